@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(glyphd VERSION 0.1.0 DESCRIPTION "Finds the closest glyph in a library, exactly" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(GLYPHD_TESTS "Build the tests and benchmarks" ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# g++ 12 reports overlaps and overreads inside std::string and std::vector that are not there.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/embedded)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+
+# Puts `file` inside the binary: "embedded/<name>.h" defines the string_view glyphd::embedded::<name>.
+function(glyphd_embed name file)
+  cmake_path(ABSOLUTE_PATH file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(LENGTH "${bytes}" digits)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/embedded/${name}.h @ONLY CONTENT
+    "#pragma once\n#include <string_view>\nnamespace glyphd::embedded {
+inline constexpr std::string_view @name@{\"@bytes@\", @digits@ / 2};\n}\n")
+endfunction()
+
+add_subdirectory(proto)
+add_subdirectory(kernels)
+add_subdirectory(engine)
+add_subdirectory(server)
+add_subdirectory(client)
+if(GLYPHD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,55 @@
+// The cost tables of a library, and the score that they define.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/model/attachments.h"
+#include "glyphd/record.h"
+
+namespace glyphd {
+
+inline constexpr std::size_t kLevels = 16;
+inline constexpr int kMaxDifference = 255;
+
+struct Tables {
+  using Metric = std::array<std::uint16_t, 2 * kMaxDifference + 1>;
+
+  std::array<std::array<std::uint16_t, kLevels>, kLevels> cell{};  // [request level][candidate level]
+  std::array<Metric, kMetrics> metrics{};                          // [metric][request - candidate + 255]
+
+  bool operator==(const Tables&) const = default;
+};
+
+// Immutable, and safe to share between threads.
+struct Model {
+  static constexpr std::size_t kMaxTextBytes = 32 * 1024;
+
+  // Throws Error (kInvalid, or kLimit past kMaxTextBytes) naming the line or key to mend.
+  static std::shared_ptr<const Model> Parse(std::string_view toml);
+  static std::shared_ptr<const Model> Default();
+
+  Tables tables;
+  std::string text;  // As given
+  Attachments attachments;
+};
+
+// The definition of the score. It cannot overflow: 71 terms of at most 65,535.
+inline std::uint32_t Score(const Tables& tables, const Record& request, const Record& candidate) {
+  std::uint32_t score = 0;
+  for (std::size_t pair = 0; pair < kCells / 2; ++pair) {
+    score += tables.cell[request.cells[pair] >> 4U][candidate.cells[pair] >> 4U];
+    score += tables.cell[request.cells[pair] & 15U][candidate.cells[pair] & 15U];
+  }
+  for (std::size_t metric = 0; metric < kMetrics; ++metric) {
+    if (request.Knows(metric) && candidate.Knows(metric)) {
+      score += tables.metrics[metric][request.metrics[metric] - candidate.metrics[metric] + kMaxDifference];
+    }
+  }
+  return score;
+}
+
+}  // namespace glyphd

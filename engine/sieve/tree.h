@@ -1,0 +1,7 @@
+#pragma once
+
+namespace glyphd {
+
+struct Tree {};
+
+}  // namespace glyphd

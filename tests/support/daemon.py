@@ -1,0 +1,79 @@
+"""A real glyphd on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import redis
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("GLYPHD_BIN", ROOT / "build" / "bin"))
+
+
+def free_ports(count):
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports
+
+
+def wait_until(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.02)
+    return value
+
+
+class Daemon:
+    def __init__(self, folder, *flags, env=None, **popen_options):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data_dir = folder / "data"
+        self.log_path = folder / "log"
+        self.port, self.http_port = free_ports(2)
+        self.address = f"127.0.0.1:{self.port}"
+        self.flags = [str(flag) for flag in flags]
+        self.popen_options = {"env": os.environ | (env or {}), **popen_options}
+
+    def start(self):
+        places = ["--port", str(self.port), "--http-port", str(self.http_port), "--data-dir", self.data_dir]
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen([BIN / "glyphd", *places, *self.flags], stderr=log, **self.popen_options)
+        wait_until(self._ready, "the daemon is ready")
+
+    def _ready(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            self.get("/readyz")
+        except OSError:
+            return False
+        return True
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def client(self, **options):
+        return redis.Redis(**{"host": "127.0.0.1", "port": self.port, "socket_timeout": 120, "retry": None, **options})
+
+    def get(self, path, headers=None):
+        request = urllib.request.Request(f"http://127.0.0.1:{self.http_port}{path}", headers=headers or {})
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30).read().decode()
+
+    def metric(self, name):
+        """The sum of the series that `name` starts, such as 'glyphd_batches_total'."""
+        rows = (row for row in self.get("/metrics").splitlines() if row.startswith((name + " ", name + "{")))
+        return sum(float(row.split()[-1]) for row in rows)
+
+    def ctl(self, *arguments, check=True, **options):
+        command = [BIN / "glyphctl", "--server", self.address, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        assert not check or done.returncode == 0, done.stderr
+        return done
