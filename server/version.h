@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace glyphd {
+
+// Such as "0.1.0".
+std::string_view DaemonVersion();
+
+}  // namespace glyphd
