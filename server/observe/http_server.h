@@ -1,0 +1,49 @@
+// Serves the dashboard, /metrics, /healthz and /readyz.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/observe/observed.h"
+
+namespace glyphd {
+
+struct HttpOptions {
+  std::string bind = "127.0.0.1";
+  std::uint16_t port = 7879;
+  std::vector<std::string> hosts;  // Names that Host may give, besides IP addresses, localhost and this machine's name
+  std::filesystem::path tls_certificate;  // A PEM chain; empty for plain HTTP
+  std::filesystem::path tls_key;
+  std::size_t max_connections = 64;
+  std::chrono::milliseconds timeout{10000};  // For a handshake, a request or a reply
+  // Whether this password opens the dashboard and the metrics; it is given "" where the request has none.
+  // Called on the server's thread. Left empty, no password is needed.
+  std::function<bool(std::string_view password)> admits;
+};
+
+// Runs on a thread of its own, so that it answers however busy the rest of the daemon is.
+class HttpServer {
+ public:
+  // Listens before it returns. Throws Error if the address is taken, or the certificate or key cannot be used.
+  HttpServer(HttpOptions options, Observed observed);
+  // Closes every connection at once.
+  ~HttpServer();
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  // Reads the certificate and key again, for new connections. Throws Error, and keeps the old ones, if they are bad.
+  void ReloadCertificate();
+
+ private:
+  class State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace glyphd

@@ -1,0 +1,24 @@
+// The parts of the daemon that its HTTP pages describe.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/backend/supervisor.h"
+#include "engine/batch/scheduler.h"
+#include "engine/store/catalog.h"
+#include "server/observe/telemetry.h"
+
+namespace glyphd {
+
+// All of them outlive the HTTP server, and are used from its thread.
+struct Observed {
+  Telemetry& telemetry;
+  const Supervisor& supervisor;
+  const Scheduler& scheduler;
+  const Catalog& catalog;
+  std::function<bool()> accepting;  // False until the daemon listens, and again once it drains or shuts down
+  std::string version;
+};
+
+}  // namespace glyphd
