@@ -40,7 +40,7 @@ struct Remodel {
   std::shared_ptr<const Model> model;
 };
 struct Restore {
-  std::vector<std::string> pages;  // Every page of a dump, in order
+  std::vector<std::string> pages;  // A whole dump (dump.h), in order, cut anywhere
   bool replace = false;
 };
 struct Drop {};
@@ -60,7 +60,7 @@ struct Change {
 };
 
 struct CatalogOptions {
-  std::filesystem::path directory;
+  std::filesystem::path directory;  // Made where needed. Empty: the libraries live in memory only
   std::size_t max_libraries = 1024;
   std::size_t max_library_size = 50'000'000;
 };
@@ -81,7 +81,12 @@ class Catalog {
   [[nodiscard]] std::shared_ptr<const Snapshot> Get(std::string_view name) const;
   // Sorted; the damaged ones too.
   [[nodiscard]] std::vector<std::string> Names() const;
+  // Whether the backend has been prepared for every library that was loaded at the start.
+  [[nodiscard]] bool Prepared() const;
+  // For later changes; what is already past them stays.
+  void SetLimits(std::size_t max_libraries, std::size_t max_library_size);
 
+  // Checks names, labels and limits itself.
   // Never blocks. Changes take effect, and finish, in the order submitted; those that wait together share a commit.
   void Submit(Change change);
 
