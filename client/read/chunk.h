@@ -1,0 +1,68 @@
+// What the readers yield.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "client/read/picture.h"
+#include "glyphd/record.h"
+
+namespace glyphd {
+
+// In pixels from the bottom left corner of the upright page, as in a .box file.
+struct PageBox {
+  int left = 0;
+  int bottom = 0;
+  int right = 0;
+  int top = 0;
+
+  bool operator==(const PageBox&) const = default;
+};
+
+// What comes before a glyph in plain text. A page's first glyph starts a line.
+enum class Break : std::uint8_t { kNone, kWord, kLine };
+
+struct Place {
+  PageBox box;
+  Break before = Break::kNone;
+};
+
+// Ink that gave no glyph.
+struct SetAside {
+  std::size_t specks = 0;
+  std::size_t rules = 0;
+  std::size_t margins = 0;   // Black borders and gutters
+  std::size_t oversize = 0;  // Far larger than the text: pictures, ornaments, large initials
+
+  SetAside& operator+=(const SetAside& other) {
+    specks += other.specks;
+    rules += other.rules;
+    margins += other.margins;
+    oversize += other.oversize;
+    return *this;
+  }
+};
+
+// Consecutive glyphs of one file: a whole page, one glyph image, or a run of rows or characters. It may hold none.
+struct Chunk {
+  std::string source;       // The file's path
+  std::uint64_t first = 0;  // How many glyphs of this file came before
+  int page = 0;             // From 0, as in a .box file
+  int page_width = 0;       // Zero unless the chunk is a page
+  int page_height = 0;
+  bool encoded = false;  // Our encoder made the records, which suit only a library of kEncoderName
+
+  // The last three are each empty, or as long as the first.
+  std::vector<Record> records;
+  std::vector<Place> places;        // Pages only
+  std::vector<std::string> labels;  // Where the input has them. Valid UTF-8, at most 255 bytes; "" is unlabelled
+  std::vector<Picture> crops;       // With ReadOptions::crops, for all but records and codes
+
+  SetAside set_aside;
+  std::vector<std::string> warnings;  // Whole messages, which name the file
+  std::string error;                  // If not empty: why this file or page gave nothing (more). Names the file
+};
+
+}  // namespace glyphd

@@ -1,0 +1,25 @@
+// Small grey images, for showing glyphs to people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "glyphd/record.h"
+
+namespace glyphd {
+
+// A byte a pixel, row by row from the top left; 0 is black.
+struct Picture {
+  int width = 0;
+  int height = 0;
+  std::vector<std::uint8_t> pixels;
+};
+
+// A record's 8 x 8 cells, for a glyph that has no other picture.
+Picture CellsPicture(const Record& record);
+
+// The bytes of a PNG file. A picture with no pixels becomes one white pixel.
+std::string ToPng(const Picture& picture);
+
+}  // namespace glyphd
