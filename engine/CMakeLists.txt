@@ -1,6 +1,7 @@
 find_package(OpenCL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 
 glyphd_embed(kDefaultModel ${PROJECT_SOURCE_DIR}/config/default-model.toml)
 
@@ -12,4 +13,4 @@ add_library(glyphd_engine STATIC ${sources})
 target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(glyphd_engine
   PUBLIC glyphd_proto Threads::Threads spdlog::spdlog
-  PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus)
+  PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)

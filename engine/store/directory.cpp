@@ -1,0 +1,170 @@
+#include "engine/store/directory.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "glyphd/error.h"
+
+namespace glyphd {
+namespace {
+
+constexpr std::size_t kMaxLibraryNameBytes = 64;
+constexpr std::string_view kLibraryExtension = ".sqlite";
+// A library on its way in or out. No library's name starts with a dot.
+constexpr std::string_view kTransitName = ".transit";
+// Each takes two descriptors, which connections need too.
+constexpr std::size_t kMaxOpenFiles = 16;
+
+std::string CauseOf(const std::runtime_error& failure) {
+  const auto* system = dynamic_cast<const std::system_error*>(&failure);
+  return system != nullptr ? system->code().message() : failure.what();
+}
+
+Error StorageFailure(std::string_view verb, const std::filesystem::path& path, const std::runtime_error& failure) {
+  return {ErrorKind::kStorage, fmt::format("cannot {} {}: {}", verb, path.string(), CauseOf(failure))};
+}
+
+void RemoveWithLog(const std::filesystem::path& file) {
+  std::error_code ignored;
+  std::filesystem::remove(file, ignored);
+  std::filesystem::remove(LogOf(file), ignored);
+}
+
+}  // namespace
+
+bool IsLibraryName(std::string_view name) {
+  constexpr std::string_view kAllowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.";
+  return !name.empty() && name.size() <= kMaxLibraryNameBytes && name.front() != '.' &&
+         name.find_first_not_of(kAllowed) == std::string_view::npos;
+}
+
+void CheckLibraryName(std::string_view name) {
+  if (IsLibraryName(name)) return;
+  throw Error(ErrorKind::kInvalid, "a library's name is 1 to 64 of A-Z a-z 0-9 _ - . and does not start with a dot");
+}
+
+DataDirectory::Descriptor::Descriptor(const std::filesystem::path& path, int flags)
+    : number_(open(path.c_str(), flags | O_CLOEXEC)) {
+  if (number_ < 0) throw std::system_error(errno, std::generic_category());
+}
+
+DataDirectory::Descriptor::~Descriptor() { close(number_); }
+
+bool DataDirectory::Descriptor::TryLock() const {
+  if (flock(number_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno == EWOULDBLOCK) return false;
+  throw std::system_error(errno, std::generic_category());
+}
+
+void DataDirectory::Descriptor::Sync() const {
+  if (fsync(number_) != 0) throw std::system_error(errno, std::generic_category());
+}
+
+// The lock is on the directory itself: it needs no disk space, cannot be deleted, and ends with the process.
+DataDirectory::DataDirectory(const std::filesystem::path& path) try
+    : path_(Make(path)), descriptor_(path_, O_RDONLY | O_DIRECTORY) {
+  if (!descriptor_.TryLock()) {
+    throw Error(ErrorKind::kStorage, "it is in use by another glyphd; stop that one, or choose another directory");
+  }
+  RemoveWithLog(path_ / kTransitName);
+} catch (const std::runtime_error& failure) {
+  throw StorageFailure("use the data directory", path, failure);
+}
+
+std::filesystem::path DataDirectory::Make(const std::filesystem::path& path) {
+  std::filesystem::path whole = std::filesystem::absolute(path);
+  if (std::filesystem::exists(whole)) return whole;
+  const std::filesystem::path parent = Make(whole.parent_path());
+  std::filesystem::create_directory(whole);
+  Descriptor(parent, O_RDONLY).Sync();
+  return whole;
+}
+
+std::filesystem::path DataDirectory::FileOf(const std::string& name) const {
+  return path_ / (name + std::string(kLibraryExtension));
+}
+
+std::vector<std::string> DataDirectory::Names() const try {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(path_)) {
+    const std::string stem = entry.path().stem();
+    if (entry.path().extension() == kLibraryExtension && IsLibraryName(stem)) names.push_back(stem);
+  }
+  return names;
+} catch (const std::runtime_error& failure) {
+  throw StorageFailure("list", path_, failure);
+}
+
+bool DataDirectory::Holds(const std::string& name) const {
+  std::error_code ignored;
+  return std::filesystem::symlink_status(FileOf(name), ignored).type() != std::filesystem::file_type::not_found;
+}
+
+Snapshot DataDirectory::Load(const std::string& name) const try {
+  return LibraryFile(FileOf(name)).Load();
+} catch (const std::runtime_error& failure) {
+  throw StorageFailure("load", FileOf(name), failure);
+}
+
+void DataDirectory::Create(const std::string& name, const Snapshot& library) {
+  const std::filesystem::path transit = path_ / kTransitName;
+  try {
+    if (Holds(name)) throw Error(ErrorKind::kStorage, "it has appeared since the start; restart to load it");
+    RemoveWithLog(transit);
+    LibraryFile::Write(transit, library);
+    Descriptor(transit, O_RDONLY).Sync();
+    // SQLite would replay the log of an earlier library of this name into the new file.
+    if (std::filesystem::remove(LogOf(FileOf(name)))) descriptor_.Sync();
+    Rename(transit, FileOf(name));
+  } catch (const std::runtime_error& failure) {
+    RemoveWithLog(transit);
+    throw StorageFailure("create", FileOf(name), failure);
+  }
+}
+
+void DataDirectory::Save(const std::string& name, const Snapshot& stored, const Snapshot& library,
+                         const Edits& edits) try {
+  // SQLite would go on writing to a file that has been deleted under it.
+  if (!Holds(name)) throw Error(ErrorKind::kStorage, "it has been moved or deleted");
+  Open(name).Save(stored, library, edits);
+} catch (const std::runtime_error& failure) {
+  throw StorageFailure("write", FileOf(name), failure);
+}
+
+void DataDirectory::Remove(const std::string& name) try {
+  open_.remove_if([&](const OpenFile& open_file) { return open_file.name == name; });
+  if (Holds(name)) Rename(FileOf(name), path_ / kTransitName);
+  RemoveWithLog(path_ / kTransitName);
+  RemoveWithLog(FileOf(name));
+} catch (const std::runtime_error& failure) {
+  throw StorageFailure("remove", FileOf(name), failure);
+}
+
+LibraryFile& DataDirectory::Open(const std::string& name) {
+  const auto found = std::ranges::find(open_, name, &OpenFile::name);
+  if (found != open_.end()) {
+    open_.splice(open_.begin(), open_, found);
+  } else {
+    if (open_.size() == kMaxOpenFiles) open_.pop_back();
+    open_.push_front({name, LibraryFile(FileOf(name))});
+  }
+  return open_.front().file;
+}
+
+void DataDirectory::Rename(const std::filesystem::path& from, const std::filesystem::path& to) const {
+  std::filesystem::rename(from, to);
+  try {
+    descriptor_.Sync();
+  } catch (const std::system_error&) {
+    std::filesystem::rename(to, from);
+    throw;
+  }
+}
+
+}  // namespace glyphd

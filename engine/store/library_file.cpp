@@ -1,0 +1,162 @@
+#include "engine/store/library_file.h"
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "engine/store/checksum.h"
+#include "engine/store/entries.h"
+#include "glyphd/error.h"
+#include "proto/fields.h"
+
+namespace glyphd {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x474C5946;  // "GLYF"
+constexpr std::int64_t kFileVersion = 1;
+
+// The model has a table of its own so that a commit need not rewrite its 32 KiB.
+constexpr const char* kSchema = R"(
+CREATE TABLE model (toml TEXT NOT NULL, encoder TEXT NOT NULL);
+CREATE TABLE state (next_id INTEGER NOT NULL, size INTEGER NOT NULL, fingerprint TEXT NOT NULL,
+                    checksum INTEGER NOT NULL);
+CREATE TABLE blocks (number INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, entries BLOB NOT NULL);
+INSERT INTO model VALUES ('', '');
+INSERT INTO state VALUES (0, 0, '', 0);
+)";
+
+std::uint32_t StateChecksum(std::uint32_t next_id, std::size_t size, std::string_view fingerprint) {
+  return Checksum(fmt::format("{} {} {}", next_id, size, fingerprint));
+}
+
+std::uint32_t StateChecksum(const Snapshot& library) {
+  return StateChecksum(library.NextId(), library.Size(), library.Fingerprint());
+}
+
+// Stores the entries from `first_id` to below `end_id`, which are the edges of blocks. False if there are none.
+bool WriteBlocks(Statement& replace, const Snapshot& library, std::uint32_t first_id, std::uint64_t end_id) {
+  std::string entries;
+  std::uint32_t number = 0;
+  const auto flush = [&] {
+    if (!entries.empty()) replace.Run(number, Checksum(entries), Statement::Blob{entries});
+  };
+  library.ForEach(first_id, [&](const Entry& entry) {
+    if (entry.id >= end_id) return false;
+    if (entry.id / kIdsPerBlock != number) {
+      flush();
+      entries.clear();
+      number = entry.id / kIdsPerBlock;
+    }
+    AppendEntry(entries, entry);
+    return true;
+  });
+  flush();
+  return !entries.empty();
+}
+
+void WriteEdits(Database& database, const Snapshot& library, const Edits& edits) {
+  Statement(database, "UPDATE state SET next_id = ?, size = ?, fingerprint = ?, checksum = ?")
+      .Run(library.NextId(), static_cast<std::int64_t>(library.Size()), library.Fingerprint(), StateChecksum(library));
+  if (edits.everything || edits.model) {
+    Statement(database, "UPDATE model SET toml = ?, encoder = ?").Run(library.GetModel().text, library.Encoder());
+  }
+  Statement replace(database, "REPLACE INTO blocks VALUES (?, ?, ?)");
+  if (edits.everything) {
+    database.Execute("DELETE FROM blocks");
+    WriteBlocks(replace, library, 0, library.NextId());
+    return;
+  }
+  for (const std::uint32_t number : edits.blocks) {
+    if (!WriteBlocks(replace, library, number * kIdsPerBlock, (std::uint64_t{number} + 1) * kIdsPerBlock)) {
+      Statement(database, "DELETE FROM blocks WHERE number = ?").Run(number);
+    }
+  }
+}
+
+LibraryHead ReadLibraryHead(Database& database) {
+  Statement row(database, "SELECT toml, encoder, next_id, size, fingerprint, checksum FROM model, state");
+  row.OnlyRow();
+  LibraryHead head{.model = std::string(row.Bytes(0)),
+                   .encoder = std::string(row.Bytes(1)),
+                   .next_id = static_cast<std::uint32_t>(row.Integer(2)),
+                   .size = static_cast<std::uint32_t>(row.Integer(3)),
+                   .fingerprint = std::string(row.Bytes(4))};
+  if (row.Integer(5) != StateChecksum(head.next_id, head.size, head.fingerprint)) {
+    throw Error(ErrorKind::kStorage, "its state is damaged");
+  }
+  return head;
+}
+
+}  // namespace
+
+void Edits::TouchRange(std::uint32_t first_id, std::uint32_t end_id) {
+  if (first_id == end_id) return;
+  for (std::uint32_t number = first_id / kIdsPerBlock; number <= (end_id - 1) / kIdsPerBlock; ++number) {
+    blocks.insert(blocks.end(), number);
+  }
+}
+
+std::filesystem::path LogOf(const std::filesystem::path& file) { return file.string() + "-wal"; }
+
+void LibraryFile::Write(const std::filesystem::path& file, const Snapshot& library) {
+  Database database(file, Database::Mode::kNew);
+  database.Execute(fmt::format("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                               "PRAGMA auto_vacuum = FULL;"
+                               "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                               kApplicationId, kFileVersion, kSchema)
+                       .c_str());
+  WriteEdits(database, library, {.everything = true});
+  database.Execute("COMMIT; PRAGMA journal_mode = WAL");
+}
+
+LibraryFile::LibraryFile(const std::filesystem::path& file) : database_(file, Database::Mode::kExisting) {
+  std::error_code unknown;
+  database_.KeepLogOnClose(std::filesystem::exists(LogOf(file), unknown));
+  // Exclusive locking keeps the log's index in memory, not in a third file, so a library opens on a full disk.
+  database_.Execute("PRAGMA locking_mode = EXCLUSIVE");
+  if (Statement(database_, "PRAGMA application_id").OnlyRow().Integer(0) != kApplicationId) {
+    throw Error(ErrorKind::kStorage, "it is not a glyphd library");
+  }
+  if (const auto version = Statement(database_, "PRAGMA user_version").OnlyRow().Integer(0); version != kFileVersion) {
+    throw Error(ErrorKind::kStorage,
+                fmt::format("it has format version {} and this glyphd reads version {}, so it needs a newer release",
+                            version, kFileVersion));
+  }
+  database_.Execute("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
+}
+
+Snapshot LibraryFile::Load() {
+  if (Statement(database_, "PRAGMA quick_check(1)").OnlyRow().Bytes(0) != "ok") {
+    throw Error(ErrorKind::kStorage, "it fails SQLite's integrity check");
+  }
+  const auto stored_bytes = Statement(database_, "SELECT sum(length(entries)) FROM blocks").OnlyRow().Integer(0);
+  LibraryBuilder builder(ReadLibraryHead(database_), static_cast<std::size_t>(stored_bytes));
+  for (Statement block(database_, "SELECT number, checksum, entries FROM blocks ORDER BY number"); block.Step();) {
+    const std::string_view entries = block.Bytes(2);
+    if (entries.size() < kStoredEntryBytes || Checksum(entries) != block.Integer(1) ||
+        FieldReader(entries).Take<std::uint32_t>() / kIdsPerBlock != block.Integer(0)) {
+      throw Error(ErrorKind::kStorage, fmt::format("its block {} is damaged", block.Integer(0)));
+    }
+    builder.Read(entries);
+  }
+  Snapshot library = std::move(builder).Finish();
+  database_.KeepLogOnClose(false);
+  return library;
+}
+
+void LibraryFile::Save(const Snapshot& stored, const Snapshot& library, const Edits& edits) {
+  try {
+    database_.Execute("BEGIN IMMEDIATE");
+    if (Statement(database_, "SELECT checksum FROM state").OnlyRow().Integer(0) != StateChecksum(stored)) {
+      throw Error(ErrorKind::kStorage, "it has changed since it was loaded; restart to load it again");
+    }
+    WriteEdits(database_, library, edits);
+    database_.Execute("COMMIT");
+  } catch (...) {
+    database_.RollBack();
+    throw;
+  }
+  database_.KeepLogOnClose(false);
+}
+
+}  // namespace glyphd
