@@ -27,7 +27,7 @@ struct Job {
   std::vector<Shortlists::Range> shortlist_ranges;                  // Empty without IDS, else one per request
   std::size_t max_bytes = std::numeric_limits<std::size_t>::max();  // Of this job's answers; past it, kLimit
   std::uint64_t client = 0;                                         // Clients take turns
-  std::function<void(Outcome)> done;  // Called once, on one of the scheduler's threads; it must not block
+  std::function<void(Outcome)> done;  // Called once, on one of the scheduler's threads; it must not block or throw
 };
 
 struct BatchReport {
@@ -60,7 +60,7 @@ class Scheduler {
   Scheduler& operator=(const Scheduler&) = delete;
 
   // Answers on the calling thread where that takes only microseconds. Otherwise nullopt: Submit the job.
-  // It never calls `job.done`.
+  // It never calls `job.done`. With a max_wait, or a backend that launches always, it answers only empty jobs.
   std::optional<Job::Outcome> TryNow(const Job& job);
   // Never refuses and never blocks: callers stop reading while Full(), which is what bounds the queue.
   void Submit(Job job);

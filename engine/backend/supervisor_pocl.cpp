@@ -1,0 +1,64 @@
+#include "engine/backend/supervisor_pocl.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+
+#include "glyphd/error.h"
+
+namespace glyphd {
+namespace {
+
+std::filesystem::path PoclCacheFolder() {
+  if (const char* folder = std::getenv("POCL_CACHE_DIR")) return folder;
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  if (caches != nullptr && *caches != '\0') return std::filesystem::path(caches) / "pocl/kcache";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::filesystem::path(home) / ".cache/pocl/kcache" : "/tmp/pocl/kcache";
+}
+
+// Empty if there is nothing wrong.
+std::string CacheFolderFault(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return "cannot be created (" + error.message() + ")";
+  if (access(folder.c_str(), W_OK | X_OK) != 0) return "is not writable";
+  struct statvfs mount{};
+  if (statvfs(folder.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) return "is mounted noexec";
+  return {};
+}
+
+}  // namespace
+
+void PreparePoclEnvironment() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    const std::filesystem::path folder = PoclCacheFolder();
+    if (const std::string fault = CacheFolderFault(folder); !fault.empty()) {
+      spdlog::warn("PoCL cannot run kernels: its cache folder {} {}. Set POCL_CACHE_DIR to another folder",
+                   folder.string(), fault);
+    }
+  });
+}
+
+DeviceInfo ChooseDevice(const std::string& name) {
+  std::vector<DeviceInfo> devices = ListDevices();
+  if (devices.empty()) {
+    throw Error(ErrorKind::kDevice, "no OpenCL device: install the package pocl-opencl-icd, or your GPU's driver");
+  }
+  if (name.empty()) std::ranges::stable_partition(devices, &DeviceInfo::gpu);
+  std::string names;
+  for (const DeviceInfo& device : devices) {
+    if (device.name.find(name) != std::string::npos) return device;
+    names += (names.empty() ? "" : ", ") + device.name;
+  }
+  throw Error(ErrorKind::kDevice, "no OpenCL device has '" + name + "' in its name; the devices are: " + names);
+}
+
+}  // namespace glyphd
