@@ -1,6 +1,7 @@
 #include "engine/tune/winners.h"
 
 #include <toml++/toml.h>
+#include <algorithm>
 #include <fstream>
 
 #include "glyphd/error.h"
