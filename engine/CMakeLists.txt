@@ -7,10 +7,13 @@ glyphd_embed(kDefaultModel ${PROJECT_SOURCE_DIR}/config/default-model.toml)
 
 add_subdirectory(encoder)
 
+add_library(glyphd_model STATIC model/model.cpp)
+target_link_libraries(glyphd_model PUBLIC glyphd_proto PRIVATE tomlplusplus::tomlplusplus)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/engine/encoder/")
+list(FILTER sources EXCLUDE REGEX "/engine/(encoder|model)/")
 add_library(glyphd_engine STATIC ${sources})
 target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(glyphd_engine
-  PUBLIC glyphd_proto Threads::Threads spdlog::spdlog
+  PUBLIC glyphd_model Threads::Threads spdlog::spdlog
   PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)

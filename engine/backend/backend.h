@@ -20,12 +20,24 @@ struct Shortlists {
     std::uint32_t count;
   };
 
+  [[nodiscard]] std::span<const std::uint32_t> For(std::size_t request) const {
+    return ids.subspan(ranges[request].first, ranges[request].count);
+  }
+
   std::span<const std::uint32_t> ids;
   std::span<const Range> ranges;  // Into `ids`, one per request; they may overlap
 };
 
 // Everything is borrowed for the length of the call.
 struct Scan {
+  // Requests x candidates.
+  [[nodiscard]] std::uint64_t Pairs() const {
+    if (shortlists == nullptr) return std::uint64_t{segment.Size()} * requests.size();
+    std::uint64_t pairs = 0;
+    for (const Shortlists::Range& range : shortlists->ranges) pairs += range.count;
+    return pairs;
+  }
+
   const Model& model;
   const Segment& segment;
   std::span<const Record> requests;

@@ -14,6 +14,8 @@ namespace glyphd {
 
 inline constexpr std::size_t kLevels = 16;
 inline constexpr int kMaxDifference = 255;
+inline constexpr std::array<std::string_view, kMetrics> kMetricNames = {"height", "width",  "area",   "aspect",
+                                                                        "top",    "bottom", "bearing"};
 
 struct Tables {
   using Metric = std::array<std::uint16_t, 2 * kMaxDifference + 1>;
@@ -47,6 +49,26 @@ inline std::uint32_t Score(const Tables& tables, const Record& request, const Re
   for (std::size_t metric = 0; metric < kMetrics; ++metric) {
     if (request.Knows(metric) && candidate.Knows(metric)) {
       score += tables.metrics[metric][request.metrics[metric] - candidate.metrics[metric] + kMaxDifference];
+    }
+  }
+  return score;
+}
+
+// The score where it is below `bound`; otherwise some number that is not.
+inline std::uint32_t ScoreUpTo(const Tables& tables, const Record& request, const Record& candidate,
+                               std::uint32_t bound) {
+  std::uint32_t score = 0;
+  const unsigned known = request.known & candidate.known;
+#pragma GCC unroll 7
+  for (std::size_t metric = 0; metric < kMetrics; ++metric) {
+    score += (known >> metric & 1U) *
+             tables.metrics[metric][request.metrics[metric] - candidate.metrics[metric] + kMaxDifference];
+  }
+  for (std::size_t first = 0; first < kCells / 2 && score < bound; first += 8) {
+#pragma GCC unroll 8
+    for (std::size_t pair = first; pair < first + 8; ++pair) {
+      score += tables.cell[request.cells[pair] >> 4U][candidate.cells[pair] >> 4U];
+      score += tables.cell[request.cells[pair] & 15U][candidate.cells[pair] & 15U];
     }
   }
   return score;

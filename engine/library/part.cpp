@@ -1,0 +1,56 @@
+#include "engine/library/part.h"
+
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+
+namespace glyphd {
+
+// Shared by the versions of a library in which this part is the same.
+struct Part::LabelColumns {
+  std::once_flag labelled_made;
+  Column labelled;
+  std::once_flag groups_made;
+  Column groups;
+};
+
+Part::Part(std::shared_ptr<const Segment> segment)
+    : segment_(std::move(segment)), label_columns_(std::make_shared<LabelColumns>()), size_(segment_->Size()) {}
+
+const Column& Part::Labelled(const Labels& labels) const {
+  std::call_once(label_columns_->labelled_made, [&] {
+    auto& words = label_columns_->labelled.words;
+    words.resize((segment_->Size() + 31) / 32);
+    for (std::uint32_t index = 0; index < segment_->Size(); ++index) {
+      if (Holds(index) && !labels.Get(segment_->ids[index]).empty()) words[index / 32] |= 1U << index % 32;
+    }
+  });
+  return label_columns_->labelled;
+}
+
+const Column& Part::Groups(const Labels& labels) const {
+  std::call_once(label_columns_->groups_made, [&] {
+    auto& words = label_columns_->groups.words;
+    words.resize(segment_->Size());
+    std::unordered_map<std::string_view, std::uint32_t> firsts;
+    for (std::uint32_t index = 0; index < segment_->Size(); ++index) {
+      const std::string_view label = labels.Get(segment_->ids[index]);
+      words[index] = label.empty() ? index : firsts.try_emplace(label, index).first->second;
+    }
+  });
+  return label_columns_->groups;
+}
+
+void Part::Remove(std::span<const std::uint32_t> indexes) {
+  if (indexes.empty()) return;
+  auto present = std::make_shared<Column>();
+  present->words = present_ ? present_->words : std::vector<std::uint32_t>((segment_->Size() + 31) / 32, ~0U);
+  for (const std::uint32_t index : indexes) present->words[index / 32] &= ~(1U << index % 32);
+  present_ = std::move(present);
+  size_ -= indexes.size();
+  ForgetLabels();
+}
+
+void Part::ForgetLabels() { label_columns_ = std::make_shared<LabelColumns>(); }
+
+}  // namespace glyphd
