@@ -15,5 +15,5 @@ list(FILTER sources EXCLUDE REGEX "/engine/(encoder|model)/")
 add_library(glyphd_engine STATIC ${sources})
 target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(glyphd_engine
-  PUBLIC glyphd_model Threads::Threads spdlog::spdlog
+  PUBLIC glyphd_model glyphd_encoder Threads::Threads spdlog::spdlog
   PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)

@@ -14,6 +14,7 @@
 #include "engine/store/draft.h"
 #include "engine/store/upkeep.h"
 #include "engine/store/versions.h"
+#include "proto/library_name.h"
 
 namespace glyphd {
 namespace {

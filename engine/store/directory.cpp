@@ -10,11 +10,11 @@
 #include <system_error>
 
 #include "glyphd/error.h"
+#include "proto/library_name.h"
 
 namespace glyphd {
 namespace {
 
-constexpr std::size_t kMaxLibraryNameBytes = 64;
 constexpr std::string_view kLibraryExtension = ".sqlite";
 // A library on its way in or out. No library's name starts with a dot.
 constexpr std::string_view kTransitName = ".transit";
@@ -37,17 +37,6 @@ void RemoveWithLog(const std::filesystem::path& file) {
 }
 
 }  // namespace
-
-bool IsLibraryName(std::string_view name) {
-  constexpr std::string_view kAllowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.";
-  return !name.empty() && name.size() <= kMaxLibraryNameBytes && name.front() != '.' &&
-         name.find_first_not_of(kAllowed) == std::string_view::npos;
-}
-
-void CheckLibraryName(std::string_view name) {
-  if (IsLibraryName(name)) return;
-  throw Error(ErrorKind::kInvalid, "a library's name is 1 to 64 of A-Z a-z 0-9 _ - . and does not start with a dot");
-}
 
 DataDirectory::Descriptor::Descriptor(const std::filesystem::path& path, int flags)
     : number_(open(path.c_str(), flags | O_CLOEXEC)) {

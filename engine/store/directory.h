@@ -4,17 +4,11 @@
 #include <filesystem>
 #include <list>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "engine/store/library_file.h"
 
 namespace glyphd {
-
-// 1 to 64 of A-Z a-z 0-9 _ - . and not starting with a dot.
-bool IsLibraryName(std::string_view name);
-// Throws Error (kInvalid) for any other.
-void CheckLibraryName(std::string_view name);
 
 // For one thread at a time. A member that changes a file has done so durably when it returns; one that throws
 // Error (kStorage), which names the file, has changed nothing.

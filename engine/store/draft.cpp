@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "engine/question/learn.h"
-#include "engine/store/directory.h"
 #include "engine/store/dump.h"
+#include "proto/library_name.h"
 
 namespace glyphd {
 namespace {

@@ -1,0 +1,11 @@
+pkg_check_modules(LIBNATS QUIET IMPORTED_TARGET libnats>=3.4)
+option(GLYPHD_NATS "Support --nats, through libnats" ${LIBNATS_FOUND})
+
+if(GLYPHD_NATS)
+  pkg_check_modules(LIBNATS REQUIRED IMPORTED_TARGET libnats>=3.4)
+  add_library(glyphd_nats STATIC libnats.cpp)
+  target_link_libraries(glyphd_nats PRIVATE PkgConfig::LIBNATS)
+else()
+  add_library(glyphd_nats STATIC absent.cpp)
+endif()
+target_link_libraries(glyphd_nats PUBLIC glyphd_proto)

@@ -1,0 +1,1 @@
+target_link_libraries(glyphd_server PUBLIC glyphd_nats)
