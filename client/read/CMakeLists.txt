@@ -1,6 +1,5 @@
-pkg_check_modules(Leptonica REQUIRED IMPORTED_TARGET GLOBAL lept)
-pkg_check_modules(FreeType REQUIRED IMPORTED_TARGET GLOBAL freetype2)
+pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(glyphd_read STATIC ${sources})
-target_link_libraries(glyphd_read PUBLIC glyphd_encoder Threads::Threads PRIVATE PkgConfig::Leptonica PkgConfig::FreeType)
+target_link_libraries(glyphd_read PUBLIC glyphd_encoder Threads::Threads PRIVATE PkgConfig::ImageLibraries)

@@ -19,6 +19,9 @@ struct Picture {
 // A record's 8 x 8 cells, for a glyph that has no other picture.
 Picture CellsPicture(const Record& record);
 
+// The picture itself, or where a side is past 96 pixels, a smaller copy.
+Picture ShrinkToCrop(Picture picture);
+
 // The bytes of a PNG file. A picture with no pixels becomes one white pixel.
 std::string ToPng(const Picture& picture);
 

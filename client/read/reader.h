@@ -18,11 +18,14 @@ struct ReadOptions {
   bool use_boxes = true;                   // False: cut pages into components even where there is a .box file
   bool single_glyphs = false;              // An image file is one glyph, not a page. Always so inside a folder
   std::filesystem::path labels;            // A label a line, for the one .npy or hex input. Default: <stem>.labels
-  std::string characters;                  // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: Latin
+  std::string characters;                  // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: ASCII
   std::uint64_t max_pixels = 200'000'000;  // A larger image is refused before it is decoded
   std::size_t chunk_records = 16384;       // The most records in a chunk that is not a page
   unsigned threads = 0;                    // 0: one per core
 };
+
+// For `--learn`: it suits our encoder under the default model.
+inline constexpr std::uint16_t kDefaultLearnBound = 300;
 
 // Reads a few chunks ahead, on its own threads, so memory does not grow with the input. For one calling thread.
 class Reader {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdlib>
+#include <numeric>
 #include <vector>
 
 #include "glyphd/error.h"
@@ -146,11 +148,40 @@ InkTable InkBetween(int paper, int ink) {
   return table;
 }
 
+// A dark border all round means dark paper. Anything less may be a tight crop of a dark letter such as H.
+bool HasDarkPaper(const GlyphImage& image, int middle) {
+  const auto dark = [&](int x, int y) { return static_cast<int>(image.pixels[y * image.width + x] < middle); };
+  int border = 0;
+  for (int x = 0; x < image.width; ++x) border += dark(x, 0) + dark(x, image.height - 1);
+  for (int y = 0; y < image.height; ++y) border += dark(0, y) + dark(image.width - 1, y);
+  return 20 * border >= 19 * 2 * (image.width + image.height);
+}
+
+// Stretches the image's own contrast. The paper's grain must count for nothing, as it would pull the moments outwards.
+InkTable InkOfLoneGlyph(const GlyphImage& image) {
+  constexpr int kLeastContrast = 12;
+  const auto [darkest, lightest] = std::ranges::minmax(image.pixels);
+  if (lightest - darkest < kLeastContrast) return lightest < 128 ? InkBetween(255, lightest) : InkTable{};
+  const int middle = (darkest + lightest + 1) / 2;
+  const bool dark_paper = HasDarkPaper(image, middle);
+  const int paper = dark_paper ? darkest : lightest;
+  const int ink = dark_paper ? lightest : darkest;
+  const int range = lightest - darkest;
+  std::array<int, 256> counts{};  // By distance from the purest paper
+  for (const std::uint8_t grey : image.pixels) ++counts[std::abs(grey - paper)];
+  int median = 0;
+  for (int left = std::reduce(counts.begin(), counts.begin() + range / 2) / 2; left >= counts[median]; ++median) {
+    left -= counts[median];
+  }
+  const int grain = std::min(2 * median, range / 2);
+  return InkBetween(dark_paper ? paper + grain : paper - grain, ink);
+}
+
 }  // namespace
 
 Record Encode(const GlyphImage& image) {
   CheckImage(image);
-  return EncodeInk(image, InkBetween(255, 0), nullptr);
+  return EncodeInk(image, InkOfLoneGlyph(image), nullptr);
 }
 
 Record Encode(const GlyphImage& image, const Placement& placement) {

@@ -1,0 +1,84 @@
+#include "client/read/page/components.h"
+
+#include <leptonica/allheaders.h>
+
+#include <bit>
+
+#include "client/read/refuse.h"
+
+namespace glyphd {
+
+Components::Components(Pix& ink) : page_{0, 0, pixGetWidth(&ink), pixGetHeight(&ink)} {
+  FindRuns(ink);
+  Connect();
+}
+
+std::span<const InkRun> Components::Runs(int y, int left, int right) const {
+  const InkRun* end = runs_.data() + row_starts_[y + 1];
+  const InkRun* first =
+      std::partition_point(runs_.data() + row_starts_[y], end, [&](const InkRun& run) { return run.right <= left; });
+  return {first, std::find_if(first, end, [&](const InkRun& run) { return run.left >= right; })};
+}
+
+// Until Connect is done, InkRun::component is an earlier run of the same component, or the run itself.
+void Components::FindRuns(Pix& ink) {
+  constexpr std::size_t kMaxRuns = 30'000'000;
+  pixSetPadBits(&ink, 0);
+  const int words = pixGetWpl(&ink);
+  const l_uint32* row = pixGetData(&ink);
+  for (int y = 0; y < page_.bottom; ++y, row += words) {
+    if (runs_.size() > kMaxRuns) RefuseInput("the image is noise or halftone, not text: over {} runs of ink", kMaxRuns);
+    row_starts_.push_back(runs_.size());
+    bool inside = false;
+    for (int word = 0; word < words; ++word) {
+      // A bit is set where a pixel differs from the one on its left.
+      l_uint32 edges = row[word] ^ (row[word] >> 1U | static_cast<l_uint32>(inside) << 31U);
+      for (; edges != 0; inside = !inside) {
+        const int bit = std::countl_zero(edges);
+        edges ^= 0x80000000U >> bit;
+        if (inside) {
+          runs_.back().right = 32 * word + bit;
+        } else {
+          runs_.push_back({32 * word + bit, page_.right, static_cast<int>(runs_.size())});
+        }
+      }
+    }
+  }
+  row_starts_.push_back(runs_.size());
+}
+
+void Components::Connect() {
+  const auto root = [this](std::size_t start) {
+    auto run = static_cast<int>(start);
+    while (runs_[run].component != run) run = runs_[run].component = runs_[runs_[run].component].component;
+    return run;
+  };
+  for (int y = 1; y < page_.bottom; ++y) {
+    std::size_t above = row_starts_[y - 1];
+    std::size_t below = row_starts_[y];
+    while (above < row_starts_[y] && below < row_starts_[y + 1]) {
+      if (runs_[above].left <= runs_[below].right && runs_[below].left <= runs_[above].right) {
+        const auto [first, second] = std::minmax({root(above), root(below)});
+        runs_[second].component = first;
+      }
+      ++(runs_[above].right < runs_[below].right ? above : below);
+    }
+  }
+  for (int y = 0; y < page_.bottom; ++y) {
+    for (std::size_t index = row_starts_[y]; index < row_starts_[y + 1]; ++index) {
+      InkRun& run = runs_[index];
+      const Rect box{run.left, y, run.right, y + 1};
+      if (run.component == static_cast<int>(index)) {
+        run.component = static_cast<int>(components_.size());
+        components_.push_back({box});
+      } else {
+        run.component = runs_[run.component].component;  // An earlier run, so already numbered
+      }
+      Component& component = components_[run.component];
+      component.box = component.box.Union(box);
+      component.ink += box.Width();
+    }
+  }
+}
+
+}  // namespace glyphd

@@ -1,0 +1,70 @@
+// The connected pieces of ink on a page.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+struct Pix;
+
+namespace glyphd {
+
+// In pixels from the top left; right and bottom lie just outside.
+struct Rect {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+
+  [[nodiscard]] int Width() const { return right - left; }
+  [[nodiscard]] int Height() const { return bottom - top; }
+  [[nodiscard]] double CentreX() const { return (left + right) / 2.0; }
+  [[nodiscard]] double CentreY() const { return (top + bottom) / 2.0; }
+  // Negative for a gap.
+  [[nodiscard]] int OverlapX(const Rect& other) const {
+    return std::min(right, other.right) - std::max(left, other.left);
+  }
+  [[nodiscard]] int OverlapY(const Rect& other) const {
+    return std::min(bottom, other.bottom) - std::max(top, other.top);
+  }
+  [[nodiscard]] Rect Union(const Rect& other) const {
+    return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
+            std::max(bottom, other.bottom)};
+  }
+};
+
+// Ink from `left` up to `right` in one row.
+struct InkRun {
+  int left;
+  int right;
+  int component;
+};
+
+struct Component {
+  Rect box;
+  std::int64_t ink = 0;  // Pixels
+};
+
+class Components {
+ public:
+  // `ink` has 1 bit a pixel. Pixels that touch at a corner are connected. Throws Error (kLimit) for a page of noise.
+  explicit Components(Pix& ink);
+
+  [[nodiscard]] const Rect& Page() const { return page_; }
+  [[nodiscard]] const std::vector<Component>& All() const { return components_; }
+  // The runs of row `y` that reach between `left` and `right`.
+  [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
+
+ private:
+  void FindRuns(Pix& ink);
+  void Connect();
+
+  Rect page_;
+  std::vector<InkRun> runs_;
+  std::vector<std::size_t> row_starts_;  // One more than there are rows
+  std::vector<Component> components_;
+};
+
+}  // namespace glyphd

@@ -1,0 +1,198 @@
+#include "client/read/page/cut.h"
+
+#include <cmath>
+#include <map>
+
+#include "client/read/page/joining.h"
+#include "client/read/page/sorting.h"
+#include "client/read/refuse.h"
+#include "glyphd/encoder.h"
+
+namespace glyphd {
+namespace {
+
+struct CutLine {
+  Baseline baseline;
+  std::vector<JoinedGlyph> glyphs;
+};
+
+template <typename Items>
+std::vector<Rect> BoxesOf(const Items& items) {
+  std::vector<Rect> boxes;
+  boxes.reserve(items.size());
+  for (const auto& item : items) boxes.push_back(item.box);
+  return boxes;
+}
+
+bool FitsEncoder(const Rect& box) { return std::max(box.Width(), box.Height()) <= kMaxGlyphSide; }
+
+// The glyph's own components, as far as they lie in its box.
+Picture PaintGlyph(const Components& components, const JoinedGlyph& glyph) {
+  const Rect& box = glyph.box;
+  Picture picture{std::max(box.Width(), 1), std::max(box.Height(), 1)};
+  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
+  for (int y = box.top; y < box.bottom; ++y) {
+    std::uint8_t* row = &picture.pixels[(y - box.top) * picture.width];
+    for (const InkRun& run : components.Runs(y, box.left, box.right)) {
+      if (!std::ranges::binary_search(glyph.components, run.component)) continue;
+      std::fill(row + std::max(run.left, box.left) - box.left, row + std::min(run.right, box.right) - box.left, 0);
+    }
+  }
+  return picture;
+}
+
+// Spaces between words are the upper of the two heaps that a page's gaps fall into.
+double LeastWordGap(const std::vector<CutLine>& lines, double text_size) {
+  std::vector<double> gaps;
+  for (const CutLine& line : lines) {
+    for (std::size_t at = 1; at < line.glyphs.size(); ++at) {
+      gaps.push_back(std::clamp<double>(-line.glyphs[at].box.OverlapX(line.glyphs[at - 1].box), 0, 1.5 * text_size));
+    }
+  }
+  double cut = 0.5 * text_size;
+  for (int round = 0; round < 8; ++round) {
+    const auto wide = std::partition(gaps.begin(), gaps.end(), [&](double gap) { return gap < cut; });
+    if (wide == gaps.begin() || wide == gaps.end()) break;
+    const auto median = [](auto first, auto last) {
+      std::nth_element(first, first + (last - first) / 2, last);
+      return first[(last - first) / 2];
+    };
+    const double within = median(gaps.begin(), wide);
+    cut = within + std::max(0.25 * text_size, 0.45 * (median(wide, gaps.end()) - within));
+  }
+  return cut;
+}
+
+void EncodeLines(const Components& components, std::vector<CutLine>& lines, double text_size, bool crops,
+                 Chunk& chunk) {
+  const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
+  const double word_gap = LeastWordGap(lines, text_size);
+  const int height = components.Page().Height();
+  chunk.encoded = true;
+  chunk.page_width = components.Page().Width();
+  chunk.page_height = height;
+  for (auto& [baseline, glyphs] : lines) {
+    for (std::size_t at = 0; at < glyphs.size(); ++at) {
+      const Rect& box = glyphs[at].box;
+      Placement placement{fine(text_size)};
+      if (const auto y = baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
+      if (at + 1 < glyphs.size()) placement.gap = fine(glyphs[at + 1].box.left - box.right);
+      std::ranges::sort(glyphs[at].components);
+      Picture picture = PaintGlyph(components, glyphs[at]);
+      chunk.records.push_back(Encode({picture.pixels, picture.width, picture.height}, placement));
+      if (crops) chunk.crops.push_back(ShrinkToCrop(std::move(picture)));
+      Break before = Break::kLine;
+      if (at > 0) before = -box.OverlapX(glyphs[at - 1].box) >= word_gap ? Break::kWord : Break::kNone;
+      chunk.places.push_back({{box.left, height - box.bottom, box.right, height - box.top}, before});
+    }
+  }
+}
+
+void WarnOfOversize(const std::vector<Rect>& boxes, const Rect& page, Chunk& chunk) {
+  chunk.set_aside.oversize = boxes.size();
+  if (boxes.empty()) return;
+  const Rect& box = boxes[0];
+  chunk.warnings.push_back(fmt::format("set aside {} too large to be text; the first has the box {} {} {} {}",
+                                       boxes.size() == 1 ? "1 component" : fmt::format("{} components", boxes.size()),
+                                       box.left, page.bottom - box.bottom, box.right, page.bottom - box.top));
+}
+
+// The components in a box, less the corners that its neighbours push into it.
+std::vector<int> ComponentsOfBox(const Components& components, const Rect& box) {
+  std::map<int, std::int64_t> inside;
+  std::int64_t total = 0;
+  for (int y = box.top; y < box.bottom; ++y) {
+    for (const InkRun& run : components.Runs(y, box.left, box.right)) {
+      const int length = std::min(run.right, box.right) - std::max(run.left, box.left);
+      inside[run.component] += length;
+      total += length;
+    }
+  }
+  std::vector<int> own;
+  for (const auto& [component, ink] : inside) {
+    if (2 * ink > components.All()[component].ink || 3 * ink > total) own.push_back(component);
+  }
+  return own;
+}
+
+bool StartsNewLine(const Rect& previous, const Rect& box, double text_size) {
+  return box.right < previous.left - 3 * text_size || -box.OverlapY(previous) > 1.2 * text_size ||
+         (box.right < previous.left && box.top > previous.CentreY() && box.Height() >= kLeastBodyHeight * text_size);
+}
+
+}  // namespace
+
+Chunk CutIntoGlyphs(Pix& ink, bool crops) {
+  const Components components(ink);
+  const double text_size = TextSize(components);
+  SortedInk sorted = SortInk(components, text_size);
+  std::vector<Piece> pieces;
+  pieces.reserve(sorted.text.size());
+  for (const int component : sorted.text) pieces.push_back({components.All()[component].box, component});
+
+  Chunk chunk{.set_aside = sorted.set_aside};
+  chunk.set_aside.specks += pieces.size();  // Until a line takes them
+  std::vector<CutLine> lines;
+  for (const PageColumn& column : FindLines(std::move(pieces), text_size)) {
+    for (const std::vector<Piece>& members : column.lines) {
+      chunk.set_aside.specks -= members.size();
+      CutLine& line = lines.emplace_back(CutLine{Baseline(BoxesOf(members), column.slope, text_size)});
+      for (JoinedGlyph& glyph : JoinPieces(members, line.baseline, text_size)) {
+        if (!FitsEncoder(glyph.box)) {
+          sorted.oversize.push_back(glyph.box);
+        } else if (std::max(glyph.box.Width(), glyph.box.Height()) < 0.17 * text_size) {
+          ++chunk.set_aside.specks;
+        } else {
+          line.glyphs.push_back(std::move(glyph));
+        }
+      }
+    }
+  }
+  WarnOfOversize(sorted.oversize, components.Page(), chunk);
+  EncodeLines(components, lines, text_size, crops, chunk);
+  return chunk;
+}
+
+Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
+  const Components components(ink);
+  const Rect& page = components.Page();
+  const double text_size = TextSize(components);
+  Chunk chunk;
+  std::vector<Piece> pieces;
+  std::vector<Rect> oversize;
+  std::vector<PageBox> given;
+  for (const auto& [label, box, number, line_number] : boxes) {
+    const Rect within{std::max(box.left, 0), std::max(page.bottom - box.top, 0), std::min(box.right, page.right),
+                      std::min(page.bottom - box.bottom, page.bottom)};
+    if (within.Width() < 0 || within.Height() < 0) {
+      RefuseInput("line {} of its .box file lies off the page of {} x {} pixels: was the image scaled or cropped?",
+                  line_number, page.Width(), page.Height());
+    }
+    if (!FitsEncoder(within)) {
+      oversize.push_back(within);
+      continue;
+    }
+    pieces.push_back({within, 0});
+    given.push_back(box);
+    chunk.labels.push_back(label);
+  }
+  if (boxes.empty() && !components.All().empty()) {
+    chunk.warnings.emplace_back("its .box file has no box for the page; --ignore-boxes finds the glyphs instead");
+  }
+
+  const double slope = FindSlope(pieces, text_size);
+  std::vector<CutLine> lines;
+  for (std::size_t first = 0, end = 0; first < pieces.size(); first = end) {
+    std::vector<JoinedGlyph> glyphs;
+    do {
+      glyphs.push_back({pieces[end].box, ComponentsOfBox(components, pieces[end].box)});
+    } while (++end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
+    lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});
+  }
+  WarnOfOversize(oversize, page, chunk);
+  EncodeLines(components, lines, text_size, crops, chunk);
+  for (std::size_t at = 0; at < given.size(); ++at) chunk.places[at].box = given[at];
+  return chunk;
+}
+
+}  // namespace glyphd

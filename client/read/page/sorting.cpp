@@ -1,0 +1,95 @@
+#include "client/read/page/sorting.h"
+
+#include <cmath>
+#include <functional>
+
+#include "glyphd/encoder.h"
+
+namespace glyphd {
+namespace {
+
+bool TouchesEdge(const Rect& box, const Rect& page) {
+  const int near = std::min(page.Width(), page.Height()) / 100;
+  return box.left <= near || box.top <= near || box.right >= page.right - near || box.bottom >= page.bottom - near;
+}
+
+bool IsMargin(const Rect& box, const Rect& page) {
+  const int length = std::max(box.Width(), box.Height());
+  return TouchesEdge(box, page) && length > std::max(200, std::min(page.Width(), page.Height()) / 4);
+}
+
+// The median height by ink, so that specks count for little; and no few components may outweigh the rest.
+int HeightOfMostInk(std::vector<Component> pieces) {
+  const auto large = pieces.begin() + std::min<std::ptrdiff_t>(20, std::ssize(pieces) / 10);
+  std::ranges::nth_element(pieces, large, std::greater(), &Component::ink);
+  const std::int64_t most = large->ink;
+  std::int64_t total = 0;
+  for (Component& piece : pieces) total += piece.ink = std::min(piece.ink, most);
+  std::ranges::sort(pieces, {}, [](const Component& piece) { return piece.box.Height(); });
+  std::int64_t so_far = 0;
+  return std::ranges::find_if(pieces, [&](const Component& piece) { return 2 * (so_far += piece.ink) >= total; })
+      ->box.Height();
+}
+
+}  // namespace
+
+double TextSize(const Components& components) {
+  const Rect& page = components.Page();
+  const double least = std::max(5.0, std::min(page.Width(), page.Height()) / 400.0);
+  std::vector<Component> pieces;
+  for (const Component& piece : components.All()) {
+    if (piece.box.Height() >= 0.8 * least && !IsMargin(piece.box, page)) pieces.push_back(piece);
+  }
+  if (pieces.empty()) return least;
+
+  // Most ink is in short letters or in tall ones. Either way, the short ones fill the lower part of this range.
+  const int rough = HeightOfMostInk(pieces);
+  std::vector<int> heights;
+  for (const Component& piece : pieces) {
+    if (piece.box.Height() >= 0.55 * rough && piece.box.Height() <= 2 * rough) heights.push_back(piece.box.Height());
+  }
+  std::ranges::sort(heights);
+  double size = heights[heights.size() / 4];
+  for (int round = 0; round < 4; ++round) {
+    const double reach = std::max(1.5, 0.15 * size);
+    double sum = 0;
+    double weights = 0;
+    for (const int height : heights) {
+      const double weight = std::max(0.0, reach - std::abs(height - size));
+      sum += weight * height;
+      weights += weight;
+    }
+    size = sum / weights;
+  }
+  return std::max(size, least);
+}
+
+SortedInk SortInk(const Components& components, double text_size) {
+  SortedInk sorted;
+  const double largest = kMaxGlyphSide / 2.0;
+  int index = 0;
+  for (const auto& [box, ink] : components.All()) {
+    const double length = std::max(box.Width(), box.Height());
+    const double breadth = std::min(box.Width(), box.Height());
+    const bool large =
+        box.Height() > std::min(6 * text_size, largest) || box.Width() > std::min(12 * text_size, largest);
+    const bool thin = length > 4.5 * text_size && static_cast<double>(ink) < 0.5 * text_size * length &&
+                      breadth < 0.5 * text_size + 0.05 * length;
+    if ((large || thin) && TouchesEdge(box, components.Page())) {
+      ++sorted.set_aside.margins;
+    } else if (thin) {
+      ++sorted.set_aside.rules;
+    } else if (large) {
+      ++sorted.set_aside.oversize;
+      sorted.oversize.push_back(box);
+    } else if (static_cast<double>(ink) < 0.015 * text_size * text_size) {
+      ++sorted.set_aside.specks;
+    } else {
+      sorted.text.push_back(index);
+    }
+    ++index;
+  }
+  return sorted;
+}
+
+}  // namespace glyphd

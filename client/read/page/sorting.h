@@ -1,0 +1,25 @@
+// Measures a page's text, and tells it from the rest of the ink.
+#pragma once
+
+#include <vector>
+
+#include "client/read/chunk.h"
+#include "client/read/page/components.h"
+
+namespace glyphd {
+
+// Lower than this, in text sizes, a component is a mark: a dot, an accent or punctuation. Others are bodies.
+inline constexpr double kLeastBodyHeight = 0.7;
+
+// The height of the short letters in pixels, or of whatever is commonest where there are none. Always positive.
+double TextSize(const Components& components);
+
+struct SortedInk {
+  std::vector<int> text;  // Positions in Components::All
+  SetAside set_aside;
+  std::vector<Rect> oversize;
+};
+
+SortedInk SortInk(const Components& components, double text_size);
+
+}  // namespace glyphd

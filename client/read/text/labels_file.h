@@ -1,0 +1,18 @@
+// The labels of an input that has none of its own.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "client/read/reader.h"
+
+namespace glyphd {
+
+// From ReadOptions::labels, or else the .labels file beside `input`: exactly `count` labels, or none if there is no
+// such file. Throws Error (kInvalid) naming the labels file.
+std::vector<std::string> ReadLabelsFor(const std::filesystem::path& input, const ReadOptions& options,
+                                       std::uint64_t count);
+
+}  // namespace glyphd
