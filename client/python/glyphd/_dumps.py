@@ -1,0 +1,37 @@
+"""Whole libraries to and from files, page by page."""
+
+import itertools
+import os
+import uuid
+from pathlib import Path
+
+from ._transport import Session
+
+_PAGE_BYTES = 1 << 20
+
+
+def dump(session: Session, library: str, path: Path) -> None:
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with partial.open("xb") as file:
+            number = 0
+            while True:
+                number, page = session.call("DUMP", library, number)
+                file.write(page)
+                if number == 0:
+                    break
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def restore(session: Session, library: str, path: Path, last_words: list[str]) -> None:
+    with path.open("rb") as file:
+        for number in itertools.count():
+            page = file.read(_PAGE_BYTES)
+            if not file.peek(1):
+                session.call("RESTORE", library, number, page, "LAST", *last_words, change=True)
+                return
+            session.call("RESTORE", library, number, page)

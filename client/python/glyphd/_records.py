@@ -1,0 +1,93 @@
+"""Records and results as NumPy arrays, whose bytes are the bytes on the wire."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+RECORD = np.dtype(
+    [("cells", "u1", 32), ("metrics", "u1", 7), ("known", "u1"), ("classes", "<u2"), ("bound", "<u2"), ("limit", "<u4")]
+)
+RESULT = np.dtype([("id", "<u4"), ("score", "<u2"), ("reserved", "<u2")])
+METRICS = ("height", "width", "area", "aspect", "top", "bottom", "bearing")
+NO_MATCH = 0xFFFFFFFF
+
+_DEFAULTS = {"classes": 0xFFFF, "bound": 0xFFFF, "limit": 0xFFFFFFFF}
+
+
+def whole_numbers(name: str, values: ArrayLike, dtype: DTypeLike, highest: int | None = None) -> NDArray[Any]:
+    """Converts without NumPy's silent wrapping and rounding."""
+    array = np.asarray(values)
+    highest = int(np.iinfo(np.dtype(dtype).name).max) if highest is None else highest
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, not {array.dtype}")
+    if array.size and not 0 <= int(array.min()) <= int(array.max()) <= highest:
+        raise ValueError(f"{name} must be from 0 to {highest}, not from {array.min()} to {array.max()}")
+    return array.astype(dtype, copy=False)
+
+
+def id_array(ids: int | Iterable[int]) -> NDArray[np.uint32]:
+    values = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, np.ndarray) else ids
+    return whole_numbers("ids", values, "<u4").reshape(-1)
+
+
+def _packed_cells(glyphs: NDArray[Any]) -> NDArray[Any]:
+    if glyphs.shape[-2:] == (8, 8):
+        cells = whole_numbers("ink levels", glyphs, "u1", 15).reshape(-1, 64)
+        return np.asarray(cells[:, 0::2] << 4 | cells[:, 1::2])
+    if glyphs.shape[-1:] == (32,) and glyphs.ndim <= 2:
+        return whole_numbers("packed cells", glyphs, "u1").reshape(-1, 32)
+    if glyphs.shape == (0,):
+        return np.zeros((0, 32), "u1")
+    raise ValueError(f"glyphs must be records, n x 8 x 8 ink levels or n x 32 packed bytes, not shape {glyphs.shape}")
+
+
+def records(
+    glyphs: ArrayLike,
+    *,
+    metrics: ArrayLike | None = None,
+    known: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    bound: ArrayLike | None = None,
+    limit: ArrayLike | None = None,
+) -> NDArray[np.void]:
+    """Makes a new array of RECORD from records, n x 8 x 8 ink levels (0-15) or n x 32 packed bytes.
+
+    Each keyword is one value for all, or one per record. What neither it nor `glyphs` gives restricts nothing, and
+    metrics count as known where they are given.
+    """
+    array = np.asarray(glyphs)
+    fields: dict[str, Any]
+    if array.dtype.names is None:
+        fields = {"cells": _packed_cells(array)}
+    elif "cells" in array.dtype.names:
+        fields = {name: array.reshape(-1)[name] for name in array.dtype.names if name in (RECORD.names or ())}
+    else:
+        raise ValueError(f"records have a field 'cells'; these have {', '.join(array.dtype.names)}")
+    if metrics is not None or ("metrics" in fields and "known" not in fields):
+        fields["known"] = (1 << len(METRICS)) - 1
+    given = {"metrics": metrics, "known": known, "classes": classes, "bound": bound, "limit": limit}
+    fields.update({name: value for name, value in given.items() if value is not None})
+
+    made = np.zeros(len(fields["cells"]), RECORD)
+    for name, value in (_DEFAULTS | fields).items():
+        made[name] = whole_numbers(name, value, RECORD[name].base)
+    return made
+
+
+def levels(glyphs: ArrayLike) -> NDArray[np.uint8]:
+    """The n x 8 x 8 ink levels of records."""
+    cells = records(glyphs)["cells"]
+    return np.stack([cells >> 4, cells & 15], axis=-1).reshape(-1, 8, 8)
+
+
+def for_sending(glyphs: ArrayLike, bound: ArrayLike | None = None) -> NDArray[np.void]:
+    array = np.asarray(glyphs)
+    if array.dtype != RECORD or bound is not None:
+        array = records(array, bound=bound)
+    if not array["classes"].all():
+        advice = "records whose `classes` is 0 match nothing; glyphd.records(cells) fills in the defaults"
+        warnings.warn(advice, stacklevel=3)
+    return array.reshape(-1)
