@@ -1,6 +1,7 @@
 // Scoring by OpenCL launches.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -30,14 +31,16 @@ struct OpenClOptions {
   std::string device;                     // Part of a name; empty for a GPU if there is one, else the first device
   std::string variant;                    // Empty to pick by device and model
   std::map<std::string, Tuning> tunings;  // By variant
-  bool sieve = true;                      // Off: look at every candidate
+  std::chrono::milliseconds launch_timeout{30000};  // Past it a scan throws, and so does each until the launch ends
+  bool sieve = true;                                // Off: look at every candidate
 };
 
 // Throws Error (kDevice) where there is no such device.
 std::unique_ptr<Backend> MakeOpenClBackend(const OpenClOptions& options);
 
-// The variants that the device can run for this model, fastest first.
-std::vector<std::string> VariantsFor(const std::string& device, const Model& model);
+// The variants that the device can run for this model, fastest first. The slow ones, which emulate their
+// instructions or are meant for another kind of device, are there to be tested.
+std::vector<std::string> VariantsFor(const std::string& device, const Model& model, bool slow_ones_too = false);
 
 // The values worth trying for each tunable of a variant, its default first.
 std::map<std::string, std::vector<std::uint32_t>> TuningSpace(const std::string& variant);

@@ -46,6 +46,12 @@ Digest& Digest::operator-=(const Digest& other) {
 
 std::string Digest::Hex() const { return fmt::format("{:016x}{:016x}", first, second); }
 
+Digest DigestOfText(std::string_view text) {
+  Digest digest;
+  Absorb(digest, text.data(), text.size());
+  return digest;
+}
+
 Digest DigestOfModel(const Tables& tables, std::string_view encoder) {
   Digest digest{1, 2};
   Absorb(digest, &tables.cell, sizeof tables.cell);

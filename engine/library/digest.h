@@ -19,6 +19,7 @@ struct Digest {
   [[nodiscard]] std::string Hex() const;
 };
 
+Digest DigestOfText(std::string_view text);
 Digest DigestOfModel(const Tables& tables, std::string_view encoder);
 Digest DigestOfEntry(std::uint32_t id, const Record& record, std::string_view label);
 

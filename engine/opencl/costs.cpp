@@ -1,0 +1,85 @@
+#include "engine/opencl/costs.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "engine/sieve/floors.h"
+
+namespace glyphd {
+namespace {
+
+std::uint8_t ClampToByte(int value) { return static_cast<std::uint8_t>(std::clamp(value, 0, 255)); }
+
+// The kernels add four cells in a saturating byte. The unit keeps four middling costs near that byte's range: any
+// coarser loses the small costs that tell near matches apart, any finer flattens the far ones.
+std::uint16_t CellUnit(const Tables& tables) {
+  std::vector<std::uint16_t> costs;
+  for (const auto& row : tables.cell) costs.insert(costs.end(), row.begin(), row.end());
+  std::ranges::sort(costs);
+  return 1 + costs[costs.size() / 2] / 80;
+}
+
+// Splits a rising floor into ones[min(gap, 15)] + 16 x sixteens[min(gap / 4, 15)] + 256 x hundreds[gap / 16].
+layout::Grid<std::uint8_t, 3, 16> SplitFloor(const std::array<std::uint16_t, 256>& floor) {
+  layout::Grid<std::uint8_t, 3, 16> parts{};
+  auto& [ones, sixteens, hundreds] = parts;
+  for (std::size_t step = 0; step < 16; ++step) ones[step] = ClampToByte(floor[step]);
+  for (std::size_t step = 1; step < 16; ++step) hundreds[step] = ClampToByte((floor[16 * step] - ones[15]) / 256);
+  sixteens.fill(255);
+  for (std::size_t gap = 0; gap < floor.size(); ++gap) {
+    const int rest = floor[gap] - ones[std::min<std::size_t>(gap, 15)] - 256 * hundreds[gap / 16];
+    std::uint8_t& part = sixteens[std::min<std::size_t>(gap / 4, 15)];
+    part = std::min(part, ClampToByte(rest / 16));
+  }
+  return parts;
+}
+
+bool HasMetrics(const Tables& tables) { return tables.metrics != Tables().metrics; }
+
+template <typename Formula>
+bool CellsFollow(const Tables& tables, Formula formula) {
+  for (unsigned request = 0; request < kLevels; ++request) {
+    for (unsigned candidate = 0; candidate < kLevels; ++candidate) {
+      if (tables.cell[request][candidate] != formula(request, candidate)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+layout::Costs PackCosts(const Tables& tables) {
+  const Floors floors(tables);
+  layout::Costs costs{.cell = tables.cell,
+                      .cell_floors = floors.cell,
+                      .metric_floors = floors.metrics,
+                      .cell_unit = CellUnit(tables),
+                      .square_weight = SquareWeight(tables).value_or(0),
+                      .has_metrics = HasMetrics(tables) ? 1U : 0U};
+  for (std::size_t request = 0; request < kLevels; ++request) {
+    for (std::size_t level = 0; level < kLevels; ++level) {
+      costs.rows[request][level] = ClampToByte(tables.cell[request][level] / costs.cell_unit);
+      costs.from_low[request][level] = ClampToByte(floors.cell[request][level][kLevels - 1] / costs.cell_unit);
+      costs.to_high[request][level] = ClampToByte(floors.cell[request][0][level] / costs.cell_unit);
+    }
+  }
+  for (std::size_t metric = 0; metric < kMetrics; ++metric) {
+    std::ranges::copy(tables.metrics[metric], costs.metrics[metric].begin());
+    costs.gaps[metric] = SplitFloor(floors.metrics[metric]);
+  }
+  return costs;
+}
+
+std::optional<std::uint16_t> SquareWeight(const Tables& tables) {
+  const std::uint16_t weight = tables.cell[0][1];
+  const auto square = [weight](unsigned left, unsigned right) { return weight * (left - right) * (left - right); };
+  return CellsFollow(tables, square) ? std::optional(weight) : std::nullopt;
+}
+
+bool IsHamming(const Tables& tables) {
+  return !HasMetrics(tables) &&
+         CellsFollow(tables, [](unsigned left, unsigned right) { return std::popcount(left ^ right); });
+}
+
+}  // namespace glyphd

@@ -1,0 +1,119 @@
+#include "engine/opencl/tiles.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/opencl/layout.h"
+
+namespace glyphd {
+namespace {
+
+// Gathers the binary tree, from the bottom up, into nodes as wide as a vector.
+template <std::size_t kLanes>
+class TilePacker {
+ public:
+  TilePacker(const Segment& segment, TileShape::Cells cells) : segment_(segment), cells_(cells) {
+    leaves_.reserve(segment.Size() / kLanes + 1);
+  }
+
+  Tiles Pack(const Device& device) {
+    const Tree::Node& top = segment_.tree.nodes[0];
+    const Child root = Wrap(top, Gather(top));
+    return {.nodes = device.Upload(nodes_),
+            .leaves = device.Upload(leaves_),
+            .leaf_count = static_cast<std::uint32_t>(leaves_.size()),
+            .root = root.tile,
+            .depth = root.depth};
+  }
+
+ private:
+  struct Child {
+    const Box* box;
+    std::uint32_t tile;
+    std::uint32_t depth;
+  };
+
+  static std::size_t ByteOf(std::size_t column) { return column % (kLanes / 2) * 2 + column / (kLanes / 2); }
+
+  static void SetTraits(layout::Traits<kLanes>& traits, std::size_t column, const Box& box) {
+    for (std::size_t metric = 0; metric < kMetrics; ++metric) {
+      traits.low[metric][ByteOf(column)] = box.low_metrics[metric];
+      traits.high[metric][ByteOf(column)] = box.high_metrics[metric];
+    }
+    traits.classes[column] = box.classes;
+    traits.first_index[column] = box.first_index;
+  }
+
+  // At most kLanes tiles that together hold the entries of `group`.
+  std::vector<Child> Gather(const Tree::Node& group) {
+    if (group.count <= kLanes) return {AddLeaf(group)};
+    const Tree::Node& left_group = segment_.tree.nodes[group.left];
+    const Tree::Node& right_group = segment_.tree.nodes[group.left + 1];
+    std::vector<Child> left = Gather(left_group);
+    std::vector<Child> right = Gather(right_group);
+    while (left.size() + right.size() > kLanes) {
+      if (left.size() > right.size()) {
+        left = {Wrap(left_group, left)};
+      } else {
+        right = {Wrap(right_group, right)};
+      }
+    }
+    left.insert(left.end(), right.begin(), right.end());
+    return left;
+  }
+
+  Child Wrap(const Tree::Node& group, const std::vector<Child>& children) {
+    if (children.size() == 1) return children[0];
+    layout::Node<kLanes>& node = nodes_.emplace_back();
+    std::uint32_t depth = 0;
+    for (std::size_t column = 0; column < children.size(); ++column) {
+      const Box& box = *children[column].box;
+      for (std::size_t cell = 0; cell < kCells; ++cell) {
+        node.cells[cell % 2 * 32 + cell / 2][ByteOf(column)] = box.low_levels[cell] << 4U | box.high_levels[cell];
+      }
+      SetTraits(node.traits, column, box);
+      node.children[column] = children[column].tile;
+      depth = std::max(depth, children[column].depth);
+    }
+    return {&group.box, static_cast<std::uint32_t>(nodes_.size() - 1), depth + 1};
+  }
+
+  Child AddLeaf(const Tree::Node& group) {
+    layout::Leaf<kLanes>& leaf = leaves_.emplace_back();
+    const auto indexes = segment_.tree.Indexes(group);
+    for (const std::uint32_t index : indexes) __builtin_prefetch(&segment_.records[index].cells[16]);
+    for (std::size_t column = 0; column < indexes.size(); ++column) {
+      const Record record = segment_.records[indexes[column]];
+      for (std::size_t pair = 0; pair < kCells / 2; ++pair) {
+        if (cells_ == TileShape::Cells::kRows) {
+          leaf.cells[pair][ByteOf(column)] = record.cells[pair];
+        } else {
+          leaf.cells[pair / 4 * 4 + column / 32 * 2 + column % 2][column % 32 / 2 * 4 + pair % 4] = record.cells[pair];
+        }
+      }
+      const Box box = Box::Of(record, indexes[column]);
+      SetTraits(leaf.traits, column, box);
+      std::uint16_t norm = 0;
+      for (const std::uint8_t level : box.low_levels) norm += level * level;
+      leaf.norms[column] = norm;
+    }
+    return {&group.box, static_cast<std::uint32_t>(leaves_.size() - 1) | layout::kIsLeaf, 0};
+  }
+
+  const Segment& segment_;
+  TileShape::Cells cells_;
+  std::vector<layout::Node<kLanes>> nodes_;
+  std::vector<layout::Leaf<kLanes>> leaves_;
+};
+
+}  // namespace
+
+Tiles PackTiles(const Device& device, const Segment& segment, const TileShape& shape) {
+  Tiles tiles = shape.lanes == 32 ? TilePacker<32>(segment, shape.cells).Pack(device)
+                                  : TilePacker<64>(segment, shape.cells).Pack(device);
+  tiles.records = device.Upload(segment.records);
+  tiles.ids = device.Upload(segment.ids);
+  return tiles;
+}
+
+}  // namespace glyphd

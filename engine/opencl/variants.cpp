@@ -1,0 +1,103 @@
+#include "engine/opencl/variants.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "embedded/kTilePortableSource.h"
+#include "embedded/kTileShuffleSource.h"
+#include "embedded/kTileVectorSource.h"
+#include "embedded/kTileVnniSource.h"
+#include "engine/opencl/costs.h"
+#include "engine/opencl/walk.h"
+
+namespace glyphd {
+namespace {
+
+enum class Instructions { kAny, kAvx2, kAvx512, kVnni };
+
+bool HasInstructions(const Device& device, Instructions instructions) {
+  if (instructions == Instructions::kAny) return true;
+#ifdef __x86_64__
+  return device.own_processor && __builtin_cpu_supports("avx2") &&
+         (instructions < Instructions::kAvx512 || __builtin_cpu_supports("avx512bw")) &&
+         (instructions < Instructions::kVnni || __builtin_cpu_supports("avx512vnni"));
+#else
+  std::ignore = device;
+  return false;
+#endif
+}
+
+bool AnyTables(const Tables& /*tables*/) { return true; }
+bool SquaredCells(const Tables& tables) { return SquareWeight(tables).has_value(); }
+
+KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*takes)(const Tables&),
+                          KernelVariant::Space space) {
+  space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
+                {"scan_requests", {64, 16, 32, 128}},
+                {"tile_requests", {4, 1, 2, 3}},
+                {"work_group_size", {1, 4}}});
+  const auto fit = [needs, takes](const Device& device, const Tables& tables) {
+    if (!takes(tables) || !HasInstructions(device, std::min(needs, Instructions::kAvx2)))
+      return KernelVariant::Fit::kNone;
+    return HasInstructions(device, needs) ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
+  };
+  const auto make = [kernel, needs](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
+    WalkKernel here = kernel;
+    here.native = HasInstructions(device, needs);
+    return MakeWalk(device, here, tuning, options);
+  };
+  return {kernel.name, kernel.tile_scorer, fit, std::move(space), make};
+}
+
+std::vector<KernelVariant> ListVariants() {
+  using Cells = TileShape::Cells;
+  const std::string vector(embedded::kTileVectorSource);
+  const std::string shuffle = vector + std::string(embedded::kTileShuffleSource);
+  const std::string vnni = vector + std::string(embedded::kTileVnniSource);
+  const std::string portable(embedded::kTilePortableSource);
+  const KernelVariant::Space groups = {{"group_pairs", {2, 1, 4}}};
+
+  KernelVariant portable_gpu =
+      WalkVariant({"portable-gpu", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables,
+                  {{"requests_per_item", {1, 2, 4}},
+                   {"scan_requests", {4}},
+                   {"tile_requests", {1, 2, 4}},
+                   {"work_group_size", {32, 64, 128}}});
+  portable_gpu.fit = [](const Device& device, const Tables& /*tables*/) {
+    return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kNone;
+  };
+  return {
+      WalkVariant({"vnni", vnni, {64, Cells::kQuads}}, Instructions::kVnni, SquaredCells, {}),
+      WalkVariant({"shuffle-avx512", shuffle, {64, Cells::kRows}}, Instructions::kAvx512, AnyTables, groups),
+      WalkVariant({"shuffle-avx2", shuffle, {32, Cells::kRows}}, Instructions::kAvx2, AnyTables, groups),
+      portable_gpu,
+      WalkVariant({"portable", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables, {}),
+  };
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> KernelVariant::Make(const Device& device, const OpenClOptions& options) const {
+  const auto given = options.tunings.find(name);
+  Tuning tuning = given != options.tunings.end() ? given->second : Tuning();
+  for (const auto& [tunable, values] : space) {
+    if (tuning.try_emplace(tunable, values.front()).first->second == 0) {
+      throw Error(ErrorKind::kDevice, fmt::format("{} of the kernel {} must be above 0", tunable, name));
+    }
+  }
+  return make(device, tuning, options);
+}
+
+const std::vector<KernelVariant>& KernelVariants() {
+  static const std::vector<KernelVariant> kVariants = ListVariants();
+  return kVariants;
+}
+
+const KernelVariant& KernelVariantNamed(const std::string& name) {
+  const auto found = std::ranges::find(KernelVariants(), name, &KernelVariant::name);
+  if (found == KernelVariants().end()) throw Error(ErrorKind::kInvalid, fmt::format("no kernel is named '{}'", name));
+  return *found;
+}
+
+}  // namespace glyphd

@@ -1,0 +1,49 @@
+"""The serial loops and the engine, called in this process through in_process.cpp."""
+
+import ctypes
+from ctypes import c_bool, c_char_p, c_double, c_size_t, c_uint32, c_void_p
+
+import numpy as np
+from support.daemon import BIN
+from support.oracle import RESULT
+
+_module = ctypes.CDLL(str(BIN / "libglyphd_bench.so"))
+_module.OpenContender.restype = c_void_p
+_module.ContenderVariant.restype = c_char_p
+_module.ContenderScore.restype = c_double
+
+
+def _span(records):
+    assert records.flags.c_contiguous
+    return c_void_p(records.ctypes.data), c_size_t(len(records))
+
+
+def serial_score(model, library, requests):
+    results = np.empty(len(requests), RESULT)
+    _module.SerialScore(model.encode(), *_span(library), *_span(requests), _span(results)[0])
+    return results
+
+
+def serial_learn(model, requests):
+    results = np.empty(len(requests), RESULT)
+    _module.SerialLearn(model.encode(), *_span(requests), _span(results)[0])
+    return results
+
+
+class Contender:
+    """A backend with one library. With no variant named, the one that the daemon would pick."""
+
+    def __init__(self, model, library, variant="", sieve=True, **tuning):
+        ((tunable, value),) = tuning.items() or [("", 0)]
+        options = variant.encode(), c_bool(sieve), tunable.encode(), c_uint32(value)
+        self.handle = c_void_p(_module.OpenContender(model.encode(), *_span(library), *options))
+        self.variant = _module.ContenderVariant(self.handle).decode()
+
+    def score(self, requests, batch=None, k=1):
+        results = np.empty(len(requests) * k, RESULT)
+        sizes = c_size_t(batch or len(requests)), c_uint32(k)
+        self.share_seen = _module.ContenderScore(self.handle, *_span(requests), *sizes, _span(results)[0])
+        return results
+
+    def __del__(self):
+        _module.CloseContender(self.handle)

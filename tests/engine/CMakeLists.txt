@@ -1,0 +1,1 @@
+glyphd_test(engine_test . glyphd_engine)

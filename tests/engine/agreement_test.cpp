@@ -1,0 +1,159 @@
+// Every kernel variant, and the host backend, against the reference. GLYPHD_TEST_SEED gives other cases.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "engine/backend/host.h"
+#include "engine/backend/opencl.h"
+#include "engine/backend/reference.h"
+#include "engine/question/question.h"
+#include "tests/engine/random_cases.h"
+
+namespace glyphd {
+namespace {
+
+std::uint32_t AgreementSeed() {
+  const char* seed = std::getenv("GLYPHD_TEST_SEED");
+  return seed != nullptr ? std::stoul(seed) : 1;
+}
+
+// Those for a plain model of squares, and for Hamming distance, are all there are.
+std::set<std::string> EveryVariant() {
+  std::set<std::string> variants = {"host"};
+  for (const char* text : {R"(cell = "squared")", R"(cell = "hamming")"}) {
+    for (const std::string& variant : VariantsFor("", *Model::Parse(text), true)) variants.insert(variant);
+  }
+  return variants;
+}
+
+class Agreement : public testing::TestWithParam<std::string> {
+ protected:
+  void Open(bool sieve) {
+    backend_ = OnHost() ? MakeHostBackend() : MakeOpenClBackend({.variant = GetParam(), .sieve = sieve});
+  }
+
+  [[nodiscard]] static bool OnHost() { return GetParam() == "host"; }
+
+  // The next of the random models that the variant takes.
+  std::shared_ptr<const Model> NextModel() {
+    while (true) {
+      auto model = cases_.NextModel(kind_++ % RandomCases::kModelKinds);
+      if (OnHost() || std::ranges::count(VariantsFor("", *model, true), GetParam()) != 0) return model;
+    }
+  }
+
+  void Compare(const Snapshot& library, const Question& question, std::span<const Record> requests,
+               const Shortlists* shortlists = nullptr) {
+    SCOPED_TRACE(testing::Message() << "model " << (kind_ - 1) % RandomCases::kModelKinds << ", " << library.Size()
+                                    << " entries, " << requests.size() << " requests, question "
+                                    << static_cast<int>(question.kind) << ", k " << question.k);
+    Work work;
+    const Answers expected = Answer(*reference_, library, question, requests, shortlists, work);
+    work = {};
+    const Answers actual = Answer(*backend_, library, question, requests, shortlists, work);
+    ASSERT_TRUE(actual.results == expected.results);
+    ASSERT_TRUE(actual.scores == expected.scores);
+    ASSERT_TRUE(actual.ends == expected.ends);
+    if (library.Size() == 0) return;
+    ASSERT_EQ(backend_->Variant(library.GetModel()), GetParam());
+    ASSERT_EQ(work.backend, OnHost() ? "host" : "opencl");
+    ASSERT_EQ(work.launches != 0, !OnHost());
+  }
+
+  void CompareEveryQuestion(const Snapshot& library) {
+    for (const std::size_t count : {131 + cases_.Below(4), 1 + cases_.Below(4), 260 + cases_.Below(4)}) {
+      Compare(library, {}, cases_.NextRecords(count, library.NextId()));
+    }
+    const std::vector<Record> requests = cases_.NextRecords(1 + cases_.Below(24), library.NextId());
+    std::vector<std::uint32_t> listed(200);
+    for (std::uint32_t& id : listed) id = cases_.OneIn(20) ? kNoMatch : cases_.Below(library.NextId() + 3);
+    std::vector<Shortlists::Range> ranges(requests.size());
+    for (Shortlists::Range& range : ranges) range = {5 + cases_.Below(100), cases_.Below(90)};
+    const Shortlists shortlists{listed, ranges};
+    for (const Shortlists* restriction : {static_cast<const Shortlists*>(nullptr), &shortlists}) {
+      Compare(library, {.labelled = true}, requests, restriction);
+      Compare(library, {.k = 2 + cases_.Below(6), .labelled = cases_.OneIn(3)}, requests, restriction);
+      Compare(library, {.k = cases_.OneIn(4) ? kMaxTop : 2 + cases_.Below(12), .distinct = true}, requests,
+              restriction);
+      Compare(library, {.kind = Question::Kind::kWithin, .labelled = cases_.OneIn(3)}, requests, restriction);
+      Compare(library, {.kind = Question::Kind::kScores}, requests, restriction);
+    }
+  }
+
+  RandomCases cases_{AgreementSeed()};
+  int kind_ = 0;
+  std::unique_ptr<Backend> reference_ = MakeReferenceBackend();
+  std::unique_ptr<Backend> backend_;
+};
+
+TEST_P(Agreement, HoldsAroundEveryVectorAndTileWidth) {
+  for (const bool sieve : {true, false}) {
+    Open(sieve);
+    for (const std::uint32_t size : {0, 1, 15, 31, 32, 33, 63, 64, 65, 127, 129, 255, 256, 257, 1023, 1025, 2049}) {
+      if (HasFatalFailure()) return;
+      if (!sieve && size % 2 == 0) continue;
+      CompareEveryQuestion(cases_.NextLibrary(NextModel(), size, false));
+    }
+  }
+}
+
+TEST_P(Agreement, HoldsAfterAdditionsRemovalsAndMerges) {
+  Open(true);
+  for (int round = 0; round < RandomCases::kModelKinds && !HasFatalFailure(); ++round) {
+    CompareEveryQuestion(cases_.NextLibrary(NextModel(), 200 + cases_.Below(500), true));
+  }
+}
+
+TEST_P(Agreement, HoldsInATreeOfManyLevelsAndWithBoundsAtTheWinner) {
+  Open(true);
+  Snapshot library = cases_.NextLibrary(NextModel(), 70000, false);
+  for (int round = 0; round < RandomCases::kModelKinds && !HasFatalFailure(); ++round) {
+    std::vector<Record> requests = cases_.NextRecords(8, library.NextId());
+    Compare(library, {.k = 3}, requests);
+    Work work;
+    const std::vector<Result> best = Answer(*backend_, library, {}, requests, nullptr, work).results;
+    for (std::size_t row = 0; row < requests.size(); ++row) {
+      if (row % 4 < 2) requests[row].bound = best[row].score + row % 2;
+      if (row % 4 >= 2) requests[row].limit = best[row].id + row % 2;
+    }
+    Compare(library, {}, requests);
+    library.Remodel(NextModel());
+  }
+}
+
+TEST_P(Agreement, LosesNoMatchWhenItsBufferOverflows) {
+  Open(true);
+  const Snapshot library = cases_.NextLibrary(NextModel(), 600, false);
+  const std::vector<Record> requests = cases_.NextRecords(150, 0, true);
+  const Question within{.kind = Question::Kind::kWithin};
+  Compare(library, within, requests);
+
+  Work work;
+  const std::size_t bytes = Answer(*backend_, library, within, requests, nullptr, work).results.size() * sizeof(Result);
+  ASSERT_GT(bytes, 20000 * sizeof(Result));
+  EXPECT_NO_THROW(Answer(*backend_, library, within, requests, nullptr, work, bytes));
+  EXPECT_ANY_THROW(Answer(*backend_, library, within, requests, nullptr, work, bytes - 1));
+}
+
+INSTANTIATE_TEST_SUITE_P(Variants, Agreement, testing::ValuesIn(EveryVariant()), [](const auto& variant) {
+  std::string name = variant.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+TEST(Sieve, SkipsMostOfALibraryOfGlyphsAndNothingWhenOff) {
+  Snapshot library(Model::Parse(R"(cell = "absolute")"), "");
+  library.Add(GlyphLikeRecords(20000, 1));
+  const std::vector<Record> requests = GlyphLikeRecords(100, 2);
+  for (const bool sieve : {true, false}) {
+    Work work;
+    Answer(*MakeOpenClBackend({.sieve = sieve}), library, {.k = 2}, requests, nullptr, work);
+    EXPECT_EQ(work.pairs, 20000 * 100);
+    EXPECT_EQ(work.skipped_pairs > work.pairs * 3 / 4, sieve);
+    EXPECT_EQ(work.skipped_pairs == 0, !sieve);
+  }
+}
+
+}  // namespace
+}  // namespace glyphd
