@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(GLYPHD_TESTS "Build the tests and benchmarks" ON)
+option(GLYPHD_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # g++ 12 reports overlaps and overreads inside std::string and std::vector that are not there.

@@ -22,6 +22,7 @@ void Database::Execute(const char* sql) { Check(sqlite3_exec(handle_.get(), sql,
 
 void Database::RollBack() noexcept {
   if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
 }
 
 void Database::KeepLogOnClose(bool keep) {

@@ -20,7 +20,8 @@ class Database {
 
   // Any number of statements, without parameters.
   void Execute(const char* sql);
-  // Undoes the open transaction, if there is one.
+  // Undoes the open transaction, if there is one, and tries to empty the log: that gives back the space it took, and a
+  // commit that was written but could not be synced does not come back after a crash.
   void RollBack() noexcept;
   // Closing normally folds the write-ahead log into the file and deletes it.
   void KeepLogOnClose(bool keep);

@@ -1,0 +1,28 @@
+# find_package(glyphd [COMPONENTS client engine]) gives glyphd::client, glyphd::engine and glyphd::encoder.
+include(CMakeFindDependencyMacro)
+
+if(NOT glyphd_FIND_COMPONENTS)
+  set(glyphd_FIND_COMPONENTS client engine)
+endif()
+
+find_dependency(Threads)
+find_dependency(fmt)
+include(${CMAKE_CURRENT_LIST_DIR}/glyphd-base.cmake)
+
+foreach(glyphd_part ${glyphd_FIND_COMPONENTS})
+  if(glyphd_part STREQUAL client)
+    find_dependency(OpenSSL)
+  elseif(glyphd_part STREQUAL engine)
+    find_dependency(OpenCL)
+    find_dependency(spdlog)
+    find_dependency(SQLite3)
+    find_dependency(tomlplusplus)
+    find_dependency(ZLIB)
+  else()
+    set(glyphd_FOUND FALSE)
+    set(glyphd_NOT_FOUND_MESSAGE "glyphd has no component '${glyphd_part}'; it has client and engine")
+    return()
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/glyphd-${glyphd_part}.cmake)
+  set(glyphd_${glyphd_part}_FOUND TRUE)
+endforeach()

@@ -1,0 +1,60 @@
+# What `cmake --install` puts where, and the two .deb files that CPack makes of it.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(packaging ${CMAKE_CURRENT_LIST_DIR})
+
+install(TARGETS glyphd glyphctl COMPONENT programs)
+install(FILES ${packaging}/glyphd.sysusers DESTINATION lib/sysusers.d RENAME glyphd.conf COMPONENT programs)
+install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/glyphd COMPONENT programs
+  PATTERN packaging EXCLUDE PATTERN "*.in" EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs OPTIONAL)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs OPTIONAL)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT programs)
+configure_file(${packaging}/install_service.cmake.in install_service.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/install_service.cmake COMPONENT programs)
+
+# Each part has its own list of targets, so that a program which only calls a daemon needs no OpenCL or SQLite.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/glyphd)
+function(glyphd_export part)
+  foreach(name ${ARGN})
+    set_target_properties(glyphd_${name} PROPERTIES EXPORT_NAME ${name})
+    target_compile_features(glyphd_${name} PUBLIC cxx_std_20)
+    install(TARGETS glyphd_${name} EXPORT glyphd-${part} COMPONENT dev INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endforeach()
+  install(EXPORT glyphd-${part} NAMESPACE glyphd:: DESTINATION ${package_folder} COMPONENT dev)
+endfunction()
+glyphd_export(base proto encoder)
+glyphd_export(client client)
+glyphd_export(engine model engine)
+install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ TYPE INCLUDE COMPONENT dev)
+write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${packaging}/glyphd-config.cmake ${PROJECT_BINARY_DIR}/glyphd-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT dev)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The glyphd project" CACHE STRING "The Maintainer field of the .deb files")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_SET_DESTDIR ON)  # The settings go to /etc, outside the prefix
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME glyphd)
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The daemon, its systemd unit, and the glyphctl client.")
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS
+  "pocl-opencl-icd | opencl-icd, systemd-standalone-sysusers | systemd-sysusers | systemd")
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA
+  ${packaging}/conffiles ${packaging}/postinst ${packaging}/prerm ${packaging}/postrm)
+
+set(CPACK_DEBIAN_DEV_PACKAGE_NAME libglyphd-dev)
+set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client and the in-process engine, for find_package(glyphd).")
+set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
+  "libfmt-dev, libspdlog-dev, libssl-dev, libsqlite3-dev, libtomlplusplus-dev, ocl-icd-opencl-dev, zlib1g-dev")
+set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)
