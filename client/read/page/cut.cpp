@@ -4,17 +4,12 @@
 #include <map>
 
 #include "client/read/page/joining.h"
+#include "client/read/page/mending.h"
 #include "client/read/page/sorting.h"
 #include "client/read/refuse.h"
-#include "glyphd/encoder.h"
 
 namespace glyphd {
 namespace {
-
-struct CutLine {
-  Baseline baseline;
-  std::vector<JoinedGlyph> glyphs;
-};
 
 template <typename Items>
 std::vector<Rect> BoxesOf(const Items& items) {
@@ -24,27 +19,10 @@ std::vector<Rect> BoxesOf(const Items& items) {
   return boxes;
 }
 
-bool FitsEncoder(const Rect& box) { return std::max(box.Width(), box.Height()) <= kMaxGlyphSide; }
-
-// The glyph's own components, as far as they lie in its box.
-Picture PaintGlyph(const Components& components, const JoinedGlyph& glyph) {
-  const Rect& box = glyph.box;
-  Picture picture{std::max(box.Width(), 1), std::max(box.Height(), 1)};
-  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
-  for (int y = box.top; y < box.bottom; ++y) {
-    std::uint8_t* row = &picture.pixels[(y - box.top) * picture.width];
-    for (const InkRun& run : components.Runs(y, box.left, box.right)) {
-      if (!std::ranges::binary_search(glyph.components, run.component)) continue;
-      std::fill(row + std::max(run.left, box.left) - box.left, row + std::min(run.right, box.right) - box.left, 0);
-    }
-  }
-  return picture;
-}
-
 // Spaces between words are the upper of the two heaps that a page's gaps fall into.
-double LeastWordGap(const std::vector<CutLine>& lines, double text_size) {
+double LeastWordGap(const std::vector<GlyphLine>& lines, double text_size) {
   std::vector<double> gaps;
-  for (const CutLine& line : lines) {
+  for (const GlyphLine& line : lines) {
     for (std::size_t at = 1; at < line.glyphs.size(); ++at) {
       gaps.push_back(std::clamp<double>(-line.glyphs[at].box.OverlapX(line.glyphs[at - 1].box), 0, 1.5 * text_size));
     }
@@ -63,9 +41,8 @@ double LeastWordGap(const std::vector<CutLine>& lines, double text_size) {
   return cut;
 }
 
-void EncodeLines(const Components& components, std::vector<CutLine>& lines, double text_size, bool crops,
+void EncodeLines(const Components& components, std::vector<GlyphLine>& lines, double text_size, bool crops,
                  Chunk& chunk) {
-  const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
   const double word_gap = LeastWordGap(lines, text_size);
   const int height = components.Page().Height();
   chunk.encoded = true;
@@ -74,12 +51,9 @@ void EncodeLines(const Components& components, std::vector<CutLine>& lines, doub
   for (auto& [baseline, glyphs] : lines) {
     for (std::size_t at = 0; at < glyphs.size(); ++at) {
       const Rect& box = glyphs[at].box;
-      Placement placement{fine(text_size)};
-      if (const auto y = baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
-      if (at + 1 < glyphs.size()) placement.gap = fine(glyphs[at + 1].box.left - box.right);
-      std::ranges::sort(glyphs[at].components);
-      Picture picture = PaintGlyph(components, glyphs[at]);
-      chunk.records.push_back(Encode({picture.pixels, picture.width, picture.height}, placement));
+      const Rect* next = at + 1 < glyphs.size() ? &glyphs[at + 1].box : nullptr;
+      Picture picture = Paint(components, glyphs[at]);
+      chunk.records.push_back(EncodeOnPage(picture, box, next, baseline, text_size));
       if (crops) chunk.crops.push_back(ShrinkToCrop(std::move(picture)));
       Break before = Break::kLine;
       if (at > 0) before = -box.OverlapX(glyphs[at - 1].box) >= word_gap ? Break::kWord : Break::kNone;
@@ -132,13 +106,13 @@ Chunk CutIntoGlyphs(Pix& ink, bool crops) {
 
   Chunk chunk{.set_aside = sorted.set_aside};
   chunk.set_aside.specks += pieces.size();  // Until a line takes them
-  std::vector<CutLine> lines;
+  std::vector<GlyphLine> lines;
   for (const PageColumn& column : FindLines(std::move(pieces), text_size)) {
     for (const std::vector<Piece>& members : column.lines) {
       chunk.set_aside.specks -= members.size();
-      CutLine& line = lines.emplace_back(CutLine{Baseline(BoxesOf(members), column.slope, text_size)});
-      for (JoinedGlyph& glyph : JoinPieces(members, line.baseline, text_size)) {
-        if (!FitsEncoder(glyph.box)) {
+      GlyphLine& line = lines.emplace_back(GlyphLine{Baseline(BoxesOf(members), column.slope, text_size)});
+      for (PageGlyph& glyph : JoinPieces(members, line.baseline, text_size)) {
+        if (!glyph.FitsEncoder()) {
           sorted.oversize.push_back(glyph.box);
         } else if (std::max(glyph.box.Width(), glyph.box.Height()) < 0.17 * text_size) {
           ++chunk.set_aside.specks;
@@ -148,6 +122,7 @@ Chunk CutIntoGlyphs(Pix& ink, bool crops) {
       }
     }
   }
+  MendBrokenLetters(components, text_size, lines);
   WarnOfOversize(sorted.oversize, components.Page(), chunk);
   EncodeLines(components, lines, text_size, crops, chunk);
   return chunk;
@@ -168,7 +143,7 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
       RefuseInput("line {} of its .box file lies off the page of {} x {} pixels: was the image scaled or cropped?",
                   line_number, page.Width(), page.Height());
     }
-    if (!FitsEncoder(within)) {
+    if (!PageGlyph{within}.FitsEncoder()) {
       oversize.push_back(within);
       continue;
     }
@@ -181,9 +156,9 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
   }
 
   const double slope = FindSlope(pieces, text_size);
-  std::vector<CutLine> lines;
+  std::vector<GlyphLine> lines;
   for (std::size_t first = 0, end = 0; first < pieces.size(); first = end) {
-    std::vector<JoinedGlyph> glyphs;
+    std::vector<PageGlyph> glyphs;
     do {
       glyphs.push_back({pieces[end].box, ComponentsOfBox(components, pieces[end].box)});
     } while (++end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));

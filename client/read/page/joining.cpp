@@ -49,7 +49,7 @@ class Joiner {
 
 }  // namespace
 
-std::vector<JoinedGlyph> JoinPieces(std::span<const Piece> line, const Baseline& baseline, double text_size) {
+std::vector<PageGlyph> JoinPieces(std::span<const Piece> line, const Baseline& baseline, double text_size) {
   constexpr std::ptrdiff_t kNeighbours = 6;
   const Joiner joiner(baseline, text_size);
   const auto count = std::ssize(line);
@@ -68,23 +68,21 @@ std::vector<JoinedGlyph> JoinPieces(std::span<const Piece> line, const Baseline&
       }
     }
   }
-  std::vector<JoinedGlyph> groups(count);
+  std::vector<PageGlyph> groups(count);
   for (std::ptrdiff_t part = 0; part < count; ++part) {
     std::ptrdiff_t host = part;
     while (hosts[host] != host) host = hosts[host];
-    JoinedGlyph& group = groups[host];
-    group.box = group.components.empty() ? line[part].box : group.box.Union(line[part].box);
-    group.components.push_back(line[part].component);
+    const PageGlyph own{line[part].box, {line[part].component}};
+    groups[host] = groups[host].components.empty() ? own : groups[host].With(own);
   }
-  std::erase_if(groups, [](const JoinedGlyph& group) { return group.components.empty(); });
-  std::ranges::stable_sort(groups, {}, [](const JoinedGlyph& group) { return group.box.CentreX(); });
+  std::erase_if(groups, [](const PageGlyph& group) { return group.components.empty(); });
+  std::ranges::stable_sort(groups, {}, [](const PageGlyph& group) { return group.box.CentreX(); });
 
-  std::vector<JoinedGlyph> glyphs;
-  for (JoinedGlyph& group : groups) {
+  std::vector<PageGlyph> glyphs;
+  for (PageGlyph& group : groups) {
     if (!glyphs.empty() && glyphs.back().components.size() + group.components.size() == 2 &&
         joiner.AreTwins(glyphs.back().box, group.box)) {
-      glyphs.back().box = glyphs.back().box.Union(group.box);
-      glyphs.back().components.push_back(group.components[0]);
+      glyphs.back() = glyphs.back().With(group);
     } else {
       glyphs.push_back(std::move(group));
     }

@@ -4,17 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "client/read/page/baseline.h"
+#include "client/read/page/glyph.h"
 #include "client/read/page/lines.h"
 
 namespace glyphd {
 
-struct JoinedGlyph {
-  Rect box;
-  std::vector<int> components;
-};
-
 // Joins dots and accents to their letters, and the parts of : ; ! ? = % and ". Both lists run from the left.
-std::vector<JoinedGlyph> JoinPieces(std::span<const Piece> line, const Baseline& baseline, double text_size);
+std::vector<PageGlyph> JoinPieces(std::span<const Piece> line, const Baseline& baseline, double text_size);
 
 }  // namespace glyphd

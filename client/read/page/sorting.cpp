@@ -31,6 +31,32 @@ int HeightOfMostInk(std::vector<Component> pieces) {
       ->box.Height();
 }
 
+// Where black margins crumble: along them, and along the edges of a page that has any.
+class Fringes {
+ public:
+  Fringes(const Components& components, double text_size) : page_(components.Page()), reach_(text_size / 2) {
+    for (const Component& piece : components.All()) {
+      if (!IsMargin(piece.box, page_) || piece.box.Height() + piece.box.Width() < 20 * text_size) continue;
+      any_ = true;
+      if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20)
+        strips_.push_back(piece.box);
+    }
+  }
+
+  [[nodiscard]] bool Hold(const Rect& box) const {
+    const auto holds = [&](const Rect& strip) {
+      return box.OverlapX(strip) + reach_ >= box.Width() && box.OverlapY(strip) + reach_ >= box.Height();
+    };
+    return any_ && (TouchesEdge(box, page_) || std::ranges::any_of(strips_, holds));
+  }
+
+ private:
+  Rect page_;
+  double reach_;
+  bool any_ = false;
+  std::vector<Rect> strips_;
+};
+
 }  // namespace
 
 double TextSize(const Components& components) {
@@ -67,6 +93,7 @@ double TextSize(const Components& components) {
 SortedInk SortInk(const Components& components, double text_size) {
   SortedInk sorted;
   const double largest = kMaxGlyphSide / 2.0;
+  const Fringes fringes(components, text_size);
   int index = 0;
   for (const auto& [box, ink] : components.All()) {
     const double length = std::max(box.Width(), box.Height());
@@ -75,15 +102,15 @@ SortedInk SortInk(const Components& components, double text_size) {
         box.Height() > std::min(6 * text_size, largest) || box.Width() > std::min(12 * text_size, largest);
     const bool thin = length > 4.5 * text_size && static_cast<double>(ink) < 0.5 * text_size * length &&
                       breadth < 0.5 * text_size + 0.05 * length;
-    if ((large || thin) && TouchesEdge(box, components.Page())) {
+    if (static_cast<double>(ink) < 0.015 * text_size * text_size) {
+      ++sorted.set_aside.specks;
+    } else if (fringes.Hold(box)) {
       ++sorted.set_aside.margins;
     } else if (thin) {
       ++sorted.set_aside.rules;
     } else if (large) {
       ++sorted.set_aside.oversize;
       sorted.oversize.push_back(box);
-    } else if (static_cast<double>(ink) < 0.015 * text_size * text_size) {
-      ++sorted.set_aside.specks;
     } else {
       sorted.text.push_back(index);
     }

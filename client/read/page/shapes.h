@@ -1,0 +1,34 @@
+// How common a shape is on its page.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "glyphd/record.h"
+
+namespace glyphd {
+
+class ShapeCensus {
+ public:
+  // `sample` is glyphs of one page: at least one.
+  explicit ShapeCensus(std::span<const Record> sample);
+
+  // How many of the sample could be impressions of the same piece of type. The rougher the print, the more is allowed.
+  [[nodiscard]] int CountAlike(const Record& record) const;
+
+ private:
+  struct Shape {
+    explicit Shape(const Record& record);
+    [[nodiscard]] int Distance(const Shape& other) const;
+
+    std::array<std::int16_t, kCells> levels;
+    std::array<std::uint8_t, kMetrics> metrics;
+  };
+
+  std::vector<Shape> shapes_;
+  int reach_ = 0;
+};
+
+}  // namespace glyphd
