@@ -1,0 +1,67 @@
+#include "client/ctl/library_setup.h"
+
+#include <fmt/core.h>
+
+#include "client/ctl/files.h"
+#include "client/output/quoting.h"
+#include "engine/model/model.h"
+#include "glyphd/encoder.h"
+
+namespace glyphd::ctl {
+namespace {
+
+std::optional<client::Description> DescribeIfThere(client::Channel& channel, const std::string& library) try {
+  return channel.Call(client::Describe(library));
+} catch (const Error& error) {
+  if (error.Kind() != ErrorKind::kNoLibrary) throw;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string ReadModel(const std::string& path) {
+  const std::string text = ReadWhole(path, Model::kMaxTextBytes);
+  try {
+    return Model::Parse(text)->text;
+  } catch (const Error& error) {
+    throw Error(error.Kind(), fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+client::Description FindOrCreate(client::Channel& channel, const std::string& library, const NewLibrary& wanted,
+                                 bool from_images) {
+  const auto model = wanted.model_file.empty() ? std::nullopt : std::optional(ReadModel(wanted.model_file));
+  std::optional<client::Description> found = DescribeIfThere(channel, library);
+  if (!found) {
+    try {
+      channel.Call(
+          client::Create(library, model, from_images && wanted.encoder.empty() ? kEncoderName : wanted.encoder));
+    } catch (const Error& error) {
+      // Another client may have made it meanwhile.
+      if (error.Kind() != ErrorKind::kInvalid || !DescribeIfThere(channel, library)) throw;
+    }
+    found = channel.Call(client::Describe(library));
+  }
+
+  if (model && Model::Parse(*model)->tables != Model::Parse(found->model)->tables) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("library {0} exists with another model: leave out --model, or change it with "
+                            "'glyphctl remodel {0} {1}'",
+                            library, wanted.model_file));
+  }
+  if (!wanted.encoder.empty() && wanted.encoder != found->encoder) {
+    throw Error(ErrorKind::kInvalid, fmt::format("library {} exists with the encoder {}, not {}", library,
+                                                 JsonString(found->encoder), JsonString(wanted.encoder)));
+  }
+  return *found;
+}
+
+void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description) {
+  if (!chunk.encoded || description.encoder.empty() || description.encoder == kEncoderName) return;
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("{}: library {} was made with the encoder {}, and this glyphctl encodes images with \"{}\": "
+                          "give it records from that encoder, or import the images into a new library",
+                          chunk.source, library, JsonString(description.encoder), kEncoderName));
+}
+
+}  // namespace glyphd::ctl

@@ -1,0 +1,116 @@
+#include "client/ctl/questioner.h"
+
+#include <algorithm>
+
+#include "client/ctl/input.h"
+
+namespace glyphd::ctl {
+namespace {
+
+constexpr std::size_t kMostQuestionsInFlight = 256;
+
+void RequireSize(std::size_t got, std::size_t asked) {
+  if (got != asked) throw Error(ErrorKind::kInvalid, "the daemon's reply does not have an answer for every record");
+}
+
+// The best of each row of SCORES, where a score below the bound is a match.
+std::vector<Result> BestOfRows(const Answers& answers, std::span<const std::uint32_t> columns) {
+  std::vector<Result> results(answers.size());
+  for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+    Result& best = results[glyph];
+    best.score = answers.chunk.records[glyph].bound;
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      const Result each{.id = columns[column], .score = answers.scores[glyph * columns.size() + column]};
+      if (each.score < best.score || (each.score == best.score && best.Matched() && each.id < best.id)) best = each;
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+Questioner::Questioner(client::Channel& channel, const Job& job, Options options,
+                       std::function<void(const Answers&)> deliver)
+    : channel_(channel), job_(job), options_(std::move(options)), deliver_(std::move(deliver)) {}
+
+void Questioner::Ask(Chunk chunk) {
+  const auto arrived = [](const auto& reply) {
+    return reply.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  };
+  pending_records_ += chunk.records.size();
+  pending_.push_back(Send(std::move(chunk)));
+  while (!pending_.empty() && (pending_.size() > kMostQuestionsInFlight || pending_records_ > options_.most_records ||
+                               std::visit(arrived, pending_.front().reply))) {
+    ReceiveOldest();
+  }
+}
+
+void Questioner::Finish() {
+  while (!pending_.empty()) ReceiveOldest();
+}
+
+Questioner::Pending Questioner::Send(Chunk chunk) {
+  const std::span<const Record> records = chunk.records;
+  const client::Filter& filter = options_.filter;
+  Reply reply;
+  switch (job_.mode) {
+    case Mode::kBest:
+    case Mode::kTop:
+      reply = channel_.Send(job_.k == 1 ? client::Score(job_.library, records, filter)
+                                        : client::Top(job_.library, job_.k, records, options_.distinct, filter));
+      break;
+    case Mode::kWithin:
+      reply = channel_.Send(client::Within(job_.library, records, filter));
+      break;
+    case Mode::kScores:
+      reply = channel_.Send(client::Scores(job_.library, records, filter));
+      break;
+    case Mode::kLearn:
+      reply = channel_.Send(client::Learn(job_.library, records, chunk.labels));
+      break;
+  }
+  return {std::move(chunk), std::move(reply)};
+}
+
+void Questioner::ReceiveOldest() {
+  Pending oldest = std::move(pending_.front());
+  pending_.pop_front();
+  pending_records_ -= oldest.chunk.records.size();
+  Receive(std::move(oldest));
+}
+
+void Questioner::Receive(Pending pending) {
+  Answers answers{.chunk = std::move(pending.chunk)};
+  try {
+    std::visit([&](auto& reply) { Store(reply.get(), answers); }, pending.reply);
+  } catch (const Error& error) {
+    if (error.Kind() != ErrorKind::kLimit || job_.mode == Mode::kLearn || answers.size() == 1) throw;
+    // The reply would be too large: ask for each half.
+    Chunk second_half = SplitOff(answers.chunk, answers.size() / 2);
+    Receive(Send(std::move(answers.chunk)));
+    Receive(Send(std::move(second_half)));
+    return;
+  }
+  deliver_(answers);
+}
+
+void Questioner::Store(std::vector<Result> results, Answers& answers) const {
+  RequireSize(results.size(), answers.size() * job_.k);
+  answers.results = std::move(results);
+}
+
+void Questioner::Store(const std::vector<std::vector<Result>>& lists, Answers& answers) {
+  RequireSize(lists.size(), answers.size());
+  for (const std::vector<Result>& list : lists) {
+    answers.results.insert(answers.results.end(), list.begin(), list.end());
+    answers.ends.push_back(answers.results.size());
+  }
+}
+
+void Questioner::Store(std::vector<std::uint16_t> scores, Answers& answers) const {
+  RequireSize(scores.size(), answers.size() * job_.columns.size());
+  answers.scores = std::move(scores);
+  answers.results = BestOfRows(answers, job_.columns);
+}
+
+}  // namespace glyphd::ctl

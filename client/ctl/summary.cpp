@@ -1,0 +1,45 @@
+#include "client/ctl/summary.h"
+
+#include <fmt/core.h>
+
+#include "client/output/quoting.h"
+
+namespace glyphd::ctl {
+namespace {
+
+constexpr std::size_t kToldConfusions = 8;
+
+// None where there is no single daemon to ask.
+std::optional<std::uint64_t> BatchesSoFar(std::future<std::map<std::string, std::string>> info) try {
+  return std::stoull(info.get().at("batches_total"));
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+Summary::Summary(client::Channel& channel) : channel_(channel), info_before_(channel.Send(client::Info())) {}
+
+void Summary::Tell(const Tally& tally, Console& console) {
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const auto before = BatchesSoFar(std::move(info_before_));
+  const auto after = BatchesSoFar(channel_.Send(client::Info()));
+  std::string line = fmt::format("{} in {:.3f} s, {:.0f} a second", Counted(tally.requests, "request"), seconds,
+                                 static_cast<double>(tally.requests) / seconds);
+  if (before && after && *after >= *before) line += ", " + Counted(*after - *before, "batch", "batches");
+  line += fmt::format("; {} matched", tally.matched);
+  if (tally.added > 0) line += fmt::format(", {} added to the library", tally.added);
+  console.Tell(line);
+
+  if (tally.judged == 0) return;
+  console.Tell(fmt::format("Accuracy: {:.2f}%, {} right of {} with a label",
+                           100.0 * static_cast<double>(tally.right) / static_cast<double>(tally.judged), tally.right,
+                           tally.judged));
+  if (tally.right < tally.judged) console.Tell("Commonest confusions:");
+  for (const Confusion& each : tally.Confusions(kToldConfusions)) {
+    console.Tell(fmt::format("{:8}  {} read as {}", each.count, JsonString(each.expected),
+                             each.found.empty() ? "nothing" : JsonString(each.found)));
+  }
+}
+
+}  // namespace glyphd::ctl

@@ -1,0 +1,10 @@
+glyphd_embed(kPageStyle pages/page.css)
+glyphd_embed(kPageScript pages/page.js)
+glyphd_embed(kReportBody pages/report.html)
+glyphd_embed(kReportScript pages/report.js)
+glyphd_embed(kSheetBody pages/sheet.html)
+glyphd_embed(kSheetScript pages/sheet.js)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(glyphd_output STATIC ${sources})
+target_link_libraries(glyphd_output PUBLIC glyphd_client glyphd_read glyphd_model PRIVATE Boost::headers)

@@ -1,0 +1,83 @@
+#include "client/output/page.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
+#include "embedded/kPageScript.h"
+#include "embedded/kPageStyle.h"
+
+namespace glyphd::ctl {
+namespace {
+
+constexpr int kLongestShownSide = 56;
+
+// Without padding, which browsers do not need.
+std::string QuotedBase64(std::span<const std::uint8_t> bytes) {
+  namespace iterators = boost::archive::iterators;
+  using Letters = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
+  return '"' + std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size())) + '"';
+}
+
+// By a whole factor, each pixel the mean of those that it covers.
+Picture ShrunkToShow(const Picture& picture) {
+  const int step = (std::max(picture.width, picture.height) + kLongestShownSide - 1) / kLongestShownSide;
+  if (step <= 1) return picture;
+  Picture small{(picture.width + step - 1) / step, (picture.height + step - 1) / step, {}};
+  std::vector<int> ink(static_cast<std::size_t>(small.width) * small.height);
+  for (int y = 0; y < picture.height; ++y) {
+    for (int x = 0; x < picture.width; ++x) {
+      ink[y / step * small.width + x / step] += 255 - picture.pixels[y * picture.width + x];
+    }
+  }
+  for (const int sum : ink) small.pixels.push_back(static_cast<std::uint8_t>(255 - sum / (step * step)));
+  return small;
+}
+
+}  // namespace
+
+void OpenPage(std::ostream& out, std::string_view body) {
+  out << R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>glyphd</title>
+<style>
+)" << embedded::kPageStyle
+      << "</style>\n"
+      << body << R"(<script type="application/json" id="data">)";
+}
+
+void ClosePage(std::ostream& out, std::string_view script) {
+  out << "</script>\n<script>\n" << embedded::kPageScript << script << "</script>\n</html>\n";
+}
+
+std::string PackRecord(const Record& record) {
+  return QuotedBase64({reinterpret_cast<const std::uint8_t*>(&record), offsetof(Record, classes)});
+}
+
+std::string PackPicture(const Chunk& chunk, std::size_t glyph) {
+  const bool has_crop = !chunk.crops.empty() && !chunk.crops[glyph].pixels.empty();
+  const Picture picture = has_crop ? ShrunkToShow(chunk.crops[glyph]) : CellsPicture(chunk.records[glyph]);
+  const bool bilevel = std::ranges::all_of(picture.pixels, [](std::uint8_t grey) { return grey == 0 || grey == 255; });
+  const unsigned bits = bilevel ? 1 : picture.pixels.size() <= 1024 ? 4 : 2;
+
+  std::vector<std::uint8_t> bytes{static_cast<std::uint8_t>(picture.width), static_cast<std::uint8_t>(picture.height),
+                                  static_cast<std::uint8_t>(bits)};
+  std::size_t position = 0;
+  for (const std::uint8_t grey : picture.pixels) {
+    if (position % 8 == 0) bytes.push_back(0);
+    bytes.back() |= (255U - grey) >> (8 - bits) << (8 - bits - position % 8);
+    position += bits;
+  }
+  return QuotedBase64(bytes);
+}
+
+}  // namespace glyphd::ctl

@@ -1,0 +1,24 @@
+// What the report and the cluster sheet share. A page is one file: fixed markup, style and script around its data,
+// which is JSON that only the script reads. No text of the user's is ever markup.
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+#include "client/read/chunk.h"
+
+namespace glyphd::ctl {
+
+// The caller writes one JSON object between the two.
+void OpenPage(std::ostream& out, std::string_view body);
+void ClosePage(std::ostream& out, std::string_view script);
+
+// Each gives a JSON string of base64, which pages/page.js unpacks.
+// A record's cells, metrics and `known`.
+std::string PackRecord(const Record& record);
+// The glyph's crop, or else its cells: width, height and bits per pixel, then the ink, high bits first.
+std::string PackPicture(const Chunk& chunk, std::size_t glyph);
+
+}  // namespace glyphd::ctl

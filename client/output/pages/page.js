@@ -1,0 +1,48 @@
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const number = (value) => value.toLocaleString("en-US");
+const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+// Rounded down, so that only all of them read as 100%.
+const percent = (part, whole) => `${whole ? Math.floor((10000 * part) / whole) / 100 : 0}%`;
+const unpack = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+
+// Strings among the children become text, never markup.
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+// `shadeOf` gives each pixel's share, from 0 to 1, of the colour `ink` on white.
+function paint(width, height, shadeOf, ink = [0, 0, 0]) {
+  const image = new ImageData(width, height);
+  for (let pixel = 0; pixel < width * height; pixel++) {
+    const shade = shadeOf(pixel);
+    image.data.set([...ink.map((channel) => 255 - (255 - channel) * shade), 255], 4 * pixel);
+  }
+  const canvas = make("canvas", { width, height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+const onPaper = (...pictures) => make("span", { className: "paper" }, ...pictures);
+
+// Crops keep their sizes relative to each other, since size is what tells o from O.
+function crop(packed, zoom = 1) {
+  const bytes = unpack(packed);
+  const [width, height, bits] = bytes;
+  const darkest = (1 << bits) - 1;
+  const canvas = paint(width, height, (pixel) => {
+    const position = pixel * bits;
+    return ((bytes[3 + (position >> 3)] >> (8 - bits - (position & 7))) & darkest) / darkest;
+  });
+  canvas.style.width = `${width * zoom}px`;
+  return onPaper(canvas);
+}
+
+// The zoom at which the tallest of these crops still fits its paper, for glyphs from small fonts or coarse scans.
+function zoomFor(crops) {
+  const longest = crops.reduce((most, packed) => Math.max(most, ...unpack(packed.slice(0, 4)).subarray(0, 2)), 1);
+  return Math.max(1, Math.floor(56 / longest));
+}

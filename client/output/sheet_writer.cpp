@@ -1,0 +1,76 @@
+// Gathers the data of the cluster sheet; pages/sheet.js shows it.
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "client/output/line.h"
+#include "client/output/page.h"
+#include "client/output/quoting.h"
+#include "client/output/writer.h"
+#include "embedded/kSheetBody.h"
+#include "embedded/kSheetScript.h"
+
+namespace glyphd::ctl {
+namespace {
+
+constexpr std::size_t kSamplesPerCluster = 10;
+
+class SheetWriter final : public Writer {
+ public:
+  explicit SheetWriter(const Destination& to) : to_(to) {}
+
+  void Write(const Answers& answers) override {
+    for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+      const Result result = answers.At(glyph);
+      Cluster& cluster = clusters_[result.id];
+      // Reservoir sampling: each member so far has the same chance of being shown.
+      if (const std::uint64_t place = random_() % ++cluster.glyphs; cluster.samples.size() < kSamplesPerCluster) {
+        cluster.samples.push_back(PackPicture(answers.chunk, glyph));
+      } else if (place < kSamplesPerCluster) {
+        cluster.samples[place] = PackPicture(answers.chunk, glyph);
+      }
+      if (!answers.Added(glyph) && result.score > cluster.farthest_score) {
+        cluster.farthest_score = result.score;
+        cluster.farthest = PackPicture(answers.chunk, glyph);
+      }
+    }
+  }
+
+  void Finish(const Tally& tally) override {
+    std::vector<std::pair<std::uint32_t, Cluster>> commonest(std::move_iterator(clusters_.begin()),
+                                                             std::move_iterator(clusters_.end()));
+    std::ranges::stable_sort(commonest, std::ranges::greater(), [](const auto& each) { return each.second.glyphs; });
+
+    std::string text;
+    Put(text, R"({"library":)", JsonString(to_.job.library), R"(,"fingerprint":)",
+        JsonString(to_.job.description.fingerprint), R"(,"glyphs":)", tally.requests, R"(,"clusters":)");
+    // [id, glyphs, label, [pictures], the farthest member's picture where the samples are not all there is]
+    PutList(text, commonest, [&](const auto& each) {
+      const auto& [id, cluster] = each;
+      Put(text, "\n[", id, ',', cluster.glyphs, ',', JsonString(to_.entries.Label(id)), ',');
+      PutList(text, cluster.samples, [&](const std::string& picture) { text += picture; });
+      Put(text, ',', cluster.glyphs > kSamplesPerCluster ? cluster.farthest : "null", ']');
+    });
+    OpenPage(to_.out, embedded::kSheetBody);
+    to_.out << text << '}';
+    ClosePage(to_.out, embedded::kSheetScript);
+  }
+
+ private:
+  struct Cluster {
+    std::uint64_t glyphs = 0;
+    std::vector<std::string> samples;
+    std::string farthest;
+    int farthest_score = -1;
+  };
+
+  Destination to_;
+  std::map<std::uint32_t, Cluster> clusters_;
+  std::mt19937_64 random_;  // With its fixed default seed, so that one input gives one sheet
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> MakeSheetWriter(const Destination& to) { return std::make_unique<SheetWriter>(to); }
+
+}  // namespace glyphd::ctl

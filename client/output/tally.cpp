@@ -1,0 +1,33 @@
+#include "client/output/tally.h"
+
+#include <algorithm>
+
+namespace glyphd::ctl {
+
+void Tally::Add(const Answers& answers, const Entries& entries) {
+  requests += answers.size();
+  for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+    const Result best = answers.At(glyph);
+    if (answers.Added(glyph)) {
+      ++added;
+      continue;
+    }
+    matched += best.Matched() ? 1 : 0;
+    const std::string_view expected = answers.Expected(glyph);
+    if (expected.empty()) continue;
+    ++judged;
+    const std::string_view found = entries.Label(best.id);
+    ++(found == expected ? right : mistakes[{std::string(expected), std::string(found)}]);
+  }
+}
+
+std::vector<Confusion> Tally::Confusions(std::size_t most) const {
+  std::vector<Confusion> all;
+  all.reserve(mistakes.size());
+  for (const auto& [labels, count] : mistakes) all.push_back({labels.first, labels.second, count});
+  std::ranges::stable_sort(all, std::ranges::greater(), &Confusion::count);
+  all.resize(std::min(all.size(), most));
+  return all;
+}
+
+}  // namespace glyphd::ctl

@@ -1,0 +1,46 @@
+// The formats that a job's results are written in. docs/outputs.md describes them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string_view>
+
+#include "client/output/answers.h"
+#include "client/output/entries.h"
+#include "client/output/tally.h"
+
+namespace glyphd::ctl {
+
+enum class Format { kCsv, kJsonLines, kNpy, kText, kBox, kHtml };
+
+// From a name such as "csv", in either case.
+std::optional<Format> FormatNamed(std::string_view name);
+
+// Everything here outlives the writer.
+struct Destination {
+  std::ostream& out;
+  const Job& job;
+  Entries& entries;  // Holds the labels of each Answers by the time that is written
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  // In input order. Throws Error (kInvalid) for glyphs that the format cannot hold.
+  virtual void Write(const Answers& answers) = 0;
+  virtual void Finish(const Tally& /*tally*/) {}
+};
+
+std::unique_ptr<Writer> MakeWriter(Format format, const Destination& to);
+
+std::unique_ptr<Writer> MakeCsvWriter(const Destination& to);
+std::unique_ptr<Writer> MakeJsonLinesWriter(const Destination& to);
+std::unique_ptr<Writer> MakeArrayWriter(const Destination& to);
+std::unique_ptr<Writer> MakeTextWriter(const Destination& to);
+std::unique_ptr<Writer> MakeBoxWriter(const Destination& to);
+std::unique_ptr<Writer> MakeReportWriter(const Destination& to);
+std::unique_ptr<Writer> MakeSheetWriter(const Destination& to);
+
+}  // namespace glyphd::ctl
