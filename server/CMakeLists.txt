@@ -8,8 +8,11 @@ list(FILTER sources EXCLUDE REGEX "/server/main.cpp$")
 add_library(glyphd_server STATIC ${sources})
 target_compile_definitions(glyphd_server PRIVATE GLYPHD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(glyphd_server
-  PUBLIC glyphd_engine Boost::json OpenSSL::SSL prometheus-cpp::core
+  PUBLIC glyphd_engine glyphd_encoder Boost::json OpenSSL::SSL prometheus-cpp::core
   PRIVATE tomlplusplus::tomlplusplus)
+
+add_executable(glyphd main.cpp)
+target_link_libraries(glyphd PRIVATE glyphd_server)
 
 # A subfolder adds its own libraries, definitions and embedded files in a sources.cmake.
 file(GLOB additions CONFIGURE_DEPENDS */sources.cmake)

@@ -1,4 +1,4 @@
-// Everything that can be set, with its default. A member `max_frame` is the flag --max-frame and the file key max_frame.
+// Everything that can be set, with its default. table.cpp gives each member its flag, its key and its help.
 #pragma once
 
 #include <chrono>
@@ -30,13 +30,12 @@ struct Settings {
 
   std::string backend = "auto";
   std::string device;
-  std::string tuning_file;
   double check_share = 0.001;
   Duration launch_timeout = std::chrono::seconds(30);
 
   std::size_t max_batch = 131072;
   Duration max_wait{0};
-  Duration max_launch = std::chrono::milliseconds(4);
+  Duration max_launch = std::chrono::milliseconds(20);
   std::size_t max_queued_records = 1 << 20;
   ByteSize max_queued_bytes{128 * kMebibyte};
   Duration max_queue_time = std::chrono::seconds(10);
@@ -61,6 +60,8 @@ struct Settings {
   std::string tls_cert;
   std::string tls_key;
   std::string http_hosts;  // Separated by commas
+  std::size_t http_max_connections = 64;
+  Duration http_timeout = std::chrono::seconds(10);
 
   // From the two files, else from GLYPHD_PASSWORD and GLYPHD_QUERY_PASSWORD. Empty for none.
   std::string password;

@@ -1,0 +1,96 @@
+#include "server/commands/arguments.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+
+#include "server/commands/table.h"
+
+namespace glyphd {
+namespace {
+
+struct OptionSpec {
+  std::string_view name;
+  Options::Bit bit;
+  std::string_view Options::* value = nullptr;
+};
+
+constexpr auto kOptionSpecs = std::to_array<OptionSpec>({
+    {"IDS", Options::kIds, &Options::ids},
+    {"TEXT", Options::kText},
+    {"IF", Options::kIf, &Options::fingerprint},
+    {"LABELLED", Options::kLabelled},
+    {"DISTINCT", Options::kDistinct},
+    {"LABELS", Options::kLabels},
+    {"MODEL", Options::kModel, &Options::model},
+    {"ENCODER", Options::kEncoder, &Options::encoder},
+    {"LAST", Options::kLast},
+    {"REPLACE", Options::kReplace},
+});
+
+}  // namespace
+
+std::string Quoted(std::string_view word) {
+  constexpr std::size_t kShown = 64;
+  std::string text = "'";
+  for (const unsigned char byte : word.substr(0, kShown)) {
+    text += byte >= ' ' && byte <= '~' ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
+  }
+  return text + (word.size() > kShown ? "...'" : "'");
+}
+
+Error ShuttingDown() { return {ErrorKind::kShutdown, "the daemon is stopping: send this again later, or to another"}; }
+
+Error GroupTooLarge(const Settings& settings) {
+  return {ErrorKind::kLimit, fmt::format("the group passes {} bytes, so none of it runs: send smaller groups, leave "
+                                         "out MULTI, or raise max_multi",
+                                         settings.max_multi.bytes)};
+}
+
+std::uint64_t ReadNumber(std::string_view word, std::string_view what, std::uint64_t least, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size() || value < least || value > most) {
+    Refuse("{} must be a whole number from {} to {}, not {}", what, least, most, Quoted(word));
+  }
+  return value;
+}
+
+std::uint32_t ReadId(std::string_view word) {
+  return static_cast<std::uint32_t>(ReadNumber(word, "an id", 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::uint64_t ReadPageNumber(std::string_view word) {
+  return ReadNumber(word, "a page's number", 0, std::numeric_limits<std::uint32_t>::max());
+}
+
+std::vector<std::uint32_t> ReadIds(const Command& command, std::size_t& index) {
+  std::vector<std::uint32_t> ids;
+  for (; index < command.size() && !Is(command[index], "IF"); ++index) ids.push_back(ReadId(command[index]));
+  return ids;
+}
+
+void RefuseRecordBytes(std::string_view word) {
+  Refuse("records are {} bytes each, but there are {} bytes", sizeof(Record), word.size());
+}
+
+void Options::Read(const Command& command, std::size_t& index, unsigned allowed) {
+  while (index < command.size()) {
+    const std::string_view word = command[index++];
+    const auto* spec = std::ranges::find_if(kOptionSpecs, [word](const auto& each) { return Is(word, each.name); });
+    if (spec == kOptionSpecs.end() || (allowed & spec->bit) == 0) {
+      const CommandSpec& help = *FindCommand(command[0]);
+      Refuse("unexpected {}{}: the form is {} {}", Quoted(word), Has(kLabels) ? " after one label for each record" : "",
+             help.name, help.syntax);
+    }
+    if (Has(spec->bit)) Refuse("{} is given twice", spec->name);
+    given |= spec->bit;
+    if (spec->bit == kLabels) return;
+    if (spec->value == nullptr) continue;
+    if (index == command.size()) Refuse("{} needs a value after it", spec->name);
+    this->*spec->value = command[index++];
+  }
+}
+
+}  // namespace glyphd

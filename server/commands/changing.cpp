@@ -1,0 +1,147 @@
+// The commands that change a library. The catalog checks names, labels and limits.
+#include "proto/hex.h"
+#include "server/commands/arguments.h"
+#include "server/commands/handlers.h"
+
+namespace glyphd::commands {
+namespace {
+
+constexpr std::size_t kModelBytes = sizeof(Model) + Model::kMaxTextBytes;
+constexpr std::size_t kLongestTextResult = kMaxLabelBytes + 40;
+
+struct NewEntries {
+  Options options;
+  std::vector<Record> records;
+  std::vector<std::string> labels;
+  std::size_t bytes = 0;
+};
+
+// LABELS takes one word for each record, and other options may follow them. Whether the records are hexadecimal, and
+// so how many there are, may be said only there.
+bool TextFollowsLabels(const Command& command, std::size_t first_label) {
+  if (!IsHexRecords(command[2])) return false;
+  std::vector<Record> records;
+  AppendHexRecords(command[2], records);
+  const std::size_t after = first_label + records.size();
+  const auto is = [&command](std::size_t index, std::string_view name) {
+    return index < command.size() && Is(command[index], name);
+  };
+  return is(after, "TEXT") || (is(after, "IF") && is(after + 2, "TEXT"));
+}
+
+NewEntries ReadNewEntries(Command& command) {
+  constexpr unsigned kAllowed = Options::kText | Options::kIf | Options::kLabels;
+  NewEntries entries;
+  std::size_t index = 3;
+  entries.options.Read(command, index, kAllowed);
+  const bool labelled = entries.options.Has(Options::kLabels);
+  if (entries.options.Has(Options::kText) || (labelled && TextFollowsLabels(command, index))) {
+    AppendHexRecords(command[2], entries.records);
+  } else {
+    CheckRecordBytes(command[2]);
+    command.AppendRecords(2, entries.records);
+  }
+  const std::size_t count = entries.records.size();
+  entries.bytes = count * sizeof(Record);
+  if (!labelled) return entries;
+  if (command.size() - index < count) {
+    Refuse("LABELS takes one label for each record, but there are {} for {}", command.size() - index, count);
+  }
+  entries.labels.reserve(count);
+  while (entries.labels.size() < count) {
+    entries.bytes += sizeof(std::string) + entries.labels.emplace_back(command[index++]).size();
+  }
+  entries.options.Read(command, index, kAllowed);
+  return entries;
+}
+
+Change NewChange(const Command& command, const Options& options, decltype(Change::action) action) {
+  // To the catalog, an empty fingerprint means no condition.
+  if (options.Has(Options::kIf) && options.fingerprint.empty()) {
+    throw Error(ErrorKind::kChanged, "no library has an empty fingerprint: DESCRIBE gives the present one");
+  }
+  return {std::string(command[1]), std::move(action), std::string(options.fingerprint)};
+}
+
+}  // namespace
+
+void Create(Session& session, Command& command) {
+  const Options options = ReadOptions(command, 2, Options::kModel | Options::kEncoder);
+  change::Create action{options.Has(Options::kModel) ? Model::Parse(options.model) : Model::Default(),
+                        std::string(options.encoder)};
+  session.Submit(NewChange(command, options, std::move(action)), "CREATE", kModelBytes + options.encoder.size());
+}
+
+void Add(Session& session, Command& command) {
+  NewEntries entries = ReadNewEntries(command);
+  change::Add action{std::move(entries.records), std::move(entries.labels)};
+  session.Submit(NewChange(command, entries.options, std::move(action)), "ADD", entries.bytes);
+}
+
+void Learn(Session& session, Command& command) {
+  NewEntries entries = ReadNewEntries(command);
+  // An error must mean no effect, so the reply is judged beforehand, at its largest.
+  const bool text = entries.options.Has(Options::kText);
+  const std::size_t max_reply = session.GetSettings().max_reply.bytes;
+  if (entries.records.size() * (text ? kLongestTextResult : sizeof(Result)) > max_reply) throw ReplyTooLarge(max_reply);
+  change::Learn action{std::move(entries.records), std::move(entries.labels)};
+  session.Submit(NewChange(command, entries.options, std::move(action)), "LEARN", entries.bytes, text);
+}
+
+void Remove(Session& session, Command& command) {
+  std::size_t index = 2;
+  change::Remove action{ReadIds(command, index)};
+  const Options options = ReadOptions(command, index, Options::kIf);
+  session.Submit(NewChange(command, options, std::move(action)), "REMOVE", index * sizeof(std::uint32_t));
+}
+
+void Relabel(Session& session, Command& command) {
+  change::Relabel action;
+  std::size_t bytes = 0;
+  std::size_t index = 2;
+  for (; index < command.size() && !Is(command[index], "IF"); index += 2) {
+    const std::uint32_t id = ReadId(command[index]);
+    if (index + 1 == command.size()) Refuse("id {} has no label after it; the empty label means unlabelled", id);
+    action.labels.push_back({id, std::string(command[index + 1])});
+    bytes += sizeof(Relabelling) + command[index + 1].size();
+  }
+  const Options options = ReadOptions(command, index, Options::kIf);
+  session.Submit(NewChange(command, options, std::move(action)), "RELABEL", bytes);
+}
+
+void Remodel(Session& session, Command& command) {
+  const Options options = ReadOptions(command, 3, Options::kIf);
+  session.Submit(NewChange(command, options, change::Remodel{Model::Parse(command[2])}), "REMODEL", kModelBytes);
+}
+
+void Drop(Session& session, Command& command) {
+  session.Submit(NewChange(command, ReadOptions(command, 2, Options::kIf), change::Drop{}), "DROP", 0);
+}
+
+// The pages wait with the connection, so nothing changes, and nothing is left behind, unless the last one arrives.
+void Restore(Session& session, Command& command) {
+  const std::uint64_t number = ReadPageNumber(command[2]);
+  const std::string_view page = command[3];
+  const Options options = ReadOptions(command, 4, Options::kLast | Options::kReplace | Options::kIf);
+  if (options.given != 0 && !options.Has(Options::kLast)) Refuse("REPLACE and IF go with the page marked LAST");
+  std::optional<ClientState::Restore>& restore = session.Client().restore;
+  const std::size_t expected = restore && restore->library == command[1] ? restore->pages.size() : 0;
+  if (number != 0 && number != expected) {
+    Refuse("page {} is out of turn: this connection's RESTORE of {} is at page {}", number, Quoted(command[1]),
+           expected);
+  }
+  const std::size_t bytes = (number == 0 ? 0 : restore->bytes) + sizeof(std::string) + page.size();
+  if (const std::size_t limit = session.GetSettings().max_restore.bytes; bytes > limit) {
+    restore.reset();
+    throw Error(ErrorKind::kLimit, fmt::format("the dump passes {} bytes: raise max_restore, and start again", limit));
+  }
+  if (number == 0) restore = ClientState::Restore{.library = std::string(command[1])};
+  restore->pages.emplace_back(page);
+  restore->bytes = bytes;
+  if (!options.Has(Options::kLast)) return session.Reply().Status("OK");
+  change::Restore action{std::move(restore->pages), options.Has(Options::kReplace)};
+  restore.reset();
+  session.Submit(NewChange(command, options, std::move(action)), "RESTORE", bytes);
+}
+
+}  // namespace glyphd::commands

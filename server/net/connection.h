@@ -1,0 +1,49 @@
+// Moves bytes between a socket and its session, and says what to wait for next.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "server/net/transport.h"
+#include "server/session/session.h"
+
+namespace glyphd {
+
+class Connection {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Pump is due again at the first of these, or when the session is woken.
+  struct Next {
+    bool closed = false;
+    bool at_once = false;
+    bool readable = false;
+    bool writable = false;
+    Clock::time_point time = Clock::time_point::max();
+  };
+
+  Connection(int socket, const TlsContext& tls, Hub& hub, Services& services, std::string address,
+             std::function<void()> wake);
+
+  // Does a bounded amount of work. `may_read` says that reading is worth a try.
+  Next Pump(bool may_read);
+  Session& GetSession() { return session_; }
+
+ private:
+  bool TakeInput(bool may_read);
+  bool SendOutput();
+  void KeepTime(Next& next);
+  void Linger(Next& next);
+  Next End(std::string_view complaint);
+
+  Transport transport_;
+  Session session_;
+  Clock::time_point opened_ = Clock::now();
+  std::optional<Clock::time_point> drain_began_;
+  std::optional<Clock::time_point> last_reply_made_;
+  std::optional<Clock::time_point> output_ended_;
+  Clock::time_point quiet_since_;
+  bool heard_ = false;
+};
+
+}  // namespace glyphd

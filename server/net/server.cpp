@@ -1,0 +1,266 @@
+#include "server/net/server.h"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <list>
+#include <set>
+#include <thread>
+#include <utility>
+
+// Boost 1.81's coroutines use <utility> without including it.
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include "server/net/connection.h"
+#include "server/net/listener.h"
+
+namespace glyphd {
+namespace {
+
+using Watched = boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type>;
+
+// A connection on the event loop. It lives as long as its owner, or one of its waits, holds it.
+class Link : public std::enable_shared_from_this<Link> {
+ public:
+  Link(boost::asio::io_context& loop, Accepted accepted, const TlsContext& tls, Hub& hub, Services& services,
+       std::function<void(const std::shared_ptr<Link>&)> closed)
+      : socket_(loop, accepted.socket.Get()), timer_(loop), closed_(std::move(closed)) {
+    const int socket = accepted.socket.Release();
+    connection_.emplace(socket, tls, hub, services, std::move(accepted.address), [this] { Pump(false); });
+  }
+
+  void Pump(bool may_read) {
+    if (!connection_) return;
+    Connection::Next next{.closed = true};
+    try {
+      next = connection_->Pump(may_read);
+    } catch (const std::exception& error) {
+      spdlog::error("closed the connection of {}: {}", connection_->GetSession().Address(), error.what());
+    }
+    if (next.closed) return Close();
+    if (next.at_once && !std::exchange(posted_, true)) boost::asio::post(socket_.get_executor(), Resume(posted_));
+    if (next.readable && !std::exchange(reading_, true)) socket_.async_wait(Watched::wait_read, Resume(reading_));
+    if (next.writable && !std::exchange(writing_, true)) socket_.async_wait(Watched::wait_write, Resume(writing_));
+    if (next.time < alarm_) {
+      timer_.expires_at(alarm_ = next.time);
+      timer_.async_wait([self = shared_from_this()](boost::system::error_code replaced) {
+        if (replaced) return;
+        self->alarm_ = Connection::Clock::time_point::max();
+        self->Pump(true);
+      });
+    }
+  }
+
+  void Abandon() {
+    if (connection_) connection_->GetSession().Abandon();
+    Pump(false);
+    if (connection_) Close();
+  }
+
+ private:
+  struct Resumer {
+    std::shared_ptr<Link> link;
+    bool* waiting;
+
+    void operator()(boost::system::error_code /*cancelled*/ = {}) const {
+      *waiting = false;
+      link->Pump(true);
+    }
+  };
+
+  Resumer Resume(bool& waiting) { return {shared_from_this(), &waiting}; }
+
+  void Close() {
+    connection_.reset();
+    boost::system::error_code ignored;
+    static_cast<void>(socket_.close(ignored));
+    timer_.cancel();
+    closed_(shared_from_this());
+  }
+
+  Watched socket_;
+  boost::asio::steady_timer timer_;
+  std::function<void(const std::shared_ptr<Link>&)> closed_;
+  std::optional<Connection> connection_;
+  Connection::Clock::time_point alarm_ = Connection::Clock::time_point::max();
+  bool posted_ = false;
+  bool reading_ = false;
+  bool writing_ = false;
+};
+
+// Connections leave some descriptors to libraries' files, the dashboard and the OpenCL driver.
+std::size_t DescriptorsForConnections() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur / 4, 256);
+}
+
+Descriptor SpareDescriptor() { return Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)); }
+
+}  // namespace
+
+class Server::State {
+ public:
+  explicit State(const Settings& settings)
+      : hub_(settings, [this] { boost::asio::post(loop_, [this] { Deliver(); }); }),
+        tls_(LoadTlsContext(settings.tls_cert, settings.tls_key)) {
+    if (settings.port != 0)
+      doors_.push_back({Watched(loop_, ListenOnTcp(settings.bind, settings.port).Release()), true});
+    if (settings.unix_path.empty()) return;
+    doors_.push_back({Watched(loop_, ListenOnUnix(settings.unix_path).Release()), false});
+    socket_file_ = settings.unix_path;
+  }
+
+  ~State() { RemoveSocketFile(); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  void Start(Services& services, Telemetry& telemetry) {
+    services_ = &services;
+    telemetry_ = &telemetry;
+    for (Door& door : doors_) boost::asio::co_spawn(loop_, Listen(door), boost::asio::detached);
+    thread_ = std::thread([this] {
+      const auto running = boost::asio::make_work_guard(loop_);
+      loop_.run();
+    });
+  }
+
+  void Apply(const Settings& settings, TlsContext tls) {
+    boost::asio::post(loop_, [this, settings, tls = std::move(tls)] {
+      hub_.SetSettings(settings);
+      tls_ = tls;
+    });
+  }
+
+  bool Stop(std::chrono::steady_clock::time_point deadline) {
+    boost::asio::post(loop_, [this, deadline] { Drain(deadline); });
+    thread_.join();
+    return !cut_short_;
+  }
+
+ private:
+  struct Door {
+    Watched listener;
+    bool tcp;
+  };
+
+  boost::asio::awaitable<void> Listen(Door& door) {
+    boost::asio::steady_timer pause(loop_);
+    while (door.listener.is_open()) {
+      co_await door.listener.async_wait(Watched::wait_read, boost::asio::use_awaitable);
+      if (!door.listener.is_open() || AcceptSome(door)) continue;
+      pause.expires_after(std::chrono::milliseconds(50));
+      co_await pause.async_wait(boost::asio::use_awaitable);
+    }
+  }
+
+  // Returns false where trying again at once would only spin.
+  bool AcceptSome(Door& door) {
+    for (int turn = 0; turn < 64; ++turn) {
+      if (spare_.Get() < 0) spare_ = SpareDescriptor();
+      Accepted accepted = AcceptFrom(door.listener.native_handle());
+      const bool starved = accepted.socket.Get() < 0 && (errno == EMFILE || errno == ENFILE);
+      if (starved) {
+        spare_ = Descriptor();  // Its number serves to tell the client why
+        accepted = AcceptFrom(door.listener.native_handle());
+      }
+      if (accepted.socket.Get() < 0) return errno == EAGAIN || errno == ECONNABORTED;
+      if (const std::size_t most = hub_.GetSettings().max_connections; links_.size() >= most) {
+        TurnAway(accepted, door,
+                 fmt::format("too many connections: close some, or raise max_connections from {}", most));
+      } else if (starved || links_.size() >= DescriptorsForConnections()) {
+        TurnAway(accepted, door, "too many connections for the daemon's file descriptors: raise its ulimit -n");
+      } else {
+        Welcome(std::move(accepted), door);
+      }
+    }
+    return true;
+  }
+
+  void TurnAway(const Accepted& accepted, const Door& door, const std::string& reason) {
+    if (!std::exchange(turning_away_, true)) spdlog::warn("turned {} away: {}", accepted.address, reason);
+    telemetry_->RecordConnectionRefused();
+    if (door.tcp && tls_) return;
+    ReplyWriter reply;
+    reply.Failure({ErrorKind::kLimit, reason});
+    Transport transport(accepted.socket.Get(), nullptr);
+    transport.Write(std::array{reply.Bytes()});
+    transport.Discard();
+  }
+
+  void Welcome(Accepted accepted, const Door& door) try {
+    const auto closed = [this](const std::shared_ptr<Link>& link) {
+      links_.erase(link);
+      telemetry_->RecordConnectionClosed();
+      StopIfDrained();
+    };
+    const auto link =
+        std::make_shared<Link>(loop_, std::move(accepted), door.tcp ? tls_ : nullptr, hub_, *services_, closed);
+    links_.insert(link);
+    telemetry_->RecordConnectionOpened();
+    turning_away_ = false;
+    link->Pump(true);
+  } catch (const std::exception& error) {
+    spdlog::error("could not take a connection: {}", error.what());
+  }
+
+  void Deliver() {
+    hub_.Deliver();
+    StopIfDrained();
+  }
+
+  void Drain(std::chrono::steady_clock::time_point deadline) {
+    hub_.StartDraining();
+    for (Door& door : doors_) {
+      AcceptSome(door);  // Those already connected get SHUTDOWN instead of a reset
+      door.listener.close();
+    }
+    RemoveSocketFile();
+    for (const auto& link : std::set(links_)) link->Pump(true);
+    deadline_.expires_at(deadline);
+    deadline_.async_wait([this](boost::system::error_code /*cancelled*/) {
+      cut_short_ = true;
+      for (const auto& link : std::set(links_)) link->Abandon();
+      loop_.stop();
+    });
+    StopIfDrained();
+  }
+
+  void StopIfDrained() {
+    if (hub_.Draining() && links_.empty() && !hub_.ChangesAway()) loop_.stop();
+  }
+
+  void RemoveSocketFile() {
+    if (!socket_file_.empty()) unlink(std::exchange(socket_file_, {}).c_str());
+  }
+
+  boost::asio::io_context loop_{1};
+  Hub hub_;
+  TlsContext tls_;
+  Services* services_ = nullptr;
+  Telemetry* telemetry_ = nullptr;
+  std::list<Door> doors_;
+  std::string socket_file_;
+  Descriptor spare_ = SpareDescriptor();
+  std::set<std::shared_ptr<Link>> links_;
+  boost::asio::steady_timer deadline_{loop_};
+  bool turning_away_ = false;
+  bool cut_short_ = false;
+  std::thread thread_;
+};
+
+Server::Server(const Settings& settings) : state_(std::make_unique<State>(settings)) {}
+Server::~Server() = default;
+void Server::Start(Services& services, Telemetry& telemetry) { state_->Start(services, telemetry); }
+void Server::Apply(const Settings& settings, TlsContext tls) { state_->Apply(settings, std::move(tls)); }
+bool Server::Stop(std::chrono::steady_clock::time_point deadline) { return state_->Stop(deadline); }
+
+}  // namespace glyphd

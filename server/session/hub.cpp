@@ -1,0 +1,67 @@
+#include "server/session/hub.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/session.h"
+
+namespace glyphd {
+
+std::uint64_t Hub::Join(Session& session) {
+  sessions_[next_id_] = &session;
+  return next_id_++;
+}
+
+void Hub::Leave(std::uint64_t id) {
+  sessions_.erase(id);
+  waiting_for_questions_.erase(id);
+  waiting_for_changes_.erase(id);
+}
+
+void Hub::Send(std::uint64_t id, Letter letter) {
+  std::unique_lock lock(mutex_);
+  letters_.emplace_back(id, std::move(letter));
+  const bool first = letters_.size() == 1;
+  lock.unlock();
+  if (first) ring_();
+}
+
+void Hub::Deliver() {
+  std::unique_lock lock(mutex_);
+  auto letters = std::exchange(letters_, {});
+  lock.unlock();
+  std::set<std::uint64_t> touched;
+  for (auto& [id, letter] : letters) {
+    const auto found = sessions_.find(id);
+    std::exchange(letter, nullptr)(found == sessions_.end() ? nullptr : found->second);
+    touched.insert(id);
+  }
+  if (!ChangesFull()) touched.merge(std::exchange(waiting_for_changes_, {}));
+  for (const std::uint64_t id : touched) Wake(id);
+}
+
+void Hub::Wake(std::uint64_t id) {
+  if (const auto found = sessions_.find(id); found != sessions_.end()) found->second->Wake();
+}
+
+void Hub::WakeWhenRoom(std::uint64_t id, Services& services) {
+  if (ChangesFull()) {
+    waiting_for_changes_.insert(id);
+  } else if (waiting_for_questions_.insert(id).second) {
+    services.WhenRoom([this, id] { Send(id, [this, id](Session*) { waiting_for_questions_.erase(id); }); });
+  }
+}
+
+void Hub::UnreadChanged(std::size_t before, std::size_t after) {
+  unread_ = unread_ - before + after;
+  while (after > before && unread_ > settings_.max_unread_total.bytes) {
+    const auto [id, worst] = *std::ranges::max_element(sessions_, {}, [](auto& each) { return each.second->Unread(); });
+    worst->Drop(fmt::format("it has the most unread replies, and those of all connections pass max_unread_total ({})",
+                            settings_.max_unread_total.bytes));
+    Send(id, [](Session*) {});
+  }
+}
+
+}  // namespace glyphd

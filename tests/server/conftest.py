@@ -1,0 +1,38 @@
+import pytest
+from support import oracle
+from support.daemon import Daemon
+from support.wire import Wire
+
+
+@pytest.fixture(scope="session")
+def common_daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("common"), "--backend", "host")
+    daemon.start()
+    yield daemon
+    daemon.kill()
+    assert "Sanitizer" not in daemon.log(), daemon.log()
+
+
+@pytest.fixture
+def wire(common_daemon):
+    """A connection to a daemon with default settings and no libraries."""
+    wire = Wire(common_daemon)
+    wire.pipeline(*(("DROP", name) for name in wire.must("LIBRARIES")))
+    yield wire
+    wire.close()
+
+
+@pytest.fixture
+def serve(start_daemon):
+    """Starts a daemon that holds oracle.records(size) as "book", and gives it with a connection."""
+
+    def start(*flags, size=64, **options):
+        daemon = start_daemon("--backend", "host", *flags, **options)
+        wire = Wire(daemon)
+        if password := options.get("env", {}).get("GLYPHD_PASSWORD"):
+            wire.must("AUTH", password)
+        wire.must("CREATE", "book", "MODEL", oracle.MODEL)
+        wire.must("ADD", "book", oracle.records(size))
+        return daemon, wire
+
+    return start
