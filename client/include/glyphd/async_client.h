@@ -58,7 +58,7 @@ class Completion {
 // Completes with (std::exception_ptr, Value). Terminal cancellation ends the wait with operation_aborted; the command
 // may still take effect. `channel` outlives the start of the operation.
 template <class Value, class Token>
-auto AsyncCall(Channel& channel, Command<Value> command, Token&& token) {
+auto AsyncCall(Channel& channel, Command<Value> command, Token token) {
   const auto start = [&channel]<class Handler>(Handler handler, Command<Value> started) {
     auto slot = boost::asio::get_associated_cancellation_slot(handler);
     auto completion = std::make_shared<detail::Completion<Value, Handler>>(std::move(handler));
