@@ -8,7 +8,7 @@
 namespace glyphd {
 namespace {
 
-constexpr std::size_t kGlyphsShown = 48;
+constexpr std::size_t kGlyphsShown = 24;
 
 boost::json::value OrNull(std::optional<double> number) {
   return number ? boost::json::value(*number) : boost::json::value();

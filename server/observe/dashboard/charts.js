@@ -44,7 +44,7 @@ const TIMELINES = {
     ],
   },
   "queue-chart": {
-    format: count, stacked: true, axis: { suggestedMax: 4 }, empty: "Nothing has waited",
+    format: count, stacked: true, axis: { suggestedMax: 4 }, empty: "Empty",
     series: [["records", "grey", (step) => step.queued]],
   },
 };

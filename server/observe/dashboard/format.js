@@ -11,8 +11,8 @@ export const plural = (value, one, many = `${one}s`) => `${whole(value)} ${value
 
 export const duration = known((seconds) => {
   if (seconds === 0) return "0";
-  if (seconds < 0.9995e-3) return `${short.format(seconds * 1e6)} µs`;
-  return seconds < 0.9995 ? `${short.format(seconds * 1e3)} ms` : `${short.format(seconds)} s`;
+  if (seconds < 0.9995e-3) return `${short.format(seconds * 1e6)}\u00a0µs`;
+  return seconds < 0.9995 ? `${short.format(seconds * 1e3)}\u00a0ms` : `${short.format(seconds)}\u00a0s`;
 });
 
 export function age(seconds) {

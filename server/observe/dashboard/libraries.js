@@ -36,8 +36,8 @@ function rowFor(library, ask) {
     return row;
   }
   write(".size", plural(library.size, "entry", "entries"));
-  const encoder = library.encoder ? ` · encoder ${library.encoder}` : "";
-  write(".detail", `kernel ${library.kernel}${encoder} · fingerprint\u00a0${library.fingerprint.slice(0, 8)}`);
+  const encoder = library.encoder ? `, encoder ${library.encoder}` : "";
+  write(".detail", `kernel ${library.kernel}\nfingerprint ${library.fingerprint.slice(0, 8)}${encoder}`);
   if (row.dataset.fingerprint !== library.fingerprint) {
     row.dataset.fingerprint = library.fingerprint;
     ask(`glyphs/${encodeURIComponent(library.name)}`).then(

@@ -41,13 +41,12 @@ function drawTiles({ recent, totals, errors }) {
   const idle = !recent.batches;
   tile("rate", count(recent.requests / (recent.seconds || 1)), `${whole(totals.requests)} in all`);
   tile("latency", duration(recent.p50),
-    recent.p50 === null ? "idle" : `p99 ${duration(recent.p99)} · p99.9\u00a0${duration(recent.p999)}`);
+    recent.p50 === null ? "idle" : `p99 ${duration(recent.p99)}\np99.9 ${duration(recent.p999)}`);
   tile("batch", count(recent.requests / recent.batches), idle ? "idle" : `${count(recent.batches / recent.seconds)} batches a second`);
   tile("saved", count(Math.max(0, totals.device_requests - totals.launches)),
-    totals.launches ? `${count(totals.device_requests / totals.launches)} requests a launch` : "no launch so far");
-  const pairs = idle ? totals : recent;
-  tile("sieve", percent(pairs.skipped_pairs / pairs.pairs),
-    idle ? `of ${count(totals.pairs)} pairs in all` : `of ${count(recent.pairs / recent.seconds)} pairs a second`);
+    totals.launches ? `since the start, at ${count(totals.device_requests / totals.launches)} requests a launch` : "no launch so far");
+  tile("sieve", percent(recent.skipped_pairs / recent.pairs),
+    idle ? "idle" : `of ${count(recent.pairs / recent.seconds)} pairs a second`);
   const kinds = Object.entries(errors).filter(([, number]) => number).sort((one, other) => other[1] - one[1]);
   tile("errors", count(totals.errors), kinds.map(([kind, number]) => `${kind}\u00a0${count(number)}`).join(" · ") || "none since the start");
   element("errors").classList.toggle("bad", recent.errors > 0);
@@ -59,7 +58,7 @@ function drawDaemon({ readiness, device, version, recent, connections }) {
   else announce("ready", "good");
   element("about").textContent = `version ${version} · up ${age(recent.end)} · ${plural(connections, "connection")}`;
   const faults = device.faults ? ` · ${plural(device.faults, "device fault")}` : "";
-  element("device").textContent = `backend ${device.backend}${device.name ? ` on ${device.name}` : ""}${faults}`;
+  element("device").textContent = `${device.backend === "opencl" ? "OpenCL" : `${device.backend} backend`}${device.name ? ` on ${device.name}` : ""}${faults}`;
 }
 
 function draw() {

@@ -1,0 +1,54 @@
+"""The package as pip installs it, away from the checkout. No index is used."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.daemon import ROOT
+from support.programs import program
+
+pytestmark = pytest.mark.release_only
+
+USE = """
+import sys, glyphd, numpy
+client = glyphd.Client(sys.argv[1])
+client.create("book")
+client.add("book", numpy.eye(8, dtype=int), ["slash"])
+print(glyphd.__file__, *client.labels("book", client.score("book", numpy.eye(8, dtype=int))["id"]))
+"""
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def wheel(checkout):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", checkout / "client" / "python")
+    (built,) = checkout.glob("client/python/dist/glyphd-*-py3-none-any.whl")
+    return built
+
+
+def git_url(checkout):
+    git = [program("git", "git"), "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Add the package"]):
+        run(*git, *step)
+    return f"git+{checkout.as_uri()}#subdirectory=client/python"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_pip_installs_a_working_typed_package(source, start_daemon, tmp_path):
+    checkout, site = tmp_path / "checkout", tmp_path / "site"
+    shutil.copytree(ROOT / "client" / "python", checkout / "client" / "python")
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site]
+    run(*pip, source(checkout))
+
+    daemon = start_daemon("--backend", "host")
+    printed = run(sys.executable, "-c", USE, daemon.address, cwd=site, env=os.environ | {"PYTHONPATH": str(site)})
+    assert printed.split() == [str(site / "glyphd" / "__init__.py"), "slash"]
+    assert (site / "glyphd" / "py.typed").exists()
+    version = daemon.client().info()["glyphd_version"]
+    assert "Requires-Dist: redis" in (site / f"glyphd-{version}.dist-info" / "METADATA").read_text()

@@ -1,0 +1,1 @@
+glyphd_test(observe_test . glyphd_server)
