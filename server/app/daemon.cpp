@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "server/app/answerer.h"
 #include "server/app/process.h"
 #include "server/net/listener.h"
 #include "server/settings/passwords.h"
@@ -27,6 +28,15 @@ Daemon::Daemon(CommandLine command_line, Settings settings)
                                            .accepting = [this] { return accepting_.load(); },
                                            .version = std::string(DaemonVersion())});
   }
+  if (!settings_.nats.empty()) {
+    worker_.emplace(settings_.nats, services_.GetCatalog(),
+                    [this](std::string_view command) { return AnswerCommand(command, services_, CopyOfSettings()); });
+  }
+}
+
+Settings Daemon::CopyOfSettings() const {
+  const std::lock_guard lock(settings_mutex_);
+  return settings_;
 }
 
 HttpOptions Daemon::HttpSettings() const {
@@ -97,6 +107,7 @@ void Daemon::Stop() {
   accepting_ = false;
   spdlog::info("stopping");
   NotifyServiceManager("STOPPING=1");
+  if (worker_) worker_->Stop();
   Settings hurried = settings_;
   hurried.max_wait = {};  // Nothing more will come to fill a batch
   services_.Apply(hurried);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "server/app/live_services.h"
+#include "server/jobs/worker.h"
 #include "server/net/server.h"
 #include "server/observe/http_server.h"
 #include "server/settings/load.h"
@@ -22,18 +23,20 @@ class Daemon {
 
  private:
   [[nodiscard]] HttpOptions HttpSettings() const;
+  [[nodiscard]] Settings CopyOfSettings() const;
   void Announce();
   void Reload();
   void Stop();
 
   CommandLine command_line_;
-  mutable std::mutex settings_mutex_;  // The HTTP thread reads the passwords
+  mutable std::mutex settings_mutex_;  // The threads of HTTP and NATS read them
   Settings settings_;
   std::atomic<bool> accepting_ = false;
   Telemetry telemetry_;
   Server server_;
   LiveServices services_;
   std::optional<HttpServer> http_;
+  std::optional<JobWorker> worker_;
 };
 
 }  // namespace glyphd

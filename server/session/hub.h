@@ -21,7 +21,8 @@ class Hub {
   using Letter = std::function<void(Session*)>;  // Given null if the session has ended
 
   // `ring` is called from any thread when letters arrive, and must have Deliver called on the sessions' thread.
-  Hub(Settings settings, std::function<void()> ring) : settings_(std::move(settings)), ring_(std::move(ring)) {}
+  Hub(Settings settings, std::function<void()> ring, std::uint64_t first_id = 1)
+      : settings_(std::move(settings)), ring_(std::move(ring)), next_id_(first_id) {}
 
   [[nodiscard]] const Settings& GetSettings() const { return settings_; }
   void SetSettings(Settings settings) { settings_ = std::move(settings); }
@@ -52,8 +53,8 @@ class Hub {
 
   Settings settings_;
   std::function<void()> ring_;
+  std::uint64_t next_id_;
   bool draining_ = false;
-  std::uint64_t next_id_ = 1;
   std::map<std::uint64_t, Session*> sessions_;
   std::set<std::uint64_t> waiting_for_questions_;
   std::set<std::uint64_t> waiting_for_changes_;
