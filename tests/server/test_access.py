@@ -81,7 +81,9 @@ def test_a_read_only_daemon_refuses_all_changes_and_a_replica_takes_a_restore(se
 
 def test_changes_are_logged_with_the_address_and_without_users_text(serve):
     daemon, wire = serve()
-    wire.pipeline(("RELABEL", "book", 0, "x\nforged"), ("CREATE", "a\nforged"), ("REMOVE", "absent", 1), ("DROP", "book"))
+    wire.pipeline(
+        ("RELABEL", "book", 0, "x\nforged"), ("CREATE", "a\nforged"), ("REMOVE", "absent", 1), ("DROP", "book")
+    )
     address = "{}:{}".format(*wire.socket.getsockname())
     logged = [line.split("info: ")[1] for line in daemon.log().splitlines() if line.endswith(" by " + address)]
     assert [line.split(" by ")[0] for line in logged] == [
@@ -93,7 +95,9 @@ def test_changes_are_logged_with_the_address_and_without_users_text(serve):
 def certify(folder):
     """Writes a new self-signed certificate, and gives a client's context that trusts only it."""
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=t"
-    subprocess.run([*command.split(), "-addext", "subjectAltName=DNS:localhost"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [*command.split(), "-addext", "subjectAltName=DNS:localhost"], cwd=folder, check=True, capture_output=True
+    )
     return ssl.create_default_context(cafile=folder / "cert")
 
 

@@ -51,7 +51,10 @@ def test_options_may_follow_labels_and_labels_may_look_like_options(wire, book):
 def test_learn_matches_or_adds(wire, book):
     stream = oracle.records(1, seed=8).repeat(2)
     stream["bound"] = 5
-    assert wire.must("LEARN", "book", stream.tobytes().hex(), "TEXT", "LABELS", "n", "m") == [[3, 5, b"n"], [3, 0, b"n"]]
+    assert wire.must("LEARN", "book", stream.tobytes().hex(), "TEXT", "LABELS", "n", "m") == [
+        [3, 5, b"n"],
+        [3, 0, b"n"],
+    ]
     assert np.frombuffer(wire.must("LEARN", "book", THREE), oracle.RESULT)["id"].tolist() == [0, 1, 2]
     assert wire.fields("DESCRIBE", "book")["size"] == 4
 

@@ -1,8 +1,10 @@
 """Clients that misbehave, or come in crowds, harm nobody else."""
 
 import resource
+import runpy
 import socket
 import struct
+from pathlib import Path
 
 from support import oracle
 from support.daemon import wait_until
@@ -63,3 +65,9 @@ def test_pipelined_commands_share_batches(serve):
     assert b"".join(wire.pipeline(*(("SCORE", "book", REQUESTS[each:][:1]) for each in range(3000)))) == EXPECTED
     assert daemon.metric("glyphd_requests_total") == 3000
     assert daemon.metric("glyphd_batches_total") <= 30
+
+
+def test_a_short_soak_has_no_wrong_answer(start_daemon):
+    soak = runpy.run_path(str(Path(__file__).with_name("soak.py")))["soak"]
+    totals, _ = soak(start_daemon(), seconds=2, pause=0.001)
+    assert totals["changes"] > 0 and totals["disconnects"] > 0

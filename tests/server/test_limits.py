@@ -53,7 +53,10 @@ def test_only_the_command_whose_reply_is_too_large_gets_limit(serve):
         (("TOP", "book", 256, requests[:30]), ("TOP", "book", 256, requests[:33])),
         (("SCORES", "book", requests[:16]), ("SCORES", "book", requests[:17])),
         (("WITHIN", "book", requests[:4]), ("WITHIN", "book", requests[:5])),
-        (("WITHIN", "book", requests[:1].tobytes().hex(), "TEXT"), ("WITHIN", "book", requests[:4].tobytes().hex(), "TEXT")),
+        (
+            ("WITHIN", "book", requests[:1].tobytes().hex(), "TEXT"),
+            ("WITHIN", "book", requests[:4].tobytes().hex(), "TEXT"),
+        ),
         (("RECORDS", "book", *range(1000)), ("RECORDS", "book", *range(2000))),
         (("ECHO", bytes(65536)), ("ECHO", bytes(65537))),
         (("LEARN", "book", requests[:8192]), ("LEARN", "book", requests[:8193])),
@@ -68,7 +71,10 @@ def test_only_the_command_whose_reply_is_too_large_gets_limit(serve):
 def test_a_run_of_within_with_shortlists_is_split_to_fit(serve):
     _, wire = serve("--max-reply", "64KiB", size=2000)
     rng, requests = np.random.default_rng(1), oracle.records(12, seed=1)
-    commands = [("WITHIN", "book", requests[: rng.integers(13)], "IDS", rng.permutation(2000)[:900].astype("<u4")) for _ in range(30)]
+    commands = [
+        ("WITHIN", "book", requests[: rng.integers(13)], "IDS", rng.permutation(2000)[:900].astype("<u4"))
+        for _ in range(30)
+    ]
     replies = wire.pipeline(*commands)
     assert replies == [wire.call(*command) for command in commands]
     assert [kind(reply) == "LIMIT" for reply in replies] == [len(command[2]) > 9 for command in commands]

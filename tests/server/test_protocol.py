@@ -18,7 +18,7 @@ def test_the_contract_check_passes(test_data, backend):
 
 
 def test_inline_commands_and_blank_lines(wire):
-    wire.send(b"\r\n\n  ping\nEcho \"a b\\x21\"\r\n*0\r\ncreate book model 'cell = \"hamming\"'\r\n")
+    wire.send(b'\r\n\n  ping\nEcho "a b\\x21"\r\n*0\r\ncreate book model \'cell = "hamming"\'\r\n')
     assert [wire.read() for _ in range(3)] == ["PONG", b"a b!", "OK"]
 
 

@@ -31,9 +31,13 @@ def test_help_the_default_file_and_the_docs_cover_every_setting(start_daemon, wi
 
 
 def test_a_file_is_read_as_editors_save_it_and_flags_win(start_daemon, tmp_path):
-    text = '\ufeffmax_frame = "1.5 MiB"\r\nmax_multi = 70_000\r\nmax_wait = "250us"\r\nread_only = true\r\nmax_batch = 5'
+    text = (
+        '\ufeffmax_frame = "1.5 MiB"\r\nmax_multi = 70_000\r\nmax_wait = "250us"\r\nread_only = true\r\nmax_batch = 5'
+    )
     (tmp_path / "glyphd.toml").write_bytes(text.encode())
-    daemon = start_daemon("--backend", "host", "--config", tmp_path / "glyphd.toml", "--max-batch=6", "--read-only=false")
+    daemon = start_daemon(
+        "--backend", "host", "--config", tmp_path / "glyphd.toml", "--max-batch=6", "--read-only=false"
+    )
     read = Wire(daemon).fields("CONFIG", "GET", "max_frame", "max_multi", "max_wait", "read_only", "max_batch")
     assert list(read.values()) == [b"6", b"250us", b"1572864", b"70000", b"false"]
 

@@ -30,7 +30,10 @@ def test_sigterm_answers_what_was_accepted_and_refuses_the_rest(serve):
         Wire(daemon)
     wire.send(("DROP", "book"))
     top = wire.read()
-    assert b"".join(top[at : at + 8] for at in range(0, len(top), 800)) == oracle.best(oracle.records(64), requests).tobytes()
+    assert (
+        b"".join(top[at : at + 8] for at in range(0, len(top), 800))
+        == oracle.best(oracle.records(64), requests).tobytes()
+    )
     assert wire.read() == 64 and kind(wire.read()) == "SHUTDOWN"
     assert daemon.process.wait(100) == 0
     assert "shutdown_timeout" not in daemon.log()
