@@ -4,7 +4,7 @@ find_package(OpenSSL REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(glyphd_client STATIC ${sources})
 target_include_directories(glyphd_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(glyphd_client PUBLIC glyphd_proto Threads::Threads PRIVATE Boost::headers OpenSSL::SSL)
+target_link_libraries(glyphd_client PUBLIC glyphd_proto Threads::Threads PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL)
 
 file(GLOB sources CONFIGURE_DEPENDS ctl/*.cpp load/*.cpp)
 add_executable(glyphctl ${sources})

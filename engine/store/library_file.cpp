@@ -145,18 +145,22 @@ Snapshot LibraryFile::Load() {
 }
 
 void LibraryFile::Save(const Snapshot& stored, const Snapshot& library, const Edits& edits) {
-  try {
-    database_.Execute("BEGIN IMMEDIATE");
-    if (Statement(database_, "SELECT checksum FROM state").OnlyRow().Integer(0) != StateChecksum(stored)) {
-      throw Error(ErrorKind::kStorage, "it has changed since it was loaded; restart to load it again");
-    }
-    WriteEdits(database_, library, edits);
-    database_.Execute("COMMIT");
-  } catch (...) {
-    database_.RollBack();
-    throw;
+  if (Statement(database_, "SELECT checksum FROM state").OnlyRow().Integer(0) != StateChecksum(stored)) {
+    throw Error(ErrorKind::kStorage, "it has changed since it was loaded; restart to load it again");
   }
   database_.KeepLogOnClose(false);
+  try {
+    database_.Execute("BEGIN IMMEDIATE");
+    WriteEdits(database_, library, edits);
+    database_.Execute("COMMIT");
+  } catch (const Error&) {
+    database_.Attempt("ROLLBACK");
+    // A commit that was written but not synced would come back after a crash. One that changes nothing overwrites it.
+    database_.Attempt(fmt::format("PRAGMA user_version = {}", kFileVersion).c_str());
+    // Gives back the space that the attempt took.
+    database_.Attempt("PRAGMA wal_checkpoint(TRUNCATE)");
+    throw;
+  }
 }
 
 }  // namespace glyphd

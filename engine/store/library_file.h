@@ -33,7 +33,7 @@ class LibraryFile {
   // Makes a file where there is none. It is neither whole nor on disk until the caller has synced it.
   static void Write(const std::filesystem::path& file, const Snapshot& library);
 
-  // Refuses a file of another program or a newer format. Until Load or Save succeeds, nothing is written.
+  // Refuses a file of another program or a newer format. It is written only once it has proved sound.
   explicit LibraryFile(const std::filesystem::path& file);
 
   Snapshot Load();

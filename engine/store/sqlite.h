@@ -20,9 +20,8 @@ class Database {
 
   // Any number of statements, without parameters.
   void Execute(const char* sql);
-  // Undoes the open transaction, if there is one, and tries to empty the log: that gives back the space it took, and a
-  // commit that was written but could not be synced does not come back after a crash.
-  void RollBack() noexcept;
+  // Execute, for cleaning up after a failure: it may fail too.
+  void Attempt(const char* sql) noexcept;
   // Closing normally folds the write-ahead log into the file and deletes it.
   void KeepLogOnClose(bool keep);
 

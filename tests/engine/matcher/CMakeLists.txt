@@ -1,0 +1,1 @@
+glyphd_test(matcher_test . glyphd_engine)

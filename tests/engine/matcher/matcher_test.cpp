@@ -1,0 +1,93 @@
+#include "glyphd/matcher.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <sstream>
+
+namespace glyphd {
+namespace {
+
+using Results = std::vector<Result>;
+using IdLists = std::vector<std::vector<std::uint32_t>>;
+
+// Under the model "absolute", two of these score the difference of their levels.
+std::vector<Record> AtLevels(std::initializer_list<unsigned> levels, std::uint16_t bound = kLoosestBound) {
+  std::vector<Record> records;
+  for (const unsigned level : levels) records.emplace_back(Record{.bound = bound}).SetLevel(0, level);
+  return records;
+}
+
+Matcher FourEntries(const char* backend) {
+  Matcher matcher({.model = "cell = 'absolute'", .backend = backend});
+  matcher.Add(AtLevels({1, 2, 6, 9}), std::vector<std::string>{"a", "a", "", "b"});
+  return matcher;
+}
+
+TEST(Matcher, AnswersEveryQuestionByLaunches) {
+  const Matcher matcher = FourEntries("opencl");
+  EXPECT_EQ(matcher.Score(AtLevels({0, 7})), (Results{{0, 1}, {2, 1}}));
+  EXPECT_EQ(matcher.Score(AtLevels({7}), {.labelled = true}), (Results{{3, 2}}));
+  EXPECT_EQ(matcher.Top(AtLevels({0}), 2), (Results{{0, 1}, {1, 2}}));
+  EXPECT_EQ(matcher.Top(AtLevels({0}, 7), 3, true), (Results{{0, 1}, {2, 6}, {kNoMatch, 7}}));
+  EXPECT_EQ(matcher.Within(AtLevels({2, 15, 9}, 2)), (std::vector<Results>{{{1, 0}, {0, 1}}, {}, {{3, 0}}}));
+  EXPECT_EQ(matcher.Scores(AtLevels({2}, 5)), (std::vector<std::uint16_t>{1, 0, 4, 5}));
+  EXPECT_GE(matcher.Describe().launches, 5U);
+}
+
+TEST(Matcher, TakesOneShortlistForAllOrOneForEach) {
+  const Matcher matcher = FourEntries("host");
+  EXPECT_EQ(matcher.Score(AtLevels({0, 15}), {.ids = IdLists{{2, 1}}}), (Results{{1, 2}, {2, 9}}));
+  EXPECT_EQ(matcher.Score(AtLevels({0, 15}), {.ids = IdLists{{3}, {}}}), (Results{{3, 9}, {}}));
+  EXPECT_EQ(matcher.Score({}, {.ids = IdLists{{3}}}), Results{});
+  EXPECT_THROW((void)matcher.Score(AtLevels({0, 1, 2}), {.ids = IdLists{{3}, {}}}), Error);
+}
+
+TEST(Matcher, MakesEveryChange) {
+  Matcher matcher = FourEntries("host");
+  EXPECT_EQ(matcher.Learn(AtLevels({2, 14, 15}, 2)), (Results{{1, 0}, {4, 2}, {4, 1}}));
+  EXPECT_EQ(matcher.Remove(std::vector<std::uint32_t>{0, 77}), 1U);
+  matcher.Relabel({{4, "c"}});
+  matcher.Remodel("cell = 'squared'");
+  EXPECT_EQ(matcher.Score(AtLevels({0})), (Results{{1, 4}}));
+  EXPECT_EQ(matcher.LabelOf(4), "c");
+  EXPECT_EQ(matcher.LabelOf(0), std::nullopt);
+  EXPECT_EQ(matcher.RecordOf(3), AtLevels({9})[0]);
+  EXPECT_EQ(matcher.Describe().size, 4U);
+}
+
+TEST(Matcher, MatchesAnImageUnlessTheLibraryHasAnotherEncoder) {
+  const std::vector<std::uint8_t> cross = {255, 0, 255, 0, 0, 0, 255, 0, 255};
+  Matcher matcher = FourEntries("host");
+  matcher.Add(std::vector{Encode({cross, 3, 3})}, std::vector<std::string>{"+"});
+  const Results results = matcher.Match({cross, 3, 3});
+  EXPECT_EQ(results.at(0), (Result{4, 0}));
+  EXPECT_LT(results.at(1).id, 4U);
+  EXPECT_THROW((void)Matcher({.encoder = "other", .backend = "host"}).Match({cross, 3, 3}), Error);
+}
+
+TEST(Matcher, LastsInADirectoryAndInADump) {
+  std::string directory = testing::TempDir() + "glyphd-matcher-XXXXXX";
+  const MatcherOptions options{.directory = mkdtemp(directory.data()), .backend = "host"};
+  const Matcher source = FourEntries("host");
+  std::stringstream dump;
+  source.Dump(dump);
+  Matcher(options).Restore(dump);
+  EXPECT_EQ(Matcher(options).Describe().fingerprint, source.Describe().fingerprint);
+  std::filesystem::remove_all(directory);
+}
+
+TEST(Matcher, RefusesBadArgumentsAndChangesNothing) {
+  EXPECT_THROW(Matcher({.backend = "cuda"}), Error);
+  EXPECT_THROW(Matcher({.model = "cell = 3", .backend = "host"}), Error);
+  Matcher matcher = FourEntries("host");
+  const std::string fingerprint = matcher.Describe().fingerprint;
+  std::istringstream rubbish("not a dump");
+  EXPECT_THROW(matcher.Restore(rubbish), Error);
+  EXPECT_THROW(matcher.Relabel({{0, "x"}, {9, "y"}}), Error);
+  EXPECT_THROW((void)matcher.Top(AtLevels({0}), 257), Error);
+  EXPECT_EQ(matcher.Describe().fingerprint, fingerprint);
+}
+
+}  // namespace
+}  // namespace glyphd

@@ -1,0 +1,95 @@
+"""Library files and dumps as a release finds them. The fixtures were written by 0.1.0, and are never made again."""
+
+import shutil
+import sqlite3
+import struct
+import subprocess
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from support.daemon import BIN
+from support.wire import Wire, kind
+
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1 = {
+    "size": 4,
+    "next_id": 600,
+    "model": b'cell = "absolute"  # as given\n[metrics]\nheight = { weight = 3 }\n',
+    "encoder": b"fixture",
+    "fingerprint": b"99500e0c8db7e18275e9189a89718853",
+}
+LABELS = {0: b"a", 1: b"", 255: "ſt".encode(), 513: b"x" * 255}
+RECORDS = {id: bytes((id + 7 * offset) % 256 for offset in range(48)) for id in LABELS}
+
+
+def place(daemon, *names):
+    daemon.kill()
+    for name in names:
+        shutil.copy(FIXTURES / "version-1.sqlite", daemon.data_dir / f"{name}.sqlite")
+
+
+def entries_in(block):
+    while block:
+        id, record, length = struct.unpack_from("<I48sB", block)
+        yield id, record, block[53 : 53 + length]
+        block = block[53 + length :]
+
+
+def test_a_version_1_file_and_dump_still_open(start_daemon):
+    daemon = start_daemon("--backend", "host")
+    place(daemon, "stored")
+    daemon.start()
+    wire = Wire(daemon)
+    wire.must("RESTORE", "restored", 0, (FIXTURES / "version-1.dump").read_bytes(), "LAST")
+    for name in ("stored", "restored"):
+        assert wire.fields("DESCRIBE", name).items() >= VERSION_1.items()
+        assert wire.must("LABELS", name, *LABELS) == list(LABELS.values())
+        assert wire.must("RECORDS", name, *RECORDS, 2) == [*RECORDS.values(), None]
+        assert wire.must("ADD", name, bytes(48)) == 600
+
+
+def test_the_formats_are_as_documented(tmp_path):
+    expected = [(id, RECORDS[id], LABELS[id]) for id in LABELS]
+    with closing(sqlite3.connect(shutil.copy(FIXTURES / "version-1.sqlite", tmp_path))) as file:
+        blocks = file.execute("SELECT checksum, entries FROM blocks ORDER BY number").fetchall()
+    assert all(checksum == zlib.crc32(block) for checksum, block in blocks)
+    assert [entry for _, block in blocks for entry in entries_in(block)] == expected
+
+    page = (FIXTURES / "version-1.dump").read_bytes()
+    texts = b"".join(
+        struct.pack("<I", len(VERSION_1[key])) + VERSION_1[key] for key in ("fingerprint", "encoder", "model")
+    )
+    head = b"GLYPHDMP" + struct.pack("<IIII", 1, len(page) - 20, 600, 4) + texts
+    assert page.startswith(head) and page[-4:] == struct.pack("<I", zlib.crc32(page[:-4]))
+    assert list(entries_in(page[len(head) : -4])) == expected
+
+
+def test_damaged_and_newer_files_are_named_and_left_while_the_rest_serve(start_daemon):
+    daemon = start_daemon("--backend", "host")
+    place(daemon, "damaged", "newer", "sound")
+    damaged, newer = daemon.data_dir / "damaged.sqlite", daemon.data_dir / "newer.sqlite"
+    damaged.write_bytes(damaged.read_bytes().replace(b"xxxx", b"xyxx"))
+    with closing(sqlite3.connect(newer)) as file:
+        file.execute("PRAGMA user_version = 2")
+    found = {file: file.read_bytes() for file in (damaged, newer)}
+
+    daemon.start()
+    wire = Wire(daemon)
+    assert wire.must("LIBRARIES") == [b"damaged", b"newer", b"sound"]
+    for file in found:
+        for reply in wire.pipeline(("SCORE", file.stem, bytes(48)), ("ADD", file.stem, bytes(48)), ("DROP", file.stem)):
+            assert kind(reply) == "STORAGE" and str(file) in reply
+        assert str(file) in daemon.log()
+    assert wire.must("ADD", "sound", bytes(48)) == 600
+    daemon.process.terminate()
+    assert daemon.process.wait(60) == 0
+    assert found == {file: file.read_bytes() for file in found}
+
+
+def test_a_second_daemon_on_the_directory_is_refused(start_daemon, tmp_path):
+    first = start_daemon("--backend", "host")
+    places = ["--port", "0", "--http-port", "0", "--unix", tmp_path / "second", "--data-dir", first.data_dir]
+    second = subprocess.run([BIN / "glyphd", "--backend", "host", *places], capture_output=True, text=True, timeout=60)
+    assert second.returncode == 1
+    assert str(first.data_dir) in second.stderr and "in use" in second.stderr

@@ -1,0 +1,217 @@
+"""Jobs through a real nats-server, with real workers, and with each of them failing."""
+
+import shutil
+import signal
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+from support import oracle
+from support.daemon import BIN, wait_until
+from support.nats import PASSWORD, PROGRAM, NatsPeer, NatsServer
+from support.wire import Wire, encode
+
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="nats-server is not installed")
+
+BOOK = "my.book"
+FILES, EACH = 40, 200
+CHUNKS, RESULTS = "GLYPHD_CHUNKS", "GLYPHD_RESULTS"
+
+
+class Cluster:
+    def __init__(self, folder, start_daemon):
+        self.folder, self.start_daemon, self.submitters = folder, start_daemon, []
+        self.nats = NatsServer(folder)
+        self.nats.start()
+        self.files = [folder / f"{number}.npy" for number in range(FILES)]
+        for number, file in enumerate(self.files):
+            np.save(file, oracle.records(EACH, seed=number + 1))
+
+    def worker(self, *flags, size=300, joined=True):
+        daemon = self.start_daemon("--backend", "host", *(["--nats", self.nats.url] if joined else []), *flags)
+        daemon.wire = Wire(daemon)
+        daemon.wire.must("CREATE", BOOK, "MODEL", oracle.MODEL)
+        daemon.wire.must("ADD", BOOK, oracle.records(size), "LABELS", *(id % 9 for id in range(size)))
+        daemon.fingerprint = daemon.wire.fields("DESCRIBE", BOOK)["fingerprint"].decode()
+        wait_until(lambda: not joined or "taking jobs" in daemon.log(), "the worker has joined")
+        return daemon
+
+    def slow_workers(self):
+        """Each holds a chunk in its batcher for a while, which gives a fault the time to strike."""
+        return [self.worker("--max-wait", "300ms") for _ in range(3)]
+
+    def submit(self, *flags, files=None, url=None, output="job.csv"):
+        command = [BIN / "glyphctl", "submit", BOOK, *(files or self.files), "--nats", url or self.nats.url, *flags]
+        self.submitters.append(
+            subprocess.Popen([*command, "--output", self.folder / output], stderr=subprocess.PIPE, text=True)
+        )
+        return self.submitters[-1]
+
+    def failure(self, submitter):
+        message = submitter.communicate(timeout=120)[1]
+        assert submitter.returncode == 1 and not (self.folder / "job.csv").exists(), message
+        assert PASSWORD not in message
+        return message
+
+    def expect_single_node_output(self, submitter, *flags, files=None, output="job.csv"):
+        message = submitter.communicate(timeout=120)[1]
+        assert submitter.returncode == 0, message
+        single = self.folder / f"single-{output}"
+        self.worker(joined=False).ctl("submit", BOOK, *(files or self.files), *flags, "--output", single)
+        assert (self.folder / output).read_bytes() == single.read_bytes()
+
+    def wait_for_results(self, count):
+        wait_until(lambda: self.nats.stored(RESULTS) >= count, f"{count} results are stored")
+
+
+@pytest.fixture
+def cluster(tmp_path, start_daemon):
+    cluster = Cluster(tmp_path, start_daemon)
+    yield cluster
+    for submitter in cluster.submitters:
+        submitter.kill()
+        submitter.wait()
+    cluster.nats.kill()
+
+
+def scored(workers):
+    return [int(worker.wire.info("requests_total")) for worker in workers]
+
+
+def holds_a_chunk(worker):
+    return int(worker.wire.info("queued_records")) > 0
+
+
+def test_three_workers_share_a_job_and_leave_nothing_behind(cluster):
+    workers = cluster.slow_workers()
+    cluster.expect_single_node_output(cluster.submit())
+    assert min(scored(workers)) > 0
+    assert cluster.nats.stored(RESULTS) == 0
+    wait_until(lambda: cluster.nats.stored(CHUNKS) == 0, "every chunk is acknowledged")
+    assert all(PASSWORD not in worker.log() for worker in workers)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_worker_that_ends_with_chunks_in_hand_loses_none(cluster, stop):
+    victim = cluster.slow_workers()[0]
+    submitter = cluster.submit()
+    wait_until(lambda: holds_a_chunk(victim), "the victim holds a chunk")
+    victim.process.send_signal(stop)
+    assert victim.process.wait(60) == (0 if stop == signal.SIGTERM else -stop)
+    cluster.expect_single_node_output(submitter)
+
+
+@pytest.mark.parametrize("store", ["kept", "lost"])
+def test_a_job_outlasts_a_restart_of_nats(cluster, store):
+    cluster.slow_workers()
+    submitter = cluster.submit()
+    cluster.wait_for_results(4)
+    cluster.nats.kill()
+    assert submitter.poll() is None
+    if store == "lost":
+        shutil.rmtree(cluster.nats.store)
+    cluster.nats.start()
+    cluster.expect_single_node_output(submitter)
+
+
+def test_a_killed_submitter_resumes_without_scoring_anything_again(cluster):
+    workers = cluster.slow_workers()
+    submitter = cluster.submit()
+    cluster.wait_for_results(12)
+    submitter.kill()
+    assert submitter.wait() == -signal.SIGKILL and not (cluster.folder / "job.csv").exists()
+    cluster.expect_single_node_output(cluster.submit())
+    assert sum(scored(workers)) < (FILES + 6) * EACH  # A slow machine may have had a chunk delivered twice
+
+
+def test_chunks_and_results_of_any_size_fit_the_default_message(cluster):
+    cluster.worker()
+    large = cluster.folder / "large.npy"
+    np.save(large, oracle.records(24_000))
+    assert large.stat().st_size > 1 << 20
+    job = {"files": [large], "output": "job.npy"}
+    cluster.expect_single_node_output(cluster.submit("--top", "12", **job), "--top", "12", **job)
+
+
+def test_a_worker_with_another_version_never_answers(cluster):
+    right, stale = cluster.worker(), cluster.worker(size=299)
+    message = cluster.failure(cluster.submit())
+    assert right.fingerprint in message and stale.fingerprint in message and "--fingerprint" in message
+    cluster.expect_single_node_output(cluster.submit("--fingerprint", right.fingerprint))
+    assert scored([stale]) == [0]
+
+
+def test_a_job_that_no_worker_can_take_ends(cluster):
+    assert f"no worker has held library '{BOOK}'" in cluster.failure(cluster.submit("--nats-wait", "0.3"))
+    worker = cluster.worker("--max-wait", "300ms")
+    submitter = cluster.submit("--nats-wait", "2")
+    wait_until(lambda: holds_a_chunk(worker), "the job is under way")
+    worker.wire.must("REMOVE", BOOK, 0)
+    message = cluster.failure(submitter)
+    assert worker.fingerprint in message and "the workers hold" in message
+
+
+def test_a_chunk_that_brings_down_every_worker_ends_its_job(cluster):
+    fingerprint = cluster.worker(joined=False).fingerprint
+    submitter = cluster.submit()
+    with NatsPeer(cluster.nats) as calls, NatsPeer(cluster.nats) as doomed:
+        calls.subscribe("glyphd.call.*")
+        while not cluster.nats.stored(CHUNKS):
+            calls.publish(calls.next()[1], fingerprint.encode())
+        doomed.subscribe("chunks")
+        for _ in range(5):
+            doomed.publish(f"$JS.API.CONSUMER.MSG.NEXT.{CHUNKS}.my~book_{fingerprint}", b"1", reply="chunks")
+            doomed.publish(doomed.next()[1], b"-NAK")
+    cluster.worker()
+    assert "took it 5 times" in cluster.failure(submitter)
+    cluster.expect_single_node_output(cluster.submit())
+
+
+def test_workers_that_answer_calls_but_no_chunk_end_the_job(cluster):
+    submitter = cluster.submit("--timeout", "0.5")
+    with NatsPeer(cluster.nats) as idler:
+        idler.subscribe("glyphd.call.*")
+        while not cluster.nats.stored(CHUNKS):
+            idler.publish(idler.next()[1], b"0" * 32)
+    assert "no chunk has been answered" in cluster.failure(submitter)
+
+
+def test_a_chunk_that_is_malformed_or_no_question_gets_an_error(cluster):
+    worker = cluster.worker()
+    cluster.expect_single_node_output(cluster.submit(files=cluster.files[:1]), files=cluster.files[:1])
+
+    def chunk(command, version=1):
+        fields = (BOOK.encode(), worker.fingerprint.encode(), command)
+        return struct.pack("<I", version) + b"".join(struct.pack("<I", len(field)) + field for field in fields)
+
+    with NatsPeer(cluster.nats) as peer:
+        peer.subscribe("glyphd.result.>")
+        for message, reply in [
+            (chunk(encode("LABELS", BOOK, 4)), b"*1\r\n$1\r\n4\r\n"),
+            (chunk(encode("DROP", BOOK)), b"-"),
+            (chunk(b"*3\r\n$5\r\nSCO"), b"-ERR"),
+            (chunk(encode("PING"), version=2), b"-ERR a chunk cannot be answered: it has job format 2"),
+            (b"?", b"-ERR a chunk cannot be answered: it is cut off"),
+        ]:
+            peer.publish("glyphd.call.my~book", worker.fingerprint.encode(), reply="nobody")
+            peer.publish(f"glyphd.chunk.my~book_{worker.fingerprint}.job.key", message)
+            assert peer.next()[2][12:].startswith(reply)
+    assert worker.wire.must("LIBRARIES") == [BOOK.encode()]
+
+
+def test_what_cannot_work_is_refused_with_its_cause(cluster):
+    learner = cluster.submit("--learn")
+    assert "--nats" in learner.communicate(timeout=60)[1] and learner.returncode == 2
+    assert "uthentication" in cluster.failure(cluster.submit(url=cluster.nats.url.replace(PASSWORD, "wrong")))
+    cluster.nats.kill()
+    assert f"127.0.0.1:{cluster.nats.port}" in cluster.failure(cluster.submit("--nats-wait", "0.2"))
+
+
+def test_a_worker_serves_its_sockets_until_nats_comes(cluster):
+    cluster.nats.kill()
+    worker = cluster.worker("--nats", cluster.nats.url, joined=False)
+    wait_until(lambda: "cannot connect to NATS" in worker.log(), "the worker has warned")
+    cluster.nats.start()
+    cluster.expect_single_node_output(cluster.submit())
+    assert PASSWORD not in worker.log()
