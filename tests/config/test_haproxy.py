@@ -42,7 +42,7 @@ class Proxy:
         return next(row[column] for row in csv.DictReader(self.tell("show stat").splitlines()) if row["svname"] == name)
 
     def open_only(self, *names):
-        for name in NAMES:
+        for name in sorted(NAMES, key=lambda name: name not in names):  # Opens before it closes
             self.tell(f"set server replicas/{name} state {'ready' if name in names else 'drain'}")
 
     def ctl(self, *arguments):
@@ -75,9 +75,10 @@ class HeldCommands(socketserver.BaseRequestHandler):
                 source = select.select([self.request, node], [], [])[0][0]
                 if not (data := source.recv(1 << 16)):
                     return
-                if source is self.request and re.search(rb"\r\n(SCORE|DROP)\r\n", data):
-                    self.server.held.append(data)
-                    node.recv(1)
+                if source is self.request and (command := re.search(rb"\r\n(SCORE|DROP)\r\n", data)):
+                    self.server.held.append(command[1])
+                    while node.recv(1 << 16):
+                        pass
                     return
                 (self.request if source is node else node).sendall(data)
 
@@ -136,7 +137,9 @@ def test_when_a_replica_dies_questions_go_elsewhere_and_changes_do_not(proxy, tm
             cpp_question = pool.submit(
                 proxy.ctl, "submit", "book", tmp_path / "requests.npy", "--output", tmp_path / "out.npy"
             )
-            wait_until(lambda: len(wire.held) == 4, "all four are under way", 30)
+            wait_until(
+                lambda: sorted(wire.held) == [b"DROP", b"DROP", b"SCORE", b"SCORE"], "all four are under way", 30
+            )
             proxy.open_only("two", "three")
         finally:
             wire.node.kill()
