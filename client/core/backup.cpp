@@ -33,7 +33,7 @@ void Client::Restore(std::string_view library, std::istream& in, bool replace) {
     const std::string number = std::to_string(page);
     std::vector<std::string_view> words{"RESTORE", library, number, std::string_view(bytes).substr(0, size)};
     if (last) words.emplace_back("LAST");
-    if (replace) words.emplace_back("REPLACE");
+    if (last && replace) words.emplace_back("REPLACE");
     own.Call(Raw(words));
   }
 }

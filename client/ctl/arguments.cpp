@@ -76,7 +76,7 @@ void AddImport(CLI::App& app, Arguments& to) {
 void AddQuestions(CLI::App& command, Arguments& to) {
   SubmitOptions& submit = to.submit;
   auto* top = AddNumber(command, "--top", submit.top, 1, 256, "The N best matches");
-  command.add_flag("--distinct", submit.distinct, "Only the best of each label")->needs(top);
+  command.add_flag("--distinct", submit.distinct, "With --top: only the best of each label")->needs(top);
   auto* within = command.add_flag("--within", submit.within, "Every match below the bound")->excludes(top);
   auto* all = command.add_flag("--all-scores", submit.all_scores, "Every candidate's score")->excludes(top, within);
   auto* learn =
@@ -90,7 +90,8 @@ void AddQuestions(CLI::App& command, Arguments& to) {
           ->type_name("IDS");
   auto* fingerprint =
       AddText(command, "--fingerprint", submit.fingerprint, "HEX", "Fail unless the library has this one");
-  AddText(command, "--model", to.new_library.model_file, "FILE", "The model of a new library")->needs(learn);
+  AddText(command, "--model", to.new_library.model_file, "FILE", "With --learn: the model of a new library")
+      ->needs(learn);
 
   const std::string group = "Many machines";
   auto* nats =
@@ -163,7 +164,7 @@ void AddManagement(CLI::App& app, Arguments& to) {
   AddText(add(Verb::kDump, "dump", "Write a whole library to a file",
               "  glyphctl dump book book.dump\n  glyphctl dump book | glyphctl --server replica:7878 restore book "
               "--replace"),
-          "FILE,-o,--output", to.file, "", "Default standard output");
+          "FILE,-o,--output", to.file, "PATH", "Default standard output");
   CLI::App& restore = add(Verb::kRestore, "restore", "Make a library from a dump, all or nothing",
                           "  glyphctl restore book book.dump --replace");
   AddText(restore, "FILE", to.file, "", "Default standard input");
@@ -198,6 +199,7 @@ void AddLoad(CLI::App& app, Arguments& to) {
 std::optional<Arguments> ParseArguments(int argc, char** argv) {
   Arguments to;
   CLI::App app("Finds the closest glyph in a library, through a glyphd daemon.", "glyphctl");
+  app.formatter(std::make_shared<PlainHelp>());
   app.set_version_flag("--version", "glyphctl " GLYPHD_VERSION);
   app.require_subcommand(0, 1);
   app.footer(

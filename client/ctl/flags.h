@@ -16,6 +16,14 @@
 
 namespace glyphd::ctl {
 
+// Leaves out CLI11's lists of what each flag needs and excludes, which drown the descriptions.
+class PlainHelp final : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {  // NOLINT(readability-identifier-naming)
+    return option->get_type_size() == 0 || option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+};
+
 // Decimal only: left to itself, CLI11 reads 010 as eight.
 template <class Number>
 CLI::Option* AddNumber(CLI::App& command, const std::string& name, Number& to, std::uint64_t least, std::uint64_t most,

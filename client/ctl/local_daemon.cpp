@@ -15,7 +15,7 @@
 
 #include "client/core/address.h"
 #include "client/ctl/files.h"
-#include "glyphd/error.h"
+#include "glyphd/client.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -51,6 +51,14 @@ std::string DaemonProgram() {
   _exit(1);
 }
 
+// Its socket alone says little: the daemon may yet fail to open its libraries.
+bool Responds(const std::string& address) try {
+  client::Client({.address = address, .connect_wait = {}}).Call(client::Ping());
+  return true;
+} catch (const Error& error) {
+  return error.Kind() != ErrorKind::kConnection;
+}
+
 }  // namespace
 
 LocalDaemon::LocalDaemon(const std::string& data_dir)
@@ -64,7 +72,7 @@ LocalDaemon::LocalDaemon(const std::string& data_dir)
   if (process_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start glyphd");
   if (process_ == 0) BecomeDaemon(std::move(words), log_.Path(), parent);
 
-  while (access(Address().c_str(), F_OK) != 0) {
+  while (!Responds(Address())) {
     if (HasExited()) {
       std::string log = ReadWhole(log_.Path(), kMostLogBytes);
       if (log.ends_with('\n')) log.pop_back();

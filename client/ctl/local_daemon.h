@@ -13,7 +13,7 @@ namespace glyphd::ctl {
 // ends, however that happens.
 class LocalDaemon {
  public:
-  // Returns once the daemon listens. Throws Error with what it logged if it exits instead. `data_dir` may be empty.
+  // Returns once the daemon answers. Throws Error with what it logged if it exits instead. `data_dir` may be empty.
   explicit LocalDaemon(const std::string& data_dir);
   ~LocalDaemon();
 

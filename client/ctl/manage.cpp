@@ -127,8 +127,10 @@ void Restore(client::Client& client, const std::string& library, const std::stri
   try {
     client.Restore(library, dump, replace);
   } catch (const Error& error) {
-    const bool exists = std::string_view(error.what()).find("REPLACE") != std::string_view::npos;
-    throw Error(error.Kind(), fmt::format("cannot restore {}: {}{}", file, error.what(), exists ? " (--replace)" : ""));
+    const bool exists = std::string_view(error.what()).find("already exists") != std::string_view::npos;
+    throw Error(error.Kind(),
+                fmt::format("cannot restore from {}: {}{}", file == kStandardStream ? "standard input" : file,
+                            error.what(), exists ? " (--replace)" : ""));
   }
   const client::Description restored = client.Call(client::Describe(library));
   fmt::print("{}: restored {}, fingerprint {}\n", library, Counted(restored.size, "entry", "entries"),

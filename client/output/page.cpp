@@ -38,6 +38,14 @@ Picture ShrunkToShow(const Picture& picture) {
   return small;
 }
 
+// Our encoder measures top and bottom upwards, with the baseline at 128. It is what tells a comma from an apostrophe.
+std::uint8_t PackBaseline(const Record& record, const Picture& crop) {
+  const int top = record.metrics[kTop];
+  const int bottom = record.metrics[kBottom];
+  if (!record.Knows(kTop) || !record.Knows(kBottom) || top <= bottom) return 0;
+  return static_cast<std::uint8_t>(std::clamp(128 + (top - 128) * crop.height / (top - bottom), 1, 255));
+}
+
 }  // namespace
 
 void OpenPage(std::ostream& out, std::string_view body) {
@@ -70,7 +78,8 @@ std::string PackPicture(const Chunk& chunk, std::size_t glyph) {
   const unsigned bits = bilevel ? 1 : picture.pixels.size() <= 1024 ? 4 : 2;
 
   std::vector<std::uint8_t> bytes{static_cast<std::uint8_t>(picture.width), static_cast<std::uint8_t>(picture.height),
-                                  static_cast<std::uint8_t>(bits)};
+                                  static_cast<std::uint8_t>(bits),
+                                  has_crop ? PackBaseline(chunk.records[glyph], picture) : std::uint8_t{0}};
   std::size_t position = 0;
   for (const std::uint8_t grey : picture.pixels) {
     if (position % 8 == 0) bytes.push_back(0);

@@ -17,7 +17,7 @@ namespace {
 
 // Past this many glyphs only the most doubtful are listed, which bounds the page and our memory. All are counted.
 constexpr std::size_t kMostListedGlyphs = 100'000;
-constexpr std::size_t kListedConfusions = 24;
+constexpr std::size_t kListedConfusions = 20;
 
 // A glyph is the more doubtful the nearer its rival comes; one with no match at all comes first.
 double Doubt(const Result& best, const Result& rival) {

@@ -3,6 +3,7 @@
 import collections
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -97,9 +98,16 @@ def test_labelling_the_200_commonest_clusters_reads_a_book(desk, test_data):
     members = collections.defaultdict(list)
     for row in desk.rows("submit", "clusters", *pages, "--learn"):
         members[row["id"]].append(read_back(row["expected"]))
-    commonest = sorted(members.values(), key=len, reverse=True)[:200]
-    right = sum(collections.Counter(labels).most_common(1)[0][1] for labels in commonest)
-    covered, glyphs = sum(map(len, commonest)), sum(map(len, members.values()))
+    commonest = sorted(members, key=lambda cluster: len(members[cluster]), reverse=True)[:200]
+    typed = {cluster: collections.Counter(members[cluster]).most_common(1)[0][0] for cluster in commonest}
+    right = sum(members[cluster].count(label) for cluster, label in typed.items())
+    covered, glyphs = sum(len(members[cluster]) for cluster in typed), sum(map(len, members.values()))
     print(f"{len(members)} clusters; the 200 commonest hold {covered} of {glyphs} glyphs, {right / covered:.2%} right")
     assert right / covered >= 0.985
-    assert covered / glyphs > 0.8
+
+    with open("labels.csv", "w", newline="") as file:
+        csv.writer(file).writerows((cluster, typed.get(cluster, "")) for cluster in members)
+    desk.ctl("relabel", "clusters", "labels.csv")
+    summary = desk.ctl("submit", "clusters", *pages, "--labelled", "-o", "book.txt").stderr
+    print(summary)
+    assert float(re.search(r"Accuracy: ([\d.]+)%", summary)[1]) > 100 * right / glyphs

@@ -70,7 +70,7 @@ def test_the_report_puts_the_doubtful_first_and_breaks_the_score_down(desk, page
     assert page.texts("#detail tr:nth-child(4) > *")[:3] == [
         "height",
         str(ours),
-        f"{theirs} → {4 * (ours - theirs) ** 2}",
+        f"{theirs} costs {4 * (ours - theirs) ** 2}",
     ]
 
 

@@ -1,4 +1,5 @@
 "use strict";
+const LONGEST_SIDE = 56; // Of a crop, as page.cpp shrinks them
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en-US");
@@ -29,20 +30,33 @@ function paint(width, height, shadeOf, ink = [0, 0, 0]) {
 const onPaper = (...pictures) => make("span", { className: "paper" }, ...pictures);
 
 // Crops keep their sizes relative to each other, since size is what tells o from O.
-function crop(packed, zoom = 1) {
+function crop(packed, pageZoom, magnify = 1) {
+  const zoom = pageZoom * magnify;
   const bytes = unpack(packed);
-  const [width, height, bits] = bytes;
+  const [width, height, bits, baseline] = bytes;
   const darkest = (1 << bits) - 1;
   const canvas = paint(width, height, (pixel) => {
     const position = pixel * bits;
-    return ((bytes[3 + (position >> 3)] >> (8 - bits - (position & 7))) & darkest) / darkest;
+    return ((bytes[4 + (position >> 3)] >> (8 - bits - (position & 7))) & darkest) / darkest;
   });
   canvas.style.width = `${width * zoom}px`;
-  return onPaper(canvas);
+  const paper = onPaper(canvas);
+  if (baseline) {
+    // The baseline lies a quarter up the paper, unless the glyph would then run off it.
+    const drop = (baseline - 128 - height / 2) * zoom;
+    const room = (LONGEST_SIDE * magnify - height * zoom) / 2;
+    const shift = Math.round(Math.max(-room, Math.min(room, (LONGEST_SIDE * magnify) / 4 - drop)));
+    canvas.style.translate = `0 ${shift}px`;
+    paper.append(make("i", { className: "baseline", style: `translate: 0 ${Math.round(shift + drop)}px` }));
+  }
+  return paper;
 }
 
 // The zoom at which the tallest of these crops still fits its paper, for glyphs from small fonts or coarse scans.
 function zoomFor(crops) {
-  const longest = crops.reduce((most, packed) => Math.max(most, ...unpack(packed.slice(0, 4)).subarray(0, 2)), 1);
-  return Math.max(1, Math.floor(56 / longest));
+  let longest = 1;
+  for (let i = 0; i < crops.length && 2 * longest <= LONGEST_SIDE; i++) {
+    longest = Math.max(longest, ...unpack(crops[i].slice(0, 4)).subarray(0, 2));
+  }
+  return Math.floor(LONGEST_SIDE / longest);
 }

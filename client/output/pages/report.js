@@ -61,7 +61,7 @@ function candidateColumn(glyph, entry, score, role) {
 
 function trio(glyph, magnify = 1) {
   const own = make("span", { className: "glyph" }, make("span", { className: "muted" }, "glyph"),
-    glyph.picture ? crop(glyph.picture, zoom * magnify) : cellsOf(glyph.record));
+    glyph.picture ? crop(glyph.picture, zoom, magnify) : cellsOf(glyph.record));
   if (glyph.expected) own.append(labelOf(glyph.expected), make("span", { className: "muted" }, "expected"));
   return make("span", { className: "trio" }, own, candidateColumn(glyph, glyph.match, glyph.score, "match"),
     candidateColumn(glyph, glyph.rival, glyph.rivalScore, "rival"));
@@ -80,7 +80,7 @@ function showDetail(glyph) {
   const costliest = Math.max(1, ...sides.flatMap((side) => side?.cells ?? []));
   const shownMetric = (packed, term) => metric(unpack(packed), term - 1) ?? "unknown";
   const metricLine = (term) => line(key(term), shownMetric(glyph.record, term), ({ entry, terms }) =>
-    make("span", {}, make("span", { className: "muted" }, `${shownMetric(entry.record, term)} → `), number(terms[term] ?? 0)));
+    make("span", {}, make("span", { className: "muted" }, `${shownMetric(entry.record, term)} costs `), number(terms[term] ?? 0)));
   const [page, ...box] = glyph.place ?? [];
 
   byId("detail-body").replaceChildren(
@@ -200,7 +200,7 @@ document.title = byId("title").textContent = `Matches in ${data.library}`;
 byId("subtitle").textContent = `A library of ${number(data.size)}, fingerprint ${data.fingerprint}`;
 const figures = [[number(data.glyphs), "glyphs"], [number(data.glyphs - data.matched), "with no match"], [number(quantile(0.5)), "median score"]];
 if (data.judged) {
-  figures.push([`${((100 * data.right) / data.judged).toFixed(2)}%`, `right, of ${number(data.judged)} with a label`],
+  figures.push([`${((100 * data.right) / data.judged).toFixed(2)}%`, `right, of ${number(data.judged)}`],
     [number(data.judged - data.right), "wrong"]);
 }
 byId("figures").append(...figures.map(([value, name]) =>
