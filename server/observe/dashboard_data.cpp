@@ -99,7 +99,10 @@ std::string GlyphsJson(const Snapshot& library) {
   boost::json::array glyphs;
   std::uint64_t next = 0;
   for (std::size_t shown = 0; shown < kGlyphsShown && next < library.NextId(); ++shown) {
-    const std::uint64_t from = library.Size() <= kGlyphsShown ? 0 : library.NextId() * shown / kGlyphsShown;
+    // Uneven steps, because even ones would meet the same letter in each font of a library.
+    const std::uint64_t place = shown * kGlyphsShown + shown * 7 % kGlyphsShown;
+    const std::uint64_t from =
+        library.Size() <= kGlyphsShown ? 0 : library.NextId() * place / (kGlyphsShown * kGlyphsShown);
     library.ForEach(static_cast<std::uint32_t>(std::max(from, next)), [&](const Entry& entry) {
       std::string levels;
       for (std::size_t cell = 0; cell < kCells; ++cell) levels += "0123456789abcdef"[entry.record.Level(cell)];

@@ -17,8 +17,8 @@ Value = TypeVar("Value")
 
 
 def _translated(failure: redis.RedisError, address: str, change_sent: bool) -> Error:
-    if failure.status_code:
-        return from_reply(failure.status_code, str(failure))
+    if failure.status_code or isinstance(failure, redis.ResponseError):
+        return from_reply(failure.status_code or str(failure).partition(" ")[0], str(failure))
     if change_sent:
         return OutcomeUnknownError("CONNECTION", f"no reply from {address}; the change may have been made: {failure}")
     return UnreachableError("CONNECTION", f"no answer from glyphd at {address}: {failure}")
@@ -59,7 +59,7 @@ class Transport:
             if tls:
                 raise ValueError("TLS is for TCP addresses; a Unix socket is always plain")
             options.update(connection_class=redis.UnixDomainSocketConnection, path=address)
-        elif host and port.isdecimal() and int(port) < 65536:
+        elif host and port.isdecimal() and 0 < int(port) < 65536:
             options.update(host=host.strip("[]"), port=int(port), socket_connect_timeout=min(timeout, 10))
         else:
             raise ValueError(f"the address must be HOST:PORT, or a path with a slash in it, not {address!r}")

@@ -138,3 +138,19 @@ def test_it_says_when_the_daemon_is_unreachable_and_follows_a_restart(start_daem
     page.wait_for("#readiness", "ready")
     assert not page.driver.find_element(By.ID, "notice").is_displayed()
     assert (page.texts("#rate small"), page.plotted("throughput")) == (["0 in all"], [])
+
+
+def test_a_damaged_library_shows_on_the_page_in_the_metrics_and_in_the_status(start_daemon, page):
+    daemon = start_daemon("--backend", "host")
+    for name in ("good", "torn"):
+        daemon.client().execute_command("CREATE", name)
+    daemon.process.terminate()
+    daemon.process.wait()
+    for file in daemon.data_dir.rglob("torn.*"):
+        file.write_bytes(b"not a library" * 1000)
+    daemon.start()
+    page.open(daemon)
+    page.wait_for(".library .size", "cannot be used", "0 entries")
+    assert "torn" in page.texts(".damaged .detail")[0]
+    assert daemon.metric("glyphd_damaged_libraries") == 1
+    assert "UNUSABLE" in daemon.ctl("status").stdout
