@@ -116,6 +116,7 @@ class Client::Connection {
     });
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a coroutine must own what it uses
   asio::awaitable<void> Write(std::shared_ptr<Link> link, std::string bytes) {
     try {
       co_await link->Write(bytes);

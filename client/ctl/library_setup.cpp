@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "client/ctl/files.h"
 #include "client/output/quoting.h"
 #include "engine/model/model.h"
@@ -10,11 +12,9 @@
 namespace glyphd::ctl {
 namespace {
 
-std::optional<client::Description> DescribeIfThere(client::Channel& channel, const std::string& library) try {
-  return channel.Call(client::Describe(library));
-} catch (const Error& error) {
-  if (error.Kind() != ErrorKind::kNoLibrary) throw;
-  return std::nullopt;
+// A DESCRIBE that fails would count as an error in the daemon's metrics.
+bool LibraryExists(client::Channel& channel, const std::string& library) {
+  return std::ranges::count(channel.Call(client::Libraries()), library) > 0;
 }
 
 }  // namespace
@@ -31,29 +31,28 @@ std::string ReadModel(const std::string& path) {
 client::Description FindOrCreate(client::Channel& channel, const std::string& library, const NewLibrary& wanted,
                                  bool from_images) {
   const auto model = wanted.model_file.empty() ? std::nullopt : std::optional(ReadModel(wanted.model_file));
-  std::optional<client::Description> found = DescribeIfThere(channel, library);
-  if (!found) {
+  if (!LibraryExists(channel, library)) {
     try {
       channel.Call(
           client::Create(library, model, from_images && wanted.encoder.empty() ? kEncoderName : wanted.encoder));
     } catch (const Error& error) {
       // Another client may have made it meanwhile.
-      if (error.Kind() != ErrorKind::kInvalid || !DescribeIfThere(channel, library)) throw;
+      if (error.Kind() != ErrorKind::kInvalid || !LibraryExists(channel, library)) throw;
     }
-    found = channel.Call(client::Describe(library));
   }
 
-  if (model && Model::Parse(*model)->tables != Model::Parse(found->model)->tables) {
+  client::Description found = channel.Call(client::Describe(library));
+  if (model && Model::Parse(*model)->tables != Model::Parse(found.model)->tables) {
     throw Error(ErrorKind::kInvalid,
                 fmt::format("library {0} exists with another model: leave out --model, or change it with "
                             "'glyphctl remodel {0} {1}'",
                             library, wanted.model_file));
   }
-  if (!wanted.encoder.empty() && wanted.encoder != found->encoder) {
+  if (!wanted.encoder.empty() && wanted.encoder != found.encoder) {
     throw Error(ErrorKind::kInvalid, fmt::format("library {} exists with the encoder {}, not {}", library,
-                                                 JsonString(found->encoder), JsonString(wanted.encoder)));
+                                                 JsonString(found.encoder), JsonString(wanted.encoder)));
   }
-  return *found;
+  return found;
 }
 
 void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description) {

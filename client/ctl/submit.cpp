@@ -67,6 +67,7 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   Questioner::Options asking{.filter = {.labelled = options.labelled},
                              .distinct = options.distinct || job.mode == Mode::kBest};
   if (options.ids) asking.filter.ids = ParseIdsArgument(*options.ids);
+  if (options.ids && asking.filter.ids->empty()) console.Warn("--ids names no id, so nothing can match");
   if (!options.learn) PinLibrary(channel, options, job, asking.filter);
   Summary summary(channel);
 

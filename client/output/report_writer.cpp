@@ -11,6 +11,7 @@
 #include "embedded/kReportBody.h"
 #include "embedded/kReportScript.h"
 #include "engine/model/model.h"
+#include "glyphd/encoder.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -52,6 +53,7 @@ class ReportWriter final : public Writer {
     Put(text, R"({"library":)", JsonString(to_.job.library), R"(,"size":)", to_.job.description.size,
         R"(,"fingerprint":)", JsonString(to_.job.description.fingerprint), R"(,"glyphs":)", tally.requests,
         R"(,"matched":)", tally.matched, R"(,"judged":)", tally.judged, R"(,"right":)", tally.right);
+    Put(text, R"(,"ourEncoder":)", to_.job.description.encoder == kEncoderName ? "true" : "false");
     text += R"(,"confusions":)";
     PutList(text, tally.Confusions(kListedConfusions), [&](const Confusion& each) {
       Put(text, '[', JsonString(each.expected), ',', JsonString(each.found), ',', each.count, ']');

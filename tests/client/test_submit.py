@@ -107,6 +107,7 @@ def test_ids_and_labelled_narrow_the_candidates(desk):
     Path("ids.txt").write_bytes(b"\xef\xbb\xbf10-18\r\n\r\n19\r\n")
     wanted = 10 + desk.scores[:, 10:20].argmin(1)
     assert np.array_equal(array_of(desk, "--ids", "ids.txt")["id"], wanted)
+    assert "names no id" in desk.ctl(*JOB, "--ids", os.devnull).stderr
     desk.call("RELABEL", "book", *(word for i in range(100) if not 10 <= i < 20 for word in (i, "")))
     assert np.array_equal(array_of(desk, "--labelled")["id"], wanted)
 

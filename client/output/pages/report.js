@@ -39,6 +39,17 @@ function cellsOf(packed) {
   return grid((cell) => level(record, cell) / 15);
 }
 
+// Our encoder stretches a glyph over the grid, and keeps 128 × width / (width + height) as its aspect.
+function inProportion(packed) {
+  const paper = cellsOf(packed);
+  const aspect = metric(unpack(packed), TERMS.indexOf("aspect") - 1);
+  if (data.ourEncoder && aspect !== null) {
+    const longer = Math.max(aspect, 128 - aspect);
+    paper.firstChild.style.scale = [aspect, 128 - aspect].map((side) => Math.max(0.15, side / longer)).join(" ");
+  }
+  return paper;
+}
+
 function labelOf(text, otherwise, tone = "") {
   const shown = text.trim() ? text : text.replaceAll(/\s/g, "␣");
   return make("span", { className: text ? `label ${tone}` : "label none", title: text }, shown || otherwise);
@@ -55,13 +66,13 @@ function candidateColumn(glyph, entry, score, role) {
   const parts = costs(glyph, entry).terms.map((cost, term) =>
     make("i", { title: `${TERMS[term]}: ${cost}`, style: `width: ${(100 * cost) / whole}%; background: ${COLOURS[term]}` }));
   const tone = glyph.expected === "" ? "" : entry.label === glyph.expected ? "good" : role === "match" ? "bad" : "";
-  return make("span", { className: role }, caption, cellsOf(entry.record), labelOf(entry.label, `#${entry.id}`, tone),
+  return make("span", { className: role }, caption, inProportion(entry.record), labelOf(entry.label, `#${entry.id}`, tone),
     make("span", { className: "stack" }, ...parts), make("b", {}, number(score)));
 }
 
 function trio(glyph, magnify = 1) {
   const own = make("span", { className: "glyph" }, make("span", { className: "muted" }, "glyph"),
-    glyph.picture ? crop(glyph.picture, zoom, magnify) : cellsOf(glyph.record));
+    glyph.picture ? crop(glyph.picture, zoom, magnify) : inProportion(glyph.record));
   if (glyph.expected) own.append(labelOf(glyph.expected), make("span", { className: "muted" }, "expected"));
   return make("span", { className: "trio" }, own, candidateColumn(glyph, glyph.match, glyph.score, "match"),
     candidateColumn(glyph, glyph.rival, glyph.rivalScore, "rival"));
@@ -170,7 +181,7 @@ function drawHistogram() {
     }
   });
   const tickStep = roundStep((70 / width) * step);
-  for (let score = 0; x(score) < right - 70; score += Math.max(step, tickStep)) {
+  for (let score = 0; x(score) < right - 85; score += Math.max(step, tickStep)) {
     draw("text", { x: x(score), y: floor + 17, "text-anchor": "middle" }, number(score));
   }
   draw("text", { x: right, y: floor + 17, "text-anchor": "end" }, `≥ ${number((bars.length - 1) * step)}`);

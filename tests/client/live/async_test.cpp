@@ -16,7 +16,7 @@ namespace {
 
 namespace asio = boost::asio;
 
-asio::awaitable<void> NoteMatch(Client& client, std::string library, Record record, std::string& outcome) {
+asio::awaitable<void> NoteMatch(Client& client, std::string_view library, Record record, std::string& outcome) {
   const auto thread = std::this_thread::get_id();
   try {
     auto command = Score(library, record);
