@@ -17,6 +17,8 @@ option(GLYPHD_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # g++ 12 reports overlaps and overreads inside std::string and std::vector that are not there.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+# Clang 19 reports what libstdc++ 12 itself calls inside std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/embedded)
 
 find_package(PkgConfig REQUIRED)
