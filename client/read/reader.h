@@ -25,7 +25,7 @@ struct ReadOptions {
 };
 
 // For `--learn`: it suits our encoder under the default model.
-inline constexpr std::uint16_t kDefaultLearnBound = 300;
+inline constexpr std::uint16_t kDefaultLearnBound = 250;
 
 // Reads a few chunks ahead, on its own threads, so memory does not grow with the input. For one calling thread.
 class Reader {

@@ -64,7 +64,7 @@ void CheckImage(const GlyphImage& image) {
   }
 }
 
-// Lays eight cells over the centroid +- 2 standard deviations.
+// Lays eight cells over the centroid +- 2.2 standard deviations.
 Axis LayCells(const std::vector<std::int64_t>& ink, std::int64_t total) {
   const auto size = static_cast<std::int64_t>(ink.size());
   std::int64_t moment = 0;
@@ -77,7 +77,7 @@ Axis LayCells(const std::vector<std::int64_t>& ink, std::int64_t total) {
   }
   // A pixel is a square, not a point: its own variance is 1/12.
   const std::int64_t deviation = SquareRoot(spread / total * kFine + kFine * kFine / 12);
-  Axis axis{{}, deviation / 2};
+  Axis axis{{}, deviation * 11 / 20};
   for (int cell = 0; cell < kGridSide; ++cell) {
     const std::int64_t from = centre + (cell - kGridSide / 2) * axis.cell_size;
     const std::int64_t to = from + axis.cell_size;
@@ -92,6 +92,20 @@ Axis LayCells(const std::vector<std::int64_t>& ink, std::int64_t total) {
 void SetMetric(Record& record, Metric metric, std::int64_t value) {
   record.metrics[metric] = static_cast<std::uint8_t>(std::clamp<std::int64_t>(value, 0, 255));
   record.known |= 1U << metric;
+}
+
+// Scales the cells to a root mean square of 6.5, so that heavy and light impressions of a letter look alike.
+void SetLevels(Record& record, std::array<std::int64_t, kCells> ink) {
+  const std::int64_t most = std::max<std::int64_t>(std::ranges::max(ink), 1);
+  std::int64_t squares = 0;
+  for (std::int64_t& cell : ink) {
+    cell = cell * 4096 / most;
+    squares += cell * cell;
+  }
+  const std::int64_t length = std::max<std::int64_t>(SquareRoot(squares), 1);
+  for (std::size_t cell = 0; cell < kCells; ++cell) {
+    record.SetLevel(cell, std::min<std::int64_t>(RoundedQuotient(52 * ink[cell], length), 15));
+  }
 }
 
 Record EncodeInk(const GlyphImage& image, const InkTable& table, const Placement* placement) {
@@ -123,9 +137,7 @@ Record EncodeInk(const GlyphImage& image, const InkTable& table, const Placement
       sums[row.cell * kGridSide + column.cell] += table[pixels[column.pixel]] * column.weight * row.weight;
     }
   }
-  for (std::size_t cell = 0; cell < kCells; ++cell) {
-    record.SetLevel(cell, RoundedQuotient(15 * sums[cell], kFullInk * across.cell_size * down.cell_size));
-  }
+  SetLevels(record, sums);
   SetMetric(record, kAspect, RoundedQuotient(128 * across.cell_size, across.cell_size + down.cell_size));
   if (placement == nullptr || rows.end == 0) return record;
 

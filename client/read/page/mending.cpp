@@ -113,8 +113,8 @@ class Mender {
                                   bool worn) const {
     const PageGlyph both = left.With(right);
     if (both.box.Width() > 2.5 * size_ || !both.FitsEncoder()) return false;
-    if (worn && gap < 0.7 && both.box.Width() <= letter_width_) return true;
-    if (worn && gap < 0.45 && both.box.Width() <= 1.7 * letter_width_) return true;
+    const double width = both.box.Width() / letter_width_;
+    if (worn && ((gap < 0.7 && width <= 1) || (gap < 0.45 && width <= 1.7))) return true;
     // Two letters also touch here and there, but then their joint shape is far rarer than either's own.
     const int whole = census_->CountAlike(Shape(both, line));
     const auto is_rare = [&](const PageGlyph& part) { return census_->CountAlike(Shape(part, line)) <= 4 * whole; };

@@ -5,7 +5,7 @@
 namespace glyphd {
 namespace {
 
-constexpr int kWidestReach = 450;
+constexpr int kWidestReach = 360;
 
 }  // namespace
 

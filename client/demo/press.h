@@ -1,0 +1,38 @@
+// Prints synthetic pages: blurred, noisy, unevenly inked, askew and specked, each at a size of its own.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <random>
+#include <string>
+
+#include "client/demo/prose.h"
+#include "client/read/font/font.h"
+#include "client/read/image/image.h"
+#include "client/read/page/components.h"
+
+namespace glyphd::demo {
+
+class Press {
+ public:
+  explicit Press(const std::filesystem::path& font) : font_(font, kMasterEm) {}
+
+  // Writes a TIFF file of exactly `glyphs` glyphs, 3,000 at most, and its .box file. Throws Error.
+  void Print(std::filesystem::path path, std::size_t glyphs);
+
+ private:
+  static constexpr int kMasterEm = 160;
+
+  const FontGlyph& Master(char character);
+  // With the pen at (x, y). Returns the box of the ink.
+  Rect Strike(const FontGlyph& master, double x, double y, double scale, Pix& page);
+  double Between(double low, double high);
+
+  Font font_;
+  std::map<char, FontGlyph> masters_;  // Large and blurred
+  Prose prose_;
+  std::mt19937 random_;
+};
+
+}  // namespace glyphd::demo

@@ -1,0 +1,2 @@
+add_executable(leptonica_baseline leptonica_baseline.cpp)
+target_link_libraries(leptonica_baseline PRIVATE PkgConfig::ImageLibraries)
