@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 #include "glyphd/error.h"
@@ -34,15 +36,25 @@ bool AppendBareDigits(std::string_view text, std::vector<Record>& records) {
   const std::size_t before = records.size();
   records.resize(before + text.size() / kDigitsPerRecord);
   auto* bytes = reinterpret_cast<std::uint8_t*>(records.data() + before);
-  unsigned seen = 0;
-  for (std::size_t byte = 0; byte < text.size() / 2; ++byte) {
-    const unsigned high = HexValue(text[2 * byte]);
-    const unsigned low = HexValue(text[2 * byte + 1]);
-    seen |= high | low;
-    bytes[byte] = static_cast<std::uint8_t>(high << 4U | low);
+  using Characters = std::uint8_t __attribute__((vector_size(16)));
+  using Pairs = std::uint16_t __attribute__((vector_size(16)));
+  using Bytes = std::uint8_t __attribute__((vector_size(8)));
+  Characters wrong{};
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Characters)) {
+    Characters characters;
+    std::memcpy(&characters, text.data() + at, sizeof(characters));
+    // Unsigned subtraction wraps, so one comparison tests both ends of a range. Bit 5 makes a capital small.
+    const auto digit = std::bit_cast<Characters>(characters - '0' < 10);
+    const auto letter = std::bit_cast<Characters>((characters | 32) - 'a' < 6);
+    wrong |= ~(digit | letter);
+    const auto pairs = std::bit_cast<Pairs>((characters & 15) + (letter & 9));
+    const auto decoded = __builtin_convertvector(pairs << 4 | pairs >> 8, Bytes);
+    std::memcpy(bytes + at / 2, &decoded, sizeof(decoded));
   }
-  if (seen >= kHexSpace) records.resize(before);
-  return seen < kHexSpace;
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(wrong);
+  const bool sound = (halves[0] | halves[1]) == 0;
+  if (!sound) records.resize(before);
+  return sound;
 }
 
 // `text` without its white space.

@@ -38,13 +38,13 @@ std::size_t RecordsToHold(std::size_t bytes) { return (bytes + sizeof(Record) - 
 
 }  // namespace
 
-bool Command::Owns(std::size_t index) const {
-  return std::ranges::any_of(large_, [index](const Large& large) { return large.index == index; });
+std::size_t Command::FindLarge(std::size_t index) const {
+  return std::ranges::find(large_, index, &Large::index) - large_.begin();
 }
 
 void Command::AppendRecords(std::size_t index, std::vector<Record>& records) {
   if (records.empty() && Owns(index)) {
-    records = std::move(std::ranges::find(large_, index, &Large::index)->storage);
+    records = std::move(large_[FindLarge(index)].storage);
     return;
   }
   const std::string_view word = words_[index];
@@ -210,6 +210,26 @@ Command* RequestParser::Next(const FrameLimits& limits) {
     step_ = Step::kStart;
     if (command_.size() > 0) return &command_;
   }
+}
+
+bool RequestParser::NextAlike(std::size_t first, std::size_t second) {
+  // The sizes differ for an inline line, and where a word was read elsewhere.
+  const std::size_t size = position_ - frame_;
+  if (size != frame_size_ || end_ - position_ < size) return false;
+  const auto repeats = [size](const char* from, const char* to) {
+    return std::memcmp(from, from + size, to - from) == 0;
+  };
+  const std::string_view low = command_[first];
+  const std::string_view high = command_[second];
+  if (!repeats(buffer_.get() + frame_, low.data()) ||
+      (first != second && !repeats(low.data() + low.size(), high.data())) ||
+      !repeats(high.data() + high.size(), buffer_.get() + position_)) {
+    return false;
+  }
+  for (std::string_view& word : command_.words_) word = {word.data() + size, word.size()};
+  frame_ = position_;
+  position_ += size;
+  return true;
 }
 
 }  // namespace glyphd

@@ -19,7 +19,7 @@ class Command {
   std::string_view operator[](std::size_t index) const { return words_[index]; }
 
   // Whether this word was read into storage of its own, which AppendRecords hands over to an empty vector uncopied.
-  [[nodiscard]] bool Owns(std::size_t index) const;
+  [[nodiscard]] bool Owns(std::size_t index) const { return !large_.empty() && FindLarge(index) < large_.size(); }
   // The word's size is a multiple of a record's. It may not be used again.
   void AppendRecords(std::size_t index, std::vector<Record>& records);
 
@@ -33,6 +33,8 @@ class Command {
     std::size_t index;
     std::vector<Record> storage;
   };
+
+  [[nodiscard]] std::size_t FindLarge(std::size_t index) const;
 
   std::vector<std::string_view> words_;
   std::vector<Large> large_;
@@ -54,6 +56,10 @@ class RequestParser {
   // The next whole command, never an empty one, or null. It lasts until the next call of Next or Space.
   // Throws Error, kInvalid for broken framing or kLimit, after which the rest of the stream cannot be parsed.
   Command* Next(const FrameLimits& limits);
+
+  // A pipeline mostly repeats one command with other data. If the next frame has arrived, and is the last one again but
+  // for the bytes of these two words (or one: `first` <= `second`), this takes it and updates the command, unparsed.
+  bool NextAlike(std::size_t first, std::size_t second);
 
   // Whether a word large enough for storage of its own has partly arrived.
   [[nodiscard]] bool InLargeWord() const { return large_filled_ < large_size_; }

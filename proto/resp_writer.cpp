@@ -32,14 +32,8 @@ void ReplyWriter::Map(std::size_t pairs) {
   }
 }
 
-void ReplyWriter::Header(char type, std::int64_t value) {
-  Reserve(kLongestHeader);
-  char* at = buffer_.get() + size_;
-  *at++ = type;
-  at = std::to_chars(at, at + kLongestHeader - 3, value).ptr;
-  *at++ = '\r';
-  *at++ = '\n';
-  size_ = at - buffer_.get();
+char* ReplyWriter::WriteNumber(char* at, std::int64_t value) {
+  return std::to_chars(at, at + kLongestHeader - 3, value).ptr;
 }
 
 void ReplyWriter::Append(std::string_view bytes) {

@@ -57,7 +57,20 @@ class ReplyWriter {
  private:
   static constexpr std::size_t kLongestHeader = 23;
 
-  void Header(char type, std::int64_t value);
+  void Header(char type, std::int64_t value) {
+    Reserve(kLongestHeader);
+    char* at = buffer_.get() + size_;
+    *at++ = type;
+    if (value >= 0 && value < 10) {
+      *at++ = static_cast<char>('0' + value);
+    } else {
+      at = WriteNumber(at, value);
+    }
+    *at++ = '\r';
+    *at++ = '\n';
+    size_ = at - buffer_.get();
+  }
+  static char* WriteNumber(char* at, std::int64_t value);
   void Append(std::string_view bytes);
   void Grow(std::size_t more);
 

@@ -89,6 +89,7 @@ void Options::Read(const Command& command, std::size_t& index, unsigned allowed)
     if (spec->bit == kLabels) return;
     if (spec->value == nullptr) continue;
     if (index == command.size()) Refuse("{} needs a value after it", spec->name);
+    if (spec->bit == kIds) ids_index = index;
     this->*spec->value = command[index++];
   }
 }

@@ -71,6 +71,7 @@ struct Options {
 
   unsigned given = 0;
   std::string_view ids;
+  std::size_t ids_index = 0;
   std::string_view fingerprint;
   std::string_view model;
   std::string_view encoder;

@@ -25,12 +25,14 @@ Asking CheckQuestion(Session& session, const Command& command, const Options& op
 void AskOfRecords(Session& session, Command& command, std::size_t records, const Question& question,
                   ReplyForm text_form, unsigned more_options = 0) {
   const Options options = ReadOptions(command, records + 1, kQuestionOptions | more_options);
-  if (!options.Has(Options::kText)) {
-    CheckRecordBytes(command[records]);
-    const Asking asking = CheckQuestion(session, command, options, question, ReplyForm::kPacked);
-    return session.GetQuestions().Ask(asking, command, records);
-  }
-  session.GetQuestions().AskHex(CheckQuestion(session, command, options, question, text_form), command[records]);
+  const bool text = options.Has(Options::kText);
+  if (!text) CheckRecordBytes(command[records]);
+  Asking asking = CheckQuestion(session, command, options, question, text ? text_form : ReplyForm::kPacked);
+  Questions& questions = session.GetQuestions();
+  do {
+    if (asking.ids) asking.ids = command[options.ids_index];
+    text ? questions.AskHex(asking, command[records]) : questions.Ask(asking, command, records);
+  } while (session.NextAlike(records, asking.ids ? options.ids_index : records));
 }
 
 }  // namespace

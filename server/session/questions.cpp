@@ -64,7 +64,7 @@ inline void Questions::Join(const Asking& asking, std::size_t records, bool alon
   if (!listed_ || records == 0) return;
   const Shortlists::Range range{.first = static_cast<std::uint32_t>(job_.shortlist_ids.size()),
                                 .count = static_cast<std::uint32_t>(asking.ids->size() / sizeof(std::uint32_t))};
-  job_.shortlist_ranges.insert(job_.shortlist_ranges.end(), records, range);
+  for (std::size_t record = 0; record < records; ++record) job_.shortlist_ranges.push_back(range);
   job_.shortlist_ids.resize(std::size_t{range.first} + range.count);
   if (range.count > 0) std::memcpy(&job_.shortlist_ids[range.first], asking.ids->data(), asking.ids->size());
 }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cctype>
 #include <random>
 #include <string>
 #include <vector>
@@ -88,6 +89,22 @@ TEST(RequestParser, HandsOverLargeRecordsWhereTheyWereRead) {
   EXPECT_EQ(static_cast<const void*>(records.data()), target);
 }
 
+TEST(RequestParser, TakesAFrameAsAlikeOnlyIfItDiffersInNothingButTheNamedWords) {
+  const std::string first = Frame({"ASK", "aaa", "IDS", "bbb", "END"});
+  for (std::size_t place = 0; place < first.size(); ++place) {
+    std::string both = first + first;
+    both[first.size() + place] = '!';
+    std::string_view bytes = both;
+    RequestParser parser;
+    Feed(parser, bytes, bytes.size());
+    const Command& command = *parser.Next(kRoomy);
+    const bool named = first[place] == 'a' || first[place] == 'b';
+    ASSERT_EQ(parser.NextAlike(1, 3), named) << place;
+    EXPECT_EQ(command[1] != "aaa" || command[3] != "bbb", named);
+    EXPECT_FALSE(parser.NextAlike(1, 3));
+  }
+}
+
 TEST(ReplyWriter, SpellsMapsAndNullsByProtocol) {
   ReplyWriter out;
   for (const Protocol protocol : {Protocol::kResp2, Protocol::kResp3}) {
@@ -103,6 +120,24 @@ TEST(ReplyWriter, KeepsAnErrorOnOneLine) {
   ReplyWriter out;
   out.Failure({ErrorKind::kLimit, "a\r\n+OK"});
   EXPECT_EQ(out.Bytes(), "-LIMIT a  +OK\r\n");
+}
+
+TEST(Hex, ReadsEveryDigitAndNothingElseAtEveryPlace) {
+  for (std::size_t place = 0; place < 96; ++place) {
+    for (int character = 0; character < 256; ++character) {
+      std::string text(96, '7');
+      text[place] = static_cast<char>(character);
+      std::vector<Record> records;
+      if (std::isxdigit(character) == 0) {
+        if (place % 17 != 0) continue;
+        EXPECT_THROW(AppendHexRecords(text, records), Error) << character;
+        continue;
+      }
+      AppendHexRecords(text, records);
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(records.data());
+      EXPECT_EQ(bytes[place / 2], std::stoi(text.substr(place / 2 * 2, 2), nullptr, 16));
+    }
+  }
 }
 
 TEST(Hex, AppendsWholeRecordsOrNothing) {

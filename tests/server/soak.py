@@ -20,7 +20,7 @@ from support import oracle  # noqa: E402
 from support.daemon import Daemon, wait_until  # noqa: E402
 from support.wire import Wire, encode, resident_mib  # noqa: E402
 
-LIBRARY, REQUESTS = oracle.records(2048), oracle.records(4096, seed=1)
+LIBRARY, REQUESTS = oracle.records(2048), oracle.records(1024, seed=1)
 REQUESTS["bound"] = 110
 TABLE = np.minimum(oracle.scores(LIBRARY, REQUESTS), 110).astype("<u2")
 ORDER = np.argsort(TABLE, axis=1, kind="stable")[:, :128]

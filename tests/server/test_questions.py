@@ -131,6 +131,18 @@ def test_a_pipeline_of_mixed_questions_gets_the_answers_of_one_at_a_time(wire):
     assert wire.pipeline(*commands) == [wire.call(*command) for command in commands]
 
 
+def test_a_bad_command_amid_its_like_costs_only_itself(wire):
+    records = oracle.records(200)
+    wire.must("CREATE", "book", "MODEL", oracle.MODEL)
+    wire.must("ADD", "book", records)
+    listed = [("SCORE", "book", records[:1], "IDS", np.array([each, 999], "<u4")) for each in range(200)]
+    assert wire.pipeline(*listed) == [packed([pair]) for pair in enumerate(oracle.scores(records, records[:1])[0])]
+    texts = [
+        ("SCORE", "book", "x" * 96 if each == 70 else records[each].tobytes().hex(), "TEXT") for each in range(200)
+    ]
+    assert [kind(reply) or reply[0][0] for reply in wire.pipeline(*texts)] == [*range(70), "ERR", *range(71, 200)]
+
+
 def test_if_guards_every_question(wire):
     tied = Tied(wire)
     fingerprint = wire.fields("DESCRIBE", "tied")["fingerprint"]

@@ -1,0 +1,1 @@
+glyphd_test(proto_test . glyphd_proto)
