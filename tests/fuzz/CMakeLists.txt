@@ -1,0 +1,41 @@
+if(NOT GLYPHD_FUZZ)
+  return()
+endif()
+
+find_package(OpenSSL REQUIRED)
+find_package(Python3 REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# fuzz_<name>, and a short seeded run of it. Where the sanitizer build has compiled `library` anyway, it links that.
+# With full instrumentation, which is slow to compile, it takes only the SOURCES that it needs, and what they LINK.
+function(glyphd_fuzzer name library)
+  cmake_parse_arguments(PARSE_ARGV 2 needs "" "" "SOURCES;LINK")
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  if(needs_SOURCES AND CMAKE_CXX_FLAGS_RELEASE MATCHES "fuzzer-no-link")
+    list(TRANSFORM needs_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
+    file(GLOB sources ${needs_SOURCES})
+    target_sources(fuzz_${name} PRIVATE ${sources})
+    target_compile_definitions(fuzz_${name} PRIVATE GLYPHD_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(fuzz_${name} PRIVATE ${needs_LINK})
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE ${library})
+  endif()
+
+  set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds/${name})
+  add_custom_command(TARGET fuzz_${name} POST_BUILD
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py ${name} ${seeds})
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds} -seed=1 -max_total_time=3 -timeout=120)
+endfunction()
+
+glyphd_fuzzer(npy glyphd_proto)
+glyphd_fuzzer(model glyphd_model)
+glyphd_fuzzer(box glyphd_read
+  SOURCES client/read/text/box_file.cpp client/read/text/text.cpp
+  LINK glyphd_encoder)
+glyphd_fuzzer(resp glyphd_server
+  SOURCES server/session/*.cpp server/commands/*.cpp server/version.cpp
+          server/settings/passwords.cpp server/settings/table.cpp server/settings/values.cpp
+          engine/library/*.cpp engine/sieve/*.cpp engine/question/*.cpp engine/backend/host*.cpp
+          engine/store/dump.cpp engine/store/entries.cpp
+  LINK glyphd_model glyphd_encoder OpenSSL::Crypto ZLIB::ZLIB)
