@@ -39,7 +39,9 @@ class SheetWriter final : public Writer {
   void Finish(const Tally& tally) override {
     std::vector<std::pair<std::uint32_t, Cluster>> commonest(std::move_iterator(clusters_.begin()),
                                                              std::move_iterator(clusters_.end()));
-    std::ranges::stable_sort(commonest, std::ranges::greater(), [](const auto& each) { return each.second.glyphs; });
+    std::ranges::sort(commonest, [](const auto& one, const auto& other) {
+      return std::pair(other.second.glyphs, one.first) < std::pair(one.second.glyphs, other.first);
+    });
 
     std::string text;
     Put(text, R"({"library":)", JsonString(to_.job.library), R"(,"fingerprint":)",

@@ -1,6 +1,7 @@
 #include "client/output/tally.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace glyphd::ctl {
 
@@ -25,7 +26,9 @@ std::vector<Confusion> Tally::Confusions(std::size_t most) const {
   std::vector<Confusion> all;
   all.reserve(mistakes.size());
   for (const auto& [labels, count] : mistakes) all.push_back({labels.first, labels.second, count});
-  std::ranges::stable_sort(all, std::ranges::greater(), &Confusion::count);
+  std::ranges::sort(all, [](const Confusion& one, const Confusion& other) {
+    return std::tie(other.count, one.expected, one.found) < std::tie(one.count, other.expected, other.found);
+  });
   all.resize(std::min(all.size(), most));
   return all;
 }
