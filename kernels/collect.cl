@@ -5,12 +5,14 @@
 // request, id and score; they are counted even where there is no room, so that the host knows how much to make.
 
 #define PENDING_MATCHES 32
+#define FAR 1024
 
 typedef struct {
   Launch launch;
   global const Costs* costs;
   global const Node* nodes;
   global const Leaf* leaves;
+  global const uchar* planes;
   global const Record* records;
   global const uint* ids;
   global const uint* eligible;
@@ -38,19 +40,6 @@ INLINE uint ScoreMetrics(global const Costs* costs, global const Record* request
   for (uint metric = 0; metric < METRICS; ++metric) {
     score +=
         costs->metrics[metric][255 + request->metrics[metric] - candidate->metrics[metric]] & -(known >> metric & 1);
-  }
-  return score;
-}
-
-// Eight cells at a time: each byte becomes 16 x the request's level + the candidate's.
-INLINE uint ScoreCells(global const Costs* costs, const Query* query, global const Record* candidate) {
-  uint score = 0;
-#pragma unroll
-  for (uint word = 0; word < 8; ++word) {
-    const ulong levels = (word < 4 ? candidate->cells[word] >> 4 : candidate->cells[word - 4]) & 0x0F0F0F0F0F0F0F0F;
-    const ulong places = query->rows.words[word] | levels;
-#pragma unroll
-    for (uint shift = 0; shift < 64; shift += 8) score += costs->cell[places >> shift & 255];
   }
   return score;
 }
@@ -109,6 +98,15 @@ static void Offer(const Scan* scan, Pending* pending, Query* query, uint index) 
     } else {
       KeepBest(scan, query, key);
     }
+  }
+}
+
+// Offers the leaf's candidates, the most promising first, for as long as their bounds let them count.
+INLINE void Settle(const Scan* scan, Pending* pending, Query* query, global const Leaf* leaf, Bounds bounds) {
+  for (int least = Least(&bounds); least <= Ceiling(query); least = Least(&bounds)) {
+    const uint index = leaf->traits.first_index[Take(&bounds, least)];
+    if (KeyOf(least, index) < query->worst) Offer(scan, pending, query, index);
+    query->far = Ceiling(query) > FAR;
   }
 }
 

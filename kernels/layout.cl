@@ -1,4 +1,4 @@
-// What the host and the walk agree on. A program is layout.cl, one tile scorer, collect.cl and walk.cl, in that order.
+// What the host and the walk agree on. A program is layout.cl, a tile scorer, collect.cl, a scan and walk.cl.
 //
 // A segment is packed into tiles of LANES (32 or 64) columns: leaves, whose columns are candidates, and nodes, whose
 // columns are boxes around the leaves or nodes below. Byte rows are interleaved: column c of the first half is at byte
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
   uchar cells[32][LANES];  // Two levels a byte, as in a record
   Traits traits;
-  ushort norms[LANES];  // Sums of squared levels
+  ushort norms[LANES];  // For tile_dot.cl
 } Leaf;
 
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
   uchar to_high[16][16];   // The least in the row up to this level
   uchar gaps[8][3][16];    // [metric]: by gap in ones, by gap / 4 in sixteens, by gap / 16 in 256s
   // The model itself, and its least costs over a range.
-  ushort cell[256];
+  uint cell[256];
   ushort metrics[METRICS][512];
   ushort cell_floors[16][256];
   ushort metric_floors[METRICS][256];
@@ -88,14 +88,15 @@ typedef struct {
 typedef struct {
   union {
     ulong words[8];
-    uint quads[16];
     uchar bytes[64];
   } rows;             // 16 x level: the 32 first cells of the pairs, then the 32 second ones
   uint low[METRICS];  // Each in all four bytes; an unknown metric spans 0 to 255
   uint high[METRICS];
   uint end;  // The limit, as an index
   ushort classes;
-  ushort norm;
+  bool far;     // Whether its best match so far is a poor one
+  ushort norm;  // These two are for tile_dot.cl
+  uint factors[2][16];
   // What the collectors keep.
   long worst;  // Only a key below this counts
   uint position;

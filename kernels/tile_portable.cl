@@ -9,6 +9,8 @@ typedef struct {
 
 INLINE void Prime(Query* query) {}
 
+INLINE void Prefetch(global const void* start, uint bytes) {}
+
 INLINE uint ByteOf(uint column) { return column % (LANES / 2) * 2 + column / (LANES / 2); }
 
 INLINE ushort Finish(global const Costs* costs, global const Traits* traits, const Query* query, uint column,
@@ -65,4 +67,15 @@ INLINE uint Take(Bounds* bounds, int least) {
   while (column < LANES - 1 && bounds->columns[column] != least) ++column;
   bounds->columns[column] = NEVER;
   return column;
+}
+
+// The exact cost of one candidate's cells.
+INLINE uint ScoreCells(global const Costs* costs, const Query* query, global const Record* candidate) {
+  global const uchar* pairs = (global const uchar*)candidate->cells;
+  uint score = 0;
+  for (uint pair = 0; pair < 32; ++pair) {
+    score += costs->cell[query->rows.bytes[pair] + pairs[pair] / 16] +
+             costs->cell[query->rows.bytes[32 + pair] + pairs[pair] % 16];
+  }
+  return score;
 }

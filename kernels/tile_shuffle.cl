@@ -25,6 +25,21 @@ INLINE void BoundLeaf(global const Costs* costs, global const Leaf* leaf, const 
   }
 #pragma unroll
   for (uint r = 0; r < count; ++r) {
-    bounds[r] = Finish(costs, &leaf->traits, &queries[r], Scale(Untangle(bounds[r]), costs->cell_unit));
+    bounds[r] = Finish(costs, &leaf->traits, &queries[r], queries[r].far, Scale(Untangle(bounds[r]), costs->cell_unit));
   }
+}
+
+INLINE uint ScoreCells(global const Costs* costs, const Query* query, global const Record* candidate) {
+  const Pairs pairs = *(global const Pairs*)candidate->cells;
+  const Pairs* rows = (const Pairs*)query->rows.bytes;
+  const Pairs places[2] = {rows[0] | pairs >> (uchar)4, rows[1] | (pairs & (uchar)15)};
+  // Reading the bytes back from memory is much quicker than taking them out of the vectors.
+  const volatile uchar* place = (const volatile uchar*)places;
+  uint scores[2] = {0, 0};
+#pragma unroll 1
+  for (uint first = 0; first < 64; first += 8) {
+#pragma unroll
+    for (uint cell = first; cell < first + 8; ++cell) scores[cell % 2] += costs->cell[place[cell]];
+  }
+  return scores[0] + scores[1];
 }

@@ -1,5 +1,5 @@
 // What the x86 tile scorers share: a tile's row is one vector of LANES bytes, and one shuffle looks all of them up in
-// a 16-byte table. tile_portable.cl describes the functions. tile_shuffle.cl or tile_vnni.cl follows, with BoundLeaf.
+// a 16-byte table. tile_portable.cl describes the functions. tile_shuffle.cl or tile_dot.cl follows, with BoundLeaf.
 //
 // Sums are kept in saturating bytes for GROUP_PAIRS pairs of cells and then widened. Saturation only lowers a sum, so
 // the result is still a bound; the collector works out the exact score of the few candidates that pass.
@@ -15,6 +15,7 @@ typedef uchar Bytes __attribute__((ext_vector_type(LANES)));
 typedef ushort Words __attribute__((ext_vector_type(LANES / 2)));
 typedef uint Longs __attribute__((ext_vector_type(LANES / 4)));
 typedef uint WordIndexes __attribute__((ext_vector_type(LANES / 2)));
+typedef uchar Pairs __attribute__((ext_vector_type(32), aligned(4)));  // The cells of one record
 typedef char Signed32 __attribute__((vector_size(32)));
 typedef char Signed64 __attribute__((vector_size(64)));
 
@@ -56,6 +57,11 @@ INLINE Bytes LookUp(global const uchar* table, Bytes indexes) {
 }
 #endif
 
+INLINE void Prefetch(global const void* start, const uint bytes) {
+#pragma unroll
+  for (uint line = 0; line < bytes; line += 64) __builtin_prefetch((const char*)(size_t)start + line);
+}
+
 INLINE Bytes Row(global const uchar* row) { return *(global const Bytes*)row; }
 INLINE Bytes HighHalves(Bytes bytes) { return bytes >> (uchar)4; }
 INLINE Bytes LowHalves(Bytes bytes) { return bytes & (uchar)15; }
@@ -74,25 +80,41 @@ INLINE Bounds Scale(Bounds sums, ushort unit) {
   return (Bounds){MIN(sums.first, most) * unit, MIN(sums.second, most) * unit};
 }
 
-// Adds the metrics to the cells' sums, and rules out columns by class and by limit.
-INLINE Bounds Finish(global const Costs* costs, global const Traits* traits, const Query* query, Bounds bounds) {
+INLINE Bytes Gaps(global const Traits* traits, const Query* query, uint metric) {
+  return SUB_SAT(AS(Bytes, (Longs)query->low[metric]), Row(traits->high[metric])) |
+         SUB_SAT(Row(traits->low[metric]), AS(Bytes, (Longs)query->high[metric]));
+}
+
+INLINE void AddBytes(Bounds* bounds, Bytes bytes, const ushort shift) {
+  bounds->first = ADD_SAT(bounds->first, (AS(Words, bytes) & (ushort)255) << shift);
+  bounds->second = ADD_SAT(bounds->second, AS(Words, bytes) >> (ushort)8 << shift);
+}
+
+// Adds the metrics to the cells' sums, and rules out columns by class and by limit. Without `far`, a metric counts
+// only for what one byte can say of a gap up to 15, which is enough among glyphs that are already known to be near.
+INLINE Bounds Finish(global const Costs* costs, global const Traits* traits, const Query* query, bool far,
+                     Bounds bounds) {
   if (costs->has_metrics) {
     Bytes ones[2] = {0, 0};
-    Bytes sixteens = 0;
-    Bytes hundreds = 0;
 #pragma unroll
     for (uint metric = 0; metric < METRICS; ++metric) {
-      const Bytes gap = SUB_SAT(AS(Bytes, (Longs)query->low[metric]), Row(traits->high[metric])) |
-                        SUB_SAT(Row(traits->low[metric]), AS(Bytes, (Longs)query->high[metric]));
-      ones[metric % 2] = ADD_SAT(ones[metric % 2], LookUp(costs->gaps[metric][0], MIN(gap, (Bytes)15)));
-      sixteens = ADD_SAT(sixteens, LookUp(costs->gaps[metric][1], MIN(gap >> (uchar)2, (Bytes)15)));
-      hundreds = ADD_SAT(hundreds, LookUp(costs->gaps[metric][2], HighHalves(gap)));
+      ones[metric % 2] =
+          ADD_SAT(ones[metric % 2], LookUp(costs->gaps[metric][0], MIN(Gaps(traits, query, metric), (Bytes)15)));
     }
-    const Words low = (Words)255;
-    const Words first = (AS(Words, ones[0]) & low) + (AS(Words, ones[1]) & low) + ((AS(Words, sixteens) & low) << 4);
-    const Words second = (AS(Words, ones[0]) >> 8) + (AS(Words, ones[1]) >> 8) + (AS(Words, sixteens) >> 8 << 4);
-    bounds.first = ADD_SAT(ADD_SAT(bounds.first, first), AS(Words, hundreds) << 8);
-    bounds.second = ADD_SAT(ADD_SAT(bounds.second, second), AS(Words, hundreds) & ~low);
+    AddBytes(&bounds, ones[0], 0);
+    AddBytes(&bounds, ones[1], 0);
+    if (far) {
+      Bytes sixteens = 0;
+      Bytes hundreds = 0;
+#pragma unroll
+      for (uint metric = 0; metric < METRICS; ++metric) {
+        const Bytes gaps = Gaps(traits, query, metric);
+        sixteens = ADD_SAT(sixteens, LookUp(costs->gaps[metric][1], MIN(gaps >> (uchar)2, (Bytes)15)));
+        hundreds = ADD_SAT(hundreds, LookUp(costs->gaps[metric][2], HighHalves(gaps)));
+      }
+      AddBytes(&bounds, sixteens, 4);
+      AddBytes(&bounds, hundreds, 8);
+    }
   }
   // A comparison gives all ones, which is NEVER, where it holds.
   global const Words* classes = (global const Words*)traits->classes;
@@ -121,17 +143,31 @@ INLINE Bounds BoundNode(global const Costs* costs, global const Node* node, cons
     }
     Widen(&sums, group);
   }
-  return Finish(costs, &node->traits, query, Scale(Untangle(sums), costs->cell_unit));
+  return Finish(costs, &node->traits, query, true, Scale(Untangle(sums), costs->cell_unit));
 }
 
 INLINE int Least(const Bounds* bounds) { return __builtin_reduce_min(MIN(bounds->first, bounds->second)); }
 
+// Two bits for each of the columns that hold `value`.
+INLINE ulong Holding(Words columns, ushort value) {
+  const Bytes equal = AS(Bytes, columns == value);
+#if LANES == 32
+  return (uint)__builtin_ia32_pmovmskb256(AS(Signed32, equal));
+#else
+  return (uint)__builtin_ia32_pmovmskb256(AS(Signed32, equal.lo)) |
+         (ulong)__builtin_ia32_pmovmskb256(AS(Signed32, equal.hi)) << 32;
+#endif
+}
+
 INLINE uint Take(Bounds* bounds, int least) {
-  const Words later = COLUMNS + (ushort)(LANES / 2);
-  const Bounds places = {COLUMNS | AS(Words, bounds->first != (ushort)least),
-                         later | AS(Words, bounds->second != (ushort)least)};
-  const ushort column = Least(&places);
+  const ulong first = Holding(bounds->first, least);
+  const ulong second = Holding(bounds->second, least);
+#if LANES == 32
+  const ushort column = __builtin_ctzl(first | second << 32) / 2;
+#else
+  const ushort column = (__builtin_ctzl(first != 0 ? first : second) + (first != 0 ? 0 : 64)) / 2;
+#endif
   bounds->first |= AS(Words, COLUMNS == column);
-  bounds->second |= AS(Words, later == column);
+  bounds->second |= AS(Words, COLUMNS + (ushort)(LANES / 2) == column);
   return column;
 }

@@ -3,6 +3,8 @@
 //
 // Set when the program is built: SCAN_REQUESTS, the most requests that share one pass over the leaves.
 
+#define CACHED_BYTES (256 * 1024)
+
 // How many of the segment's ids are below `id`.
 INLINE uint CountBelow(const Scan* scan, uint id) {
   const uint entries = scan->launch.entries;
@@ -38,72 +40,86 @@ INLINE void Begin(const Scan* scan, uint position, Query* query) {
   query->worst = KeyOf(request->bound, 0);
   query->position = position;
   query->kept = 0;
+  query->far = false;
   Prime(query);
 }
 
-// Offers the leaf's candidates, the most promising first, for as long as their bounds let them count.
-INLINE void Settle(const Scan* scan, Pending* pending, Query* query, global const Leaf* leaf, Bounds bounds) {
-  for (int least = Least(&bounds); least <= Ceiling(query); least = Least(&bounds)) {
-    const uint index = leaf->traits.first_index[Take(&bounds, least)];
-    if (KeyOf(least, index) < query->worst) Offer(scan, pending, query, index);
+// The nodes that a request has opened, with the bounds of the children that it has not yet taken.
+typedef struct {
+  Bounds bounds[MAX_OPEN_NODES];
+  int least[MAX_OPEN_NODES];
+  global const Node* nodes[MAX_OPEN_NODES];
+} Frontier;
+
+typedef struct {
+  long key;  // No match in the tile has a lower one; LONG_MAX for no tile
+  uint tile;
+} Step;
+
+// Takes the child with the lowest bound; or, where the frontier is nearly full, the lowest of the newest node.
+INLINE Step NextStep(const Scan* scan, const Query* query, Frontier* frontier, uint* open) {
+  const uint roomy = scan->launch.best_first_nodes;
+  while (*open > roomy && frontier->least[*open - 1] > Ceiling(query)) --*open;
+  uint choice = NEVER << 8;
+#pragma unroll 1
+  for (uint slot = *open > roomy ? *open - 1 : 0; slot < *open; ++slot) {
+    choice = min(choice, frontier->least[slot] << 8 | slot);
   }
+  const int least = choice >> 8;
+  if (least > Ceiling(query)) return (Step){LONG_MAX, IS_LEAF};
+  const uint slot = choice & 255;
+  Bounds bounds = frontier->bounds[slot];
+  const uint column = Take(&bounds, least);
+  frontier->bounds[slot] = bounds;
+  frontier->least[slot] = Least(&bounds);
+  global const Node* node = frontier->nodes[slot];
+  // A bound equal to the best score can still hide a lower id, so the key has the tile's first index.
+  return (Step){KeyOf(least, node->traits.first_index[column]), node->children[column]};
 }
 
-// Opens whichever tile has the lowest bound, among the children of all the nodes opened so far, until none can hold a
-// better match. Returns how many leaves that took.
+// Goes through the tiles in order of their bounds until none can hold a better match. Returns how many leaves that
+// took.
 INLINE uint Sift(const Scan* scan, Pending* pending, Query* query) {
-  Bounds open_bounds[MAX_OPEN_NODES];
-  int open_least[MAX_OPEN_NODES];
-  uint open_nodes[MAX_OPEN_NODES];
+  Frontier frontier;
   uint open = 0;
   uint leaves = 0;
-  for (uint tile = scan->launch.root;;) {
-    if (tile & IS_LEAF) {
-      global const Leaf* leaf = scan->leaves + (tile & ~IS_LEAF);
+  for (Step next = {0, scan->launch.root}; next.key != LONG_MAX;) {
+    const Step step = next;
+    const bool worth_it = step.key < query->worst;
+    if (worth_it && (step.tile & IS_LEAF) == 0) {
+      global const Node* node = scan->nodes + step.tile;
+      Prefetch(node->traits.first_index, 8 * LANES);
+      const Bounds bounds = BoundNode(scan->costs, node, query);
+      frontier.bounds[open] = bounds;
+      frontier.least[open] = Least(&bounds);
+      frontier.nodes[open] = node;
+      open += frontier.least[open] <= Ceiling(query);
+    }
+    // A leaf adds nothing to the frontier, so the next tile can be on its way from memory while it is scored.
+    next = NextStep(scan, query, &frontier, &open);
+    if (worth_it && (step.tile & IS_LEAF) != 0) {
+      if (scan->launch.leaves * sizeof(Leaf) > CACHED_BYTES) {
+        Prefetch(next.tile & IS_LEAF ? (global const void*)(scan->leaves + (next.tile & ~IS_LEAF))
+                                     : (global const void*)(scan->nodes + next.tile),
+                 sizeof(Leaf));
+      }
+      global const Leaf* leaf = scan->leaves + (step.tile & ~IS_LEAF);
       Bounds bounds;
       BoundLeaf(scan->costs, leaf, query, 1, &bounds);
       Settle(scan, pending, query, leaf, bounds);
       ++leaves;
-    } else {
-      open_bounds[open] = BoundNode(scan->costs, scan->nodes + tile, query);
-      open_least[open] = Least(&open_bounds[open]);
-      open_nodes[open] = tile;
-      open += open_least[open] <= Ceiling(query);
-    }
-    for (;;) {
-      while (open > scan->launch.best_first_nodes && open_least[open - 1] > Ceiling(query)) --open;
-      uint choice = NEVER << 8;
-      for (uint slot = open > scan->launch.best_first_nodes ? open - 1 : 0; slot < open; ++slot) {
-        choice = min(choice, open_least[slot] << 8 | slot);
-      }
-      const int least = choice >> 8;
-      if (least > Ceiling(query)) return leaves;
-      const uint slot = choice & 255;
-      global const Node* node = scan->nodes + open_nodes[slot];
-      const uint column = Take(&open_bounds[slot], least);
-      open_least[slot] = Least(&open_bounds[slot]);
-      tile = node->children[column];
-      // A bound equal to the best score can still hide a lower id.
-      if (KeyOf(least, node->traits.first_index[column]) < query->worst) break;
     }
   }
+  return leaves;
 }
 
-// Every leaf against `count` requests: a leaf is read once from memory, and once per TILE_REQUESTS from the cache.
-static void ScanAll(const Scan* scan, Pending* pending, uint first, uint count) {
+static void ScanTogether(const Scan* scan, Pending* pending, uint first, uint count) {
   Query queries[SCAN_REQUESTS + TILE_REQUESTS];
   for (uint r = 0; r < count + TILE_REQUESTS - 1; ++r) {
     Begin(scan, first + min(r, count - 1), &queries[r]);
     if (r >= count) queries[r].worst = 0;  // Fills the last tile, and matches nothing
   }
-  for (global const Leaf* leaf = scan->leaves; leaf != scan->leaves + scan->launch.leaves; ++leaf) {
-    for (Query* tile = queries; tile < queries + count; tile += TILE_REQUESTS) {
-      Bounds bounds[TILE_REQUESTS];
-      BoundLeaf(scan->costs, leaf, tile, TILE_REQUESTS, bounds);
-#pragma unroll
-      for (uint r = 0; r < TILE_REQUESTS; ++r) Settle(scan, pending, &tile[r], leaf, bounds[r]);
-    }
-  }
+  ScanAll(scan, pending, queries, count);
   for (uint r = 0; r < count; ++r) Conclude(scan, &queries[r]);
 }
 
@@ -121,49 +137,46 @@ INLINE void GoThroughShortlist(const Scan* scan, Pending* pending, Query* query)
 }
 
 kernel void answer(const Launch launch, global const Costs* costs, global const Node* nodes, global const Leaf* leaves,
-                   global const Record* records, global const uint* ids, global const uint* eligible,
-                   global const uint* groups, global long* buffer) {
+                   global const uchar* planes, global const Record* records, global const uint* ids,
+                   global const uint* eligible, global const uint* groups, global long* buffer) {
   global Counters* counters = (global Counters*)(buffer + launch.counters_at);
-  const Scan scan = {launch,
-                     costs,
-                     nodes,
-                     leaves,
-                     records,
-                     ids,
-                     eligible,
-                     groups,
-                     (global const Record*)buffer,
-                     counters,
-                     (global long*)(counters + 1)};
+  const Scan scan = {launch,   costs,
+                     nodes,    leaves,
+                     planes,   records,
+                     ids,      eligible,
+                     groups,   (global const Record*)buffer,
+                     counters, (global long*)(counters + 1)};
   Pending pending;
   pending.count = 0;
   ulong leaves_seen = 0;
   // Requests in a row for which the sieve skipped too little to pay. From two on, ever more requests are scanned
   // between one try of the sieve and the next.
   uint failures = 0;
+  uint to_scan = launch.sieve | launch.has_shortlists ? 0 : UINT_MAX;
   while (launch.k != 0 || counters->matches < launch.give_up_at) {
     uint position = atomic_add(&counters->next_request, launch.requests_per_item);
     if (position >= launch.requests) break;
     const uint end = min(position + launch.requests_per_item, launch.requests);
     while (position < end) {
-      if (launch.sieve | launch.has_shortlists) {
-        Query query;
-        Begin(&scan, position++, &query);
-        if (launch.has_shortlists) {
-          GoThroughShortlist(&scan, &pending, &query);
-        } else {
-          const uint seen = Sift(&scan, &pending, &query);
-          failures = seen > launch.leaves / 3 * 2 ? failures + 1 : 0;
-          leaves_seen += seen;
-        }
-        Conclude(&scan, &query);
-        if (failures < 2) continue;
+      if (to_scan != 0) {
+        const uint count = min(min(end - position, to_scan), (uint)SCAN_REQUESTS);
+        ScanTogether(&scan, &pending, position, count);
+        position += count;
+        to_scan -= count;
+        leaves_seen += (ulong)count * launch.leaves;
+        continue;
       }
-      const uint count =
-          min(min(end - position, (uint)SCAN_REQUESTS), launch.sieve ? 2u << min(failures, 10u) : UINT_MAX);
-      if (count != 0) ScanAll(&scan, &pending, position, count);
-      position += count;
-      leaves_seen += (ulong)count * launch.leaves;
+      Query query;
+      Begin(&scan, position++, &query);
+      if (launch.has_shortlists) {
+        GoThroughShortlist(&scan, &pending, &query);
+      } else {
+        const uint seen = Sift(&scan, &pending, &query);
+        failures = seen > BreakEven(launch.leaves) ? failures + 1 : 0;
+        if (failures >= 2) to_scan = 1u << min(2 * failures - 2, 8u);
+        leaves_seen += seen;
+      }
+      Conclude(&scan, &query);
     }
   }
   Flush(&scan, &pending);

@@ -6,9 +6,6 @@
 #include <mutex>
 #include <set>
 
-#include "embedded/kCollectSource.h"
-#include "embedded/kLayoutSource.h"
-#include "embedded/kWalkSource.h"
 #include "engine/backend/host.h"
 #include "engine/backend/supervisor_audit.h"
 #include "engine/library/digest.h"
@@ -135,7 +132,7 @@ std::map<std::string, std::vector<std::uint32_t>> TuningSpace(const std::string&
 }
 
 std::string KernelSourceDigest() {
-  std::string sources = fmt::format("{}{}{}", embedded::kLayoutSource, embedded::kCollectSource, embedded::kWalkSource);
+  std::string sources;
   for (const KernelVariant& variant : KernelVariants()) sources += variant.source;
   return DigestOfText(sources).Hex();
 }

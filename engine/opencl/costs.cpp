@@ -51,14 +51,14 @@ bool CellsFollow(const Tables& tables, Formula formula) {
 
 layout::Costs PackCosts(const Tables& tables) {
   const Floors floors(tables);
-  layout::Costs costs{.cell = tables.cell,
-                      .cell_floors = floors.cell,
+  layout::Costs costs{.cell_floors = floors.cell,
                       .metric_floors = floors.metrics,
                       .cell_unit = CellUnit(tables),
                       .square_weight = SquareWeight(tables).value_or(0),
                       .has_metrics = HasMetrics(tables) ? 1U : 0U};
   for (std::size_t request = 0; request < kLevels; ++request) {
     for (std::size_t level = 0; level < kLevels; ++level) {
+      costs.cell[request][level] = tables.cell[request][level];
       costs.rows[request][level] = ClampToByte(tables.cell[request][level] / costs.cell_unit);
       costs.from_low[request][level] = ClampToByte(floors.cell[request][level][kLevels - 1] / costs.cell_unit);
       costs.to_high[request][level] = ClampToByte(floors.cell[request][0][level] / costs.cell_unit);

@@ -41,7 +41,7 @@ struct Costs {
   Grid<std::uint8_t, kLevels, kLevels> from_low;
   Grid<std::uint8_t, kLevels, kLevels> to_high;
   std::array<Grid<std::uint8_t, 3, 16>, 8> gaps;
-  Grid<std::uint16_t, kLevels, kLevels> cell;
+  Grid<std::uint32_t, kLevels, kLevels> cell;
   Grid<std::uint16_t, kMetrics, 512> metrics;
   std::array<Grid<std::uint16_t, kLevels, kLevels>, kLevels> cell_floors;
   Grid<std::uint16_t, kMetrics, 256> metric_floors;

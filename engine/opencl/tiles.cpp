@@ -1,6 +1,7 @@
 #include "engine/opencl/tiles.h"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "engine/opencl/layout.h"
@@ -44,6 +45,20 @@ class TilePacker {
     traits.first_index[column] = box.first_index;
   }
 
+  void SetCells(layout::Leaf<kLanes>& leaf, std::size_t column, const Record& record) const {
+    if (cells_ == TileShape::Cells::kRows) {
+      for (std::size_t pair = 0; pair < kCells / 2; ++pair) leaf.cells[pair][ByteOf(column)] = record.cells[pair];
+      return;
+    }
+    constexpr std::size_t kStep = kLanes / 16;
+    constexpr std::size_t kHalf = kLanes / 2;
+    const std::size_t part = column / kHalf * (kStep / 2) + column % (kStep / 2);
+    const std::size_t lane = column % kHalf / (kStep / 2);
+    for (std::size_t pair = 0; pair < kCells / 2; pair += kStep) {
+      std::copy_n(&record.cells[pair], kStep, &leaf.cells[pair + part][lane * kStep]);
+    }
+  }
+
   // At most kLanes tiles that together hold the entries of `group`.
   std::vector<Child> Gather(const Tree::Node& group) {
     if (group.count <= kLanes) return {AddLeaf(group)};
@@ -84,18 +99,15 @@ class TilePacker {
     for (const std::uint32_t index : indexes) __builtin_prefetch(&segment_.records[index].cells[16]);
     for (std::size_t column = 0; column < indexes.size(); ++column) {
       const Record record = segment_.records[indexes[column]];
-      for (std::size_t pair = 0; pair < kCells / 2; ++pair) {
-        if (cells_ == TileShape::Cells::kRows) {
-          leaf.cells[pair][ByteOf(column)] = record.cells[pair];
-        } else {
-          leaf.cells[pair / 4 * 4 + column / 32 * 2 + column % 2][column % 32 / 2 * 4 + pair % 4] = record.cells[pair];
-        }
-      }
-      const Box box = Box::Of(record, indexes[column]);
-      SetTraits(leaf.traits, column, box);
       std::uint16_t norm = 0;
-      for (const std::uint8_t level : box.low_levels) norm += level * level;
+      for (const std::uint8_t pair : record.cells) {
+        const std::uint16_t high = pair >> 4U;
+        const std::uint16_t low = pair & 15U;
+        norm += 8 * (high * high + low * low) + 15 * low;
+      }
       leaf.norms[column] = norm;
+      SetCells(leaf, column, record);
+      SetTraits(leaf.traits, column, Box::Of(record, indexes[column]));
     }
     return {&group.box, static_cast<std::uint32_t>(leaves_.size() - 1) | layout::kIsLeaf, 0};
   }
@@ -106,11 +118,33 @@ class TilePacker {
   std::vector<layout::Leaf<kLanes>> leaves_;
 };
 
+// The blocks of scan_bits.cl.
+std::vector<std::uint8_t> PackPlanes(const std::vector<Record>& records, std::size_t lanes) {
+  constexpr std::size_t kBits = 256;
+  constexpr std::size_t kPlanes = kBits + 1 + 8;
+  std::vector<std::uint8_t> planes((records.size() + 8 * lanes - 1) / (8 * lanes) * kPlanes * lanes);
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    std::uint8_t* column = &planes[index / (8 * lanes) * kPlanes * lanes + index / 8 % lanes];
+    const auto set = [&](std::size_t first_plane, std::uint64_t bits) {
+      for (; bits != 0; bits &= bits - 1) column[(first_plane + std::countr_zero(bits)) * lanes] |= 1U << index % 8;
+    };
+    std::size_t zeros = kBits;
+    for (std::size_t first = 0; const auto word : std::bit_cast<std::array<std::uint64_t, 4>>(records[index].cells)) {
+      set(first, word);
+      first += 64;
+      zeros -= std::popcount(word);
+    }
+    set(kBits + 1, (zeros + 1) / 2);
+  }
+  return planes;
+}
+
 }  // namespace
 
 Tiles PackTiles(const Device& device, const Segment& segment, const TileShape& shape) {
   Tiles tiles = shape.lanes == 32 ? TilePacker<32>(segment, shape.cells).Pack(device)
                                   : TilePacker<64>(segment, shape.cells).Pack(device);
+  tiles.planes = shape.bit_planes ? device.Upload(PackPlanes(segment.records, shape.lanes)) : device.Upload(nullptr, 0);
   tiles.records = device.Upload(segment.records);
   tiles.ids = device.Upload(segment.ids);
   return tiles;

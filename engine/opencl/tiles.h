@@ -9,15 +9,17 @@
 namespace glyphd {
 
 struct TileShape {
-  enum class Cells { kRows, kQuads };  // As in layout.cl, or as in tile_vnni.cl
+  enum class Cells { kRows, kSteps };  // As in layout.cl, or as in tile_dot.cl
 
   std::uint32_t lanes;  // 32 or 64
   Cells cells;
+  bool bit_planes = false;  // For scan_bits.cl
 };
 
 struct Tiles {
   cl::Buffer nodes;
   cl::Buffer leaves;
+  cl::Buffer planes;
   cl::Buffer records;
   cl::Buffer ids;
   std::uint32_t leaf_count;

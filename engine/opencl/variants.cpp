@@ -4,10 +4,15 @@
 
 #include <algorithm>
 
+#include "embedded/kCollectSource.h"
+#include "embedded/kLayoutSource.h"
+#include "embedded/kScanBitsSource.h"
+#include "embedded/kScanTilesSource.h"
+#include "embedded/kTileDotSource.h"
 #include "embedded/kTilePortableSource.h"
 #include "embedded/kTileShuffleSource.h"
 #include "embedded/kTileVectorSource.h"
-#include "embedded/kTileVnniSource.h"
+#include "embedded/kWalkSource.h"
 #include "engine/opencl/costs.h"
 #include "engine/opencl/walk.h"
 
@@ -47,15 +52,22 @@ KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*t
     here.native = HasInstructions(device, needs);
     return MakeWalk(device, here, tuning, options);
   };
-  return {kernel.name, kernel.tile_scorer, fit, std::move(space), make};
+  return {kernel.name, kernel.source, fit, std::move(space), make};
 }
 
 std::vector<KernelVariant> ListVariants() {
   using Cells = TileShape::Cells;
-  const std::string vector(embedded::kTileVectorSource);
-  const std::string shuffle = vector + std::string(embedded::kTileShuffleSource);
-  const std::string vnni = vector + std::string(embedded::kTileVnniSource);
-  const std::string portable(embedded::kTilePortableSource);
+  const auto program = [](std::string_view shared, std::string_view tile_scorer, std::string_view scan) {
+    return fmt::format("{}{}{}{}{}{}", embedded::kLayoutSource, shared, tile_scorer, embedded::kCollectSource, scan,
+                       embedded::kWalkSource);
+  };
+  const std::string shuffle =
+      program(embedded::kTileVectorSource, embedded::kTileShuffleSource, embedded::kScanTilesSource);
+  const std::string dot = program(embedded::kTileVectorSource, embedded::kTileDotSource, embedded::kScanTilesSource);
+  const std::string bits =
+      program(embedded::kTileVectorSource, embedded::kTileShuffleSource, embedded::kScanBitsSource);
+  const std::string portable = program("", embedded::kTilePortableSource, embedded::kScanTilesSource);
+  const KernelVariant::Space one_group = {{"group_pairs", {32}}, {"tile_requests", {1}}};
   const KernelVariant::Space groups = {{"group_pairs", {2, 1, 4}}};
 
   KernelVariant portable_gpu =
@@ -68,8 +80,11 @@ std::vector<KernelVariant> ListVariants() {
     return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kNone;
   };
   return {
-      WalkVariant({"vnni", vnni, {64, Cells::kQuads}}, Instructions::kVnni, SquaredCells, {}),
+      WalkVariant({"hamming-avx512", bits, {64, Cells::kRows, true}}, Instructions::kAvx512, IsHamming, one_group),
+      WalkVariant({"hamming-avx2", bits, {32, Cells::kRows, true}}, Instructions::kAvx2, IsHamming, one_group),
+      WalkVariant({"dot-vnni", dot, {64, Cells::kSteps}}, Instructions::kVnni, SquaredCells, {}),
       WalkVariant({"shuffle-avx512", shuffle, {64, Cells::kRows}}, Instructions::kAvx512, AnyTables, groups),
+      WalkVariant({"dot-avx2", dot, {32, Cells::kSteps}}, Instructions::kAvx2, SquaredCells, {}),
       WalkVariant({"shuffle-avx2", shuffle, {32, Cells::kRows}}, Instructions::kAvx2, AnyTables, groups),
       portable_gpu,
       WalkVariant({"portable", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables, {}),

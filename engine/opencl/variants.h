@@ -20,7 +20,7 @@ struct KernelVariant {
   using Space = std::map<std::string, std::vector<std::uint32_t>>;
 
   std::string name;
-  std::string source;  // The text that is particular to it
+  std::string source;
   std::function<Fit(const Device&, const Tables&)> fit;
   Space space;  // The values worth trying for each tunable, its default first
   // Builds a backend for every model that fits. The tuning holds every tunable. Its members may throw cl::Error.

@@ -6,9 +6,6 @@
 #include <cstring>
 #include <mutex>
 
-#include "embedded/kCollectSource.h"
-#include "embedded/kLayoutSource.h"
-#include "embedded/kWalkSource.h"
 #include "engine/opencl/costs.h"
 #include "engine/opencl/launcher.h"
 
@@ -20,9 +17,7 @@ cl::Kernel BuildWalk(const Device& device, const WalkKernel& kernel, const Tunin
       fmt::format("-DLANES={} -DNATIVE={:d} -DTILE_REQUESTS={} -DSCAN_REQUESTS={}", kernel.shape.lanes, kernel.native,
                   tuning.at("tile_requests"), tuning.at("scan_requests"));
   if (tuning.contains("group_pairs")) options += fmt::format(" -DGROUP_PAIRS={}", tuning.at("group_pairs"));
-  const std::string source = fmt::format("{}{}{}{}", embedded::kLayoutSource, kernel.tile_scorer,
-                                         embedded::kCollectSource, embedded::kWalkSource);
-  return {device.Build(source, options), "answer"};
+  return {device.Build(kernel.source, options), "answer"};
 }
 
 class Walk final : public Backend {
@@ -120,7 +115,7 @@ class Walk final : public Backend {
     const auto buffer =
         launcher_.Reserve(std::size_t{8} * launch.counters_at + sizeof(layout::Counters) + output_bytes);
     const auto put = [&](std::size_t word, auto values) {
-      std::ranges::copy(std::as_bytes(values), buffer.subspan(8 * word).begin());
+      if (!values.empty()) std::memcpy(&buffer[8 * word], values.data(), values.size_bytes());
     };
     put(0, scan.requests);
     for (std::size_t word = launch.ranges_at; const Shortlists::Range& range : shortlists.ranges) {
@@ -152,8 +147,8 @@ class Walk final : public Backend {
 
     kernel_.setArg(0, launch);
     for (cl_uint position = 1;
-         const cl::Buffer* argument : {&CostsOf(scan.model), &tiles.nodes, &tiles.leaves, &tiles.records, &tiles.ids,
-                                       &BufferOf(scan.eligible), &BufferOf(groups), &launcher_.Buffer()}) {
+         const cl::Buffer* argument : {&CostsOf(scan.model), &tiles.nodes, &tiles.leaves, &tiles.planes, &tiles.records,
+                                       &tiles.ids, &BufferOf(scan.eligible), &BufferOf(groups), &launcher_.Buffer()}) {
       kernel_.setArg(position++, *argument);
     }
     work.transfer += std::chrono::steady_clock::now() - start;

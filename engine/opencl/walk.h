@@ -11,7 +11,7 @@ namespace glyphd {
 
 struct WalkKernel {
   std::string name;
-  std::string tile_scorer;  // OpenCL C
+  std::string source;
   TileShape shape;
   bool native;  // Whether the processor has the instructions that the tile scorer is named for
 };

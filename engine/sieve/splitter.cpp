@@ -48,7 +48,9 @@ Splitter::Splitter(std::span<const Record> records, const Tables& tables) : reco
 }
 
 void Splitter::TakeSample(std::span<const std::uint32_t> indexes) {
-  const std::size_t size = std::min(indexes.size(), std::clamp<std::size_t>(indexes.size() / 8, 64, 1024));
+  // A small segment can afford to look at all its entries.
+  const std::size_t size =
+      std::min(indexes.size(), std::clamp<std::size_t>(indexes.size() / 8, records_.size() <= 4096 ? 1024 : 64, 1024));
   sample_.resize(size);
   Point mean{};
   for (std::size_t taken = 0; taken < size; ++taken) {

@@ -6,6 +6,16 @@
 #include "engine/sieve/splitter.h"
 
 namespace glyphd {
+namespace {
+
+std::uint32_t CutStep(std::uint32_t count) {
+  for (const std::uint32_t step : {32 * Tree::kLeafEntries, 2 * Tree::kLeafEntries}) {
+    if (count > step) return step;
+  }
+  return Tree::kLeafEntries;
+}
+
+}  // namespace
 
 Box Box::Of(const Record& record, std::uint32_t index) {
   Box box;
@@ -57,8 +67,7 @@ Tree BuildTree(std::span<const Record> records, const Tables& tables) {
       for (const std::uint32_t index : indexes) node.box.Include(Box::Of(records[index], index));
       continue;
     }
-    const std::uint32_t cut =
-        splitter.Split(indexes, Tree::kLeafEntries * (node.count > 2 * Tree::kLeafEntries ? 2 : 1));
+    const std::uint32_t cut = splitter.Split(indexes, CutStep(node.count));
     node.left = static_cast<std::uint32_t>(tree.nodes.size());
     waiting.insert(waiting.end(), {node.left + 1, node.left});
     const std::array<Tree::Node, 2> halves = {{{node.first, cut}, {node.first + cut, node.count - cut}}};

@@ -24,7 +24,7 @@ struct Box {
   std::uint32_t first_index;
 };
 
-// Binary, with every cut at a multiple of 64 entries and then of 32, so that vectors of either width are full.
+// Binary, with its cuts at multiples of 1,024 entries, then of 64, then of 32, so that the kernels' vectors are full.
 struct Tree {
   static constexpr std::uint32_t kLeafEntries = 32;
 
