@@ -42,8 +42,9 @@ typedef struct {
 } Node;
 
 typedef struct {
-  // Bytes that never overstate a cost, for the vector pass. Cell costs are in units of cell_unit.
-  uchar rows[16][16];      // [request level][candidate level]
+  // Bytes that never overstate a cost, for the vector pass. Cell costs are in cell_units; the far ones are
+  // coarser, so that the sums of poor matches do not saturate.
+  uchar rows[2][16][16];   // [far][request level][candidate level]
   uchar from_low[16][16];  // The least in the row from this level up
   uchar to_high[16][16];   // The least in the row up to this level
   uchar gaps[8][3][16];    // [metric]: by gap in ones, by gap / 4 in sixteens, by gap / 16 in 256s
@@ -52,9 +53,9 @@ typedef struct {
   ushort metrics[METRICS][512];
   ushort cell_floors[16][256];
   ushort metric_floors[METRICS][256];
-  ushort cell_unit;
+  ushort cell_units[2];
   ushort square_weight;  // Where a cell costs this times its squared difference
-  uint has_metrics;
+  ushort has_metrics;
 } Costs;
 
 typedef struct {

@@ -15,9 +15,10 @@ INLINE void BoundLeaf(global const Costs* costs, global const Leaf* leaf, const 
       const Bytes levels = Row(leaf->cells[pair]);
 #pragma unroll
       for (uint r = 0; r < count; ++r) {
-        groups[r] =
-            ADD_SAT(groups[r], ADD_SAT(LookUp(costs->rows[0] + queries[r].rows.bytes[pair], HighHalves(levels)),
-                                       LookUp(costs->rows[0] + queries[r].rows.bytes[32 + pair], LowHalves(levels))));
+        groups[r] = ADD_SAT(
+            groups[r],
+            ADD_SAT(LookUp(costs->rows[queries[r].far][0] + queries[r].rows.bytes[pair], HighHalves(levels)),
+                    LookUp(costs->rows[queries[r].far][0] + queries[r].rows.bytes[32 + pair], LowHalves(levels))));
       }
     }
 #pragma unroll
@@ -25,7 +26,8 @@ INLINE void BoundLeaf(global const Costs* costs, global const Leaf* leaf, const 
   }
 #pragma unroll
   for (uint r = 0; r < count; ++r) {
-    bounds[r] = Finish(costs, &leaf->traits, &queries[r], queries[r].far, Scale(Untangle(bounds[r]), costs->cell_unit));
+    bounds[r] = Finish(costs, &leaf->traits, &queries[r], queries[r].far,
+                       Scale(Untangle(bounds[r]), costs->cell_units[queries[r].far]));
   }
 }
 

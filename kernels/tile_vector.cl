@@ -76,7 +76,7 @@ INLINE Bounds Untangle(Bounds sums) { return (Bounds){sums.first - (sums.second 
 
 INLINE Bounds Scale(Bounds sums, ushort unit) {
   if (unit == 1) return sums;
-  const Words most = (Words)((ushort)(NEVER / max(unit, (ushort)1)));
+  const Words most = (Words)((ushort)(unit <= 4 ? NEVER / 4 : NEVER / unit));
   return (Bounds){MIN(sums.first, most) * unit, MIN(sums.second, most) * unit};
 }
 
@@ -143,7 +143,7 @@ INLINE Bounds BoundNode(global const Costs* costs, global const Node* node, cons
     }
     Widen(&sums, group);
   }
-  return Finish(costs, &node->traits, query, true, Scale(Untangle(sums), costs->cell_unit));
+  return Finish(costs, &node->traits, query, true, Scale(Untangle(sums), costs->cell_units[0]));
 }
 
 INLINE int Least(const Bounds* bounds) { return __builtin_reduce_min(MIN(bounds->first, bounds->second)); }

@@ -11,13 +11,14 @@ namespace {
 
 std::uint8_t ClampToByte(int value) { return static_cast<std::uint8_t>(std::clamp(value, 0, 255)); }
 
-// The kernels add four cells in a saturating byte. The unit keeps four middling costs near that byte's range: any
-// coarser loses the small costs that tell near matches apart, any finer flattens the far ones.
-std::uint16_t CellUnit(const Tables& tables) {
+// The kernels add four cells in a saturating byte. The near unit is fine enough to keep the small costs that tell good
+// matches apart, and the far one coarse enough that four large costs fit.
+std::array<std::uint16_t, 2> CellUnits(const Tables& tables) {
   std::vector<std::uint16_t> costs;
   for (const auto& row : tables.cell) costs.insert(costs.end(), row.begin(), row.end());
   std::ranges::sort(costs);
-  return 1 + costs[costs.size() / 2] / 80;
+  return {static_cast<std::uint16_t>(1 + costs[costs.size() / 2] / 80),
+          static_cast<std::uint16_t>(1 + costs[costs.size() * 7 / 8] / 64)};
 }
 
 // Splits a rising floor into ones[min(gap, 15)] + 16 x sixteens[min(gap / 4, 15)] + 256 x hundreds[gap / 16].
@@ -53,15 +54,17 @@ layout::Costs PackCosts(const Tables& tables) {
   const Floors floors(tables);
   layout::Costs costs{.cell_floors = floors.cell,
                       .metric_floors = floors.metrics,
-                      .cell_unit = CellUnit(tables),
+                      .cell_units = CellUnits(tables),
                       .square_weight = SquareWeight(tables).value_or(0),
-                      .has_metrics = HasMetrics(tables) ? 1U : 0U};
+                      .has_metrics = static_cast<std::uint16_t>(HasMetrics(tables))};
   for (std::size_t request = 0; request < kLevels; ++request) {
     for (std::size_t level = 0; level < kLevels; ++level) {
       costs.cell[request][level] = tables.cell[request][level];
-      costs.rows[request][level] = ClampToByte(tables.cell[request][level] / costs.cell_unit);
-      costs.from_low[request][level] = ClampToByte(floors.cell[request][level][kLevels - 1] / costs.cell_unit);
-      costs.to_high[request][level] = ClampToByte(floors.cell[request][0][level] / costs.cell_unit);
+      for (const int far : {0, 1}) {
+        costs.rows[far][request][level] = ClampToByte(tables.cell[request][level] / costs.cell_units[far]);
+      }
+      costs.from_low[request][level] = ClampToByte(floors.cell[request][level][kLevels - 1] / costs.cell_units[0]);
+      costs.to_high[request][level] = ClampToByte(floors.cell[request][0][level] / costs.cell_units[0]);
     }
   }
   for (std::size_t metric = 0; metric < kMetrics; ++metric) {

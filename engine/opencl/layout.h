@@ -37,7 +37,7 @@ struct Node {
 };
 
 struct Costs {
-  Grid<std::uint8_t, kLevels, kLevels> rows;
+  std::array<Grid<std::uint8_t, kLevels, kLevels>, 2> rows;
   Grid<std::uint8_t, kLevels, kLevels> from_low;
   Grid<std::uint8_t, kLevels, kLevels> to_high;
   std::array<Grid<std::uint8_t, 3, 16>, 8> gaps;
@@ -45,9 +45,9 @@ struct Costs {
   Grid<std::uint16_t, kMetrics, 512> metrics;
   std::array<Grid<std::uint16_t, kLevels, kLevels>, kLevels> cell_floors;
   Grid<std::uint16_t, kMetrics, 256> metric_floors;
-  std::uint16_t cell_unit;
+  std::array<std::uint16_t, 2> cell_units;
   std::uint16_t square_weight;
-  std::uint32_t has_metrics;
+  std::uint16_t has_metrics;
 };
 
 struct Launch {

@@ -40,7 +40,7 @@ KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*t
                           KernelVariant::Space space) {
   space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
                 {"scan_requests", {64, 16, 32, 128}},
-                {"tile_requests", {4, 1, 2, 3}},
+                {"tile_requests", kernel.shape.lanes == 64 ? std::vector{4U, 2U, 3U} : std::vector{2U, 3U, 4U}},
                 {"work_group_size", {1, 4}}});
   const auto fit = [needs, takes](const Device& device, const Tables& tables) {
     if (!takes(tables) || !HasInstructions(device, std::min(needs, Instructions::kAvx2)))

@@ -11,6 +11,7 @@ _module = ctypes.CDLL(str(BIN / "libglyphd_bench.so"))
 _module.OpenContender.restype = c_void_p
 _module.ContenderVariant.restype = c_char_p
 _module.ContenderScore.restype = c_double
+_module.RoundTrips.restype = c_bool
 
 
 def _span(records):
@@ -28,6 +29,14 @@ def serial_learn(model, requests):
     results = np.empty(len(requests), RESULT)
     _module.SerialLearn(model.encode(), *_span(requests), _span(results)[0])
     return results
+
+
+def round_trips(connection, commands, reply_size):
+    """The seconds that each of the equally long commands took, sent one at a time, and all the replies."""
+    replies, times = np.zeros(len(commands) * reply_size, np.uint8), np.zeros(len(commands), np.int64)
+    sent = b"".join(commands), c_size_t(len(commands[0])), c_size_t(len(commands))
+    assert _module.RoundTrips(connection.fileno(), *sent, _span(replies)[0], c_size_t(reply_size), _span(times)[0])
+    return times / 1e9, replies.tobytes()
 
 
 class Contender:
