@@ -63,20 +63,32 @@ INLINE void Emit(const Scan* scan, Pending* pending, const Query* query, long ke
   if (++pending->count == PENDING_MATCHES) Flush(scan, pending);
 }
 
+// Without DISTINCT, each entry is a group of its own.
+INLINE uint GroupOf(const Scan* scan, uint index) {
+  return scan->launch.has_groups ? scan->groups[scan->launch.entry_groups_at + index] : index;
+}
+
+// Where the group stands among the best so far; Query::kept if nowhere.
+INLINE uint RankOf(const Scan* scan, const Query* query, uint group) {
+  global const long* row = scan->output + (size_t)query->position * scan->launch.k;
+  uint rank = 0;
+  while (rank < query->kept && GroupOf(scan, row[rank]) != group) ++rank;
+  return rank;
+}
+
+// Only a key below this counts, for an entry of the group.
+INLINE long KeyToBeat(const Scan* scan, const Query* query, uint group) {
+  const uint rank = RankOf(scan, query, group);
+  return rank < query->kept ? scan->output[(size_t)query->position * scan->launch.k + rank] : query->worst;
+}
+
 INLINE void KeepBest(const Scan* scan, Query* query, long key) {
   const uint k = scan->launch.k;
   global long* row = scan->output + (size_t)query->position * k;
   // The key takes the place of the last, or of an earlier one of its group; a shortlist may offer an entry twice.
-  uint slot = min(query->kept, k - 1);
-  if (scan->launch.has_groups | scan->launch.has_shortlists) {
-    for (uint rank = 0; rank < query->kept; ++rank) {
-      const uint other = row[rank];
-      if (scan->launch.has_groups ? scan->groups[other] != scan->groups[(uint)key] : other != (uint)key) continue;
-      if (row[rank] <= key) return;
-      slot = rank;
-      break;
-    }
-  }
+  const bool repeats = scan->launch.has_groups | scan->launch.has_shortlists;
+  uint slot = min(repeats ? RankOf(scan, query, GroupOf(scan, key)) : query->kept, k - 1);
+  if (slot < query->kept && row[slot] <= key) return;
   query->kept += slot == query->kept;
   for (; slot > 0 && key < row[slot - 1]; --slot) row[slot] = row[slot - 1];
   row[slot] = key;
@@ -104,8 +116,15 @@ static void Offer(const Scan* scan, Pending* pending, Query* query, uint index) 
 // Offers the leaf's candidates, the most promising first, for as long as their bounds let them count.
 INLINE void Settle(const Scan* scan, Pending* pending, Query* query, global const Leaf* leaf, Bounds bounds) {
   for (int least = Least(&bounds); least <= Ceiling(query); least = Least(&bounds)) {
-    const uint index = leaf->traits.first_index[Take(&bounds, least)];
-    if (KeyOf(least, index) < query->worst) Offer(scan, pending, query, index);
+    const uint column = Take(&bounds, least);
+    const uint index = leaf->traits.first_index[column];
+    if (scan->launch.has_groups) {
+      global const uint* groups = scan->groups + (leaf - scan->leaves) * LANES;
+      if (KeyOf(least, index) < KeyToBeat(scan, query, groups[column])) Offer(scan, pending, query, index);
+      DropAbove(&bounds, KeyToBeat(scan, query, groups[column]) >> 32, groups, groups[column]);
+    } else if (KeyOf(least, index) < query->worst) {
+      Offer(scan, pending, query, index);
+    }
     query->far = Ceiling(query) > FAR;
   }
 }

@@ -12,6 +12,7 @@
 #define NEVER 0xFFFF         // No score this high matches
 #define IS_LEAF 0x80000000u  // In a reference to a tile
 #define MAX_OPEN_NODES 48
+#define MIXED UINT_MAX  // The group of a box whose entries are not all of one group
 
 typedef struct {
   ulong cells[4];
@@ -69,6 +70,8 @@ typedef struct {
   uint best_first_nodes;  // With more nodes open than this, the walk goes depth first
   uint has_eligible;
   uint has_groups;
+  uint node_groups_at;  // In the groups: those of the leaves' columns come first, then the nodes', then the entries'
+  uint entry_groups_at;
   uint has_shortlists;
   uint match_room;
   uint give_up_at;  // Emitting stops once this many matches are counted

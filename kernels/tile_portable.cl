@@ -69,6 +69,13 @@ INLINE uint Take(Bounds* bounds, int least) {
   return column;
 }
 
+// Sets to NEVER the bounds above `score` in the columns of one group.
+INLINE void DropAbove(Bounds* bounds, ushort score, global const uint* groups, uint group) {
+  for (uint column = 0; column < LANES; ++column) {
+    if (groups[column] == group && bounds->columns[column] > score) bounds->columns[column] = NEVER;
+  }
+}
+
 // The exact cost of one candidate's cells.
 INLINE uint ScoreCells(global const Costs* costs, const Query* query, global const Record* candidate) {
   global const uchar* pairs = (global const uchar*)candidate->cells;

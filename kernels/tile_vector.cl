@@ -171,3 +171,9 @@ INLINE uint Take(Bounds* bounds, int least) {
   bounds->second |= AS(Words, COLUMNS + (ushort)(LANES / 2) == column);
   return column;
 }
+
+INLINE void DropAbove(Bounds* bounds, ushort score, global const uint* groups, uint group) {
+  global const WordIndexes* halves = (global const WordIndexes*)groups;
+  bounds->first |= __builtin_convertvector(halves[0] == group, Words) & AS(Words, bounds->first > score);
+  bounds->second |= __builtin_convertvector(halves[1] == group, Words) & AS(Words, bounds->second > score);
+}

@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
   long key;  // No match in the tile has a lower one; LONG_MAX for no tile
   uint tile;
+  uint group;
 } Step;
 
 // Takes the child with the lowest bound; or, where the frontier is nearly full, the lowest of the newest node.
@@ -66,7 +67,7 @@ INLINE Step NextStep(const Scan* scan, const Query* query, Frontier* frontier, u
     choice = min(choice, frontier->least[slot] << 8 | slot);
   }
   const int least = choice >> 8;
-  if (least > Ceiling(query)) return (Step){LONG_MAX, IS_LEAF};
+  if (least > Ceiling(query)) return (Step){LONG_MAX, IS_LEAF, MIXED};
   const uint slot = choice & 255;
   Bounds bounds = frontier->bounds[slot];
   const uint column = Take(&bounds, least);
@@ -74,7 +75,10 @@ INLINE Step NextStep(const Scan* scan, const Query* query, Frontier* frontier, u
   frontier->least[slot] = Least(&bounds);
   global const Node* node = frontier->nodes[slot];
   // A bound equal to the best score can still hide a lower id, so the key has the tile's first index.
-  return (Step){KeyOf(least, node->traits.first_index[column]), node->children[column]};
+  return (Step){KeyOf(least, node->traits.first_index[column]), node->children[column],
+                scan->launch.has_groups
+                    ? scan->groups[scan->launch.node_groups_at + (node - scan->nodes) * LANES + column]
+                    : MIXED};
 }
 
 // Goes through the tiles in order of their bounds until none can hold a better match. Returns how many leaves that
@@ -83,9 +87,9 @@ INLINE uint Sift(const Scan* scan, Pending* pending, Query* query) {
   Frontier frontier;
   uint open = 0;
   uint leaves = 0;
-  for (Step next = {0, scan->launch.root}; next.key != LONG_MAX;) {
+  for (Step next = {0, scan->launch.root, MIXED}; next.key != LONG_MAX;) {
     const Step step = next;
-    const bool worth_it = step.key < query->worst;
+    const bool worth_it = step.key < (step.group == MIXED ? query->worst : KeyToBeat(scan, query, step.group));
     if (worth_it && (step.tile & IS_LEAF) == 0) {
       global const Node* node = scan->nodes + step.tile;
       Prefetch(node->traits.first_index, 8 * LANES);

@@ -9,6 +9,7 @@
 namespace glyphd::layout {
 
 inline constexpr std::uint32_t kIsLeaf = 0x80000000;
+inline constexpr std::uint32_t kMixed = 0xFFFFFFFF;
 inline constexpr std::uint32_t kMaxOpenNodes = 48;
 
 template <typename T, std::size_t kRows, std::size_t kColumns>
@@ -61,6 +62,8 @@ struct Launch {
   std::uint32_t best_first_nodes;
   std::uint32_t has_eligible;
   std::uint32_t has_groups;
+  std::uint32_t node_groups_at;
+  std::uint32_t entry_groups_at;
   std::uint32_t has_shortlists;
   std::uint32_t match_room;
   std::uint32_t give_up_at;

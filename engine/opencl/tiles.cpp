@@ -22,14 +22,15 @@ class TilePacker {
     const Child root = Wrap(top, Gather(top));
     return {.nodes = device.Upload(nodes_),
             .leaves = device.Upload(leaves_),
-            .leaf_count = static_cast<std::uint32_t>(leaves_.size()),
+            .leaf_entries = std::move(leaf_entries_),
+            .column_entries = std::move(column_entries_),
             .root = root.tile,
             .depth = root.depth};
   }
 
  private:
   struct Child {
-    const Box* box;
+    const Tree::Node* group;
     std::uint32_t tile;
     std::uint32_t depth;
   };
@@ -82,7 +83,8 @@ class TilePacker {
     layout::Node<kLanes>& node = nodes_.emplace_back();
     std::uint32_t depth = 0;
     for (std::size_t column = 0; column < children.size(); ++column) {
-      const Box& box = *children[column].box;
+      const Box& box = children[column].group->box;
+      column_entries_.push_back(segment_.tree.Indexes(*children[column].group));
       for (std::size_t cell = 0; cell < kCells; ++cell) {
         node.cells[cell % 2 * 32 + cell / 2][ByteOf(column)] = box.low_levels[cell] << 4U | box.high_levels[cell];
       }
@@ -90,12 +92,13 @@ class TilePacker {
       node.children[column] = children[column].tile;
       depth = std::max(depth, children[column].depth);
     }
-    return {&group.box, static_cast<std::uint32_t>(nodes_.size() - 1), depth + 1};
+    column_entries_.resize(nodes_.size() * kLanes);
+    return {&group, static_cast<std::uint32_t>(nodes_.size() - 1), depth + 1};
   }
 
   Child AddLeaf(const Tree::Node& group) {
     layout::Leaf<kLanes>& leaf = leaves_.emplace_back();
-    const auto indexes = segment_.tree.Indexes(group);
+    const auto indexes = leaf_entries_.emplace_back(segment_.tree.Indexes(group));
     for (const std::uint32_t index : indexes) __builtin_prefetch(&segment_.records[index].cells[16]);
     for (std::size_t column = 0; column < indexes.size(); ++column) {
       const Record record = segment_.records[indexes[column]];
@@ -109,13 +112,15 @@ class TilePacker {
       SetCells(leaf, column, record);
       SetTraits(leaf.traits, column, Box::Of(record, indexes[column]));
     }
-    return {&group.box, static_cast<std::uint32_t>(leaves_.size() - 1) | layout::kIsLeaf, 0};
+    return {&group, static_cast<std::uint32_t>(leaves_.size() - 1) | layout::kIsLeaf, 0};
   }
 
   const Segment& segment_;
   TileShape::Cells cells_;
   std::vector<layout::Node<kLanes>> nodes_;
   std::vector<layout::Leaf<kLanes>> leaves_;
+  std::vector<Tiles::Entries> leaf_entries_;
+  std::vector<Tiles::Entries> column_entries_;
 };
 
 // The blocks of scan_bits.cl.
@@ -148,6 +153,22 @@ Tiles PackTiles(const Device& device, const Segment& segment, const TileShape& s
   tiles.records = device.Upload(segment.records);
   tiles.ids = device.Upload(segment.ids);
   return tiles;
+}
+
+std::vector<std::uint32_t> PackGroups(const Tiles& tiles, const TileShape& shape,
+                                      const std::vector<std::uint32_t>& groups) {
+  std::vector<std::uint32_t> packed;
+  for (const Tiles::Entries entries : tiles.leaf_entries) {
+    for (const std::uint32_t index : entries) packed.push_back(groups[index]);
+    packed.insert(packed.end(), shape.lanes - entries.size(), layout::kMixed);
+  }
+  for (const Tiles::Entries entries : tiles.column_entries) {
+    const auto like_the_first = [&](std::uint32_t index) { return groups[index] == groups[entries[0]]; };
+    packed.push_back(!entries.empty() && std::ranges::all_of(entries, like_the_first) ? groups[entries[0]]
+                                                                                      : layout::kMixed);
+  }
+  packed.insert(packed.end(), groups.begin(), groups.end());
+  return packed;
 }
 
 }  // namespace glyphd

@@ -97,6 +97,11 @@ class Walk final : public Backend {
     return column->attachments->Get(columns_, [&] { return device_.Upload(column->words); });
   }
 
+  const cl::Buffer& GroupsOf(const Column* groups, const Tiles& tiles) const {
+    if (groups == nullptr) return no_column_;
+    return groups->attachments->Get(columns_, [&] { return device_.Upload(PackGroups(tiles, shape_, groups->words)); });
+  }
+
   // Lays the buffer out as requests, shortlist ranges, listed ids, counters and output, and fills in the input.
   std::span<std::byte> Stage(const Scan& scan, std::size_t output_bytes, layout::Launch& launch) {
     const Shortlists shortlists = scan.shortlists != nullptr ? *scan.shortlists : Shortlists();
@@ -137,18 +142,20 @@ class Walk final : public Backend {
     launch.requests_per_item = std::clamp<std::size_t>(launch.requests / most_items, 1, requests_per_item_);
     launch.sieve = sieve_ && tiles.depth < layout::kMaxOpenNodes ? 1 : 0;
     launch.entries = scan.segment.Size();
-    launch.leaves = tiles.leaf_count;
+    launch.leaves = tiles.leaf_entries.size();
     launch.root = tiles.root;
     launch.best_first_nodes = layout::kMaxOpenNodes - tiles.depth;
     launch.has_eligible = scan.eligible != nullptr ? 1 : 0;
     launch.has_groups = groups != nullptr ? 1 : 0;
+    launch.node_groups_at = launch.leaves * shape_.lanes;
+    launch.entry_groups_at = launch.node_groups_at + tiles.column_entries.size();
     launch.has_shortlists = scan.shortlists != nullptr ? 1 : 0;
     const std::span<std::byte> buffer = Stage(scan, output_bytes, launch);
 
     kernel_.setArg(0, launch);
-    for (cl_uint position = 1;
-         const cl::Buffer* argument : {&CostsOf(scan.model), &tiles.nodes, &tiles.leaves, &tiles.planes, &tiles.records,
-                                       &tiles.ids, &BufferOf(scan.eligible), &BufferOf(groups), &launcher_.Buffer()}) {
+    for (cl_uint position = 1; const cl::Buffer* argument :
+                               {&CostsOf(scan.model), &tiles.nodes, &tiles.leaves, &tiles.planes, &tiles.records,
+                                &tiles.ids, &BufferOf(scan.eligible), &GroupsOf(groups, tiles), &launcher_.Buffer()}) {
       kernel_.setArg(position++, *argument);
     }
     work.transfer += std::chrono::steady_clock::now() - start;

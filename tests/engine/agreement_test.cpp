@@ -110,7 +110,7 @@ TEST_P(Agreement, HoldsInATreeOfManyLevelsAndWithBoundsAtTheWinner) {
   Snapshot library = cases_.NextLibrary(NextModel(), 70000, false);
   for (int round = 0; round < RandomCases::kModelKinds && !HasFatalFailure(); ++round) {
     std::vector<Record> requests = cases_.NextRecords(8, library.NextId());
-    Compare(library, {.k = 3}, requests);
+    Compare(library, {.k = 3, .distinct = round % 2 == 0}, requests);
     Work work;
     const std::vector<Result> best = Answer(*backend_, library, {}, requests, nullptr, work).results;
     for (std::size_t row = 0; row < requests.size(); ++row) {

@@ -63,19 +63,24 @@ class RandomCases {
     return records;
   }
 
-  std::vector<std::string> NextLabels(std::size_t count) {
-    std::vector<std::string> labels(count);
-    for (std::string& label : labels) label = OneIn(4) ? "" : std::to_string(Below(9));
+  // Either at random, or, as in a real library, mostly the same for similar glyphs.
+  std::vector<std::string> NextLabels(const std::vector<Record>& records) {
+    const std::uint32_t odds = OneIn(2) ? 1 : 100;
+    std::vector<std::string> labels;
+    for (const Record& record : records) {
+      labels.push_back(OneIn(4 * odds) ? "" : std::to_string(OneIn(odds) ? Below(9) : record.metrics[0] / 16));
+    }
     return labels;
   }
 
   // `size` entries in one segment. If `changed`, later additions and removals too.
   Snapshot NextLibrary(std::shared_ptr<const Model> model, std::uint32_t size, bool changed) {
     Snapshot library(std::move(model), "");
-    library.Add(NextRecords(size, 0, OneIn(3)), NextLabels(size));
+    std::vector<Record> records = NextRecords(size, 0, OneIn(3));
+    library.Add(records, NextLabels(records));
     for (int step = 0; changed && step < 3; ++step) {
-      const std::uint32_t more = Below(300);
-      library.Add(NextRecords(more, 0), NextLabels(more));
+      records = NextRecords(Below(300), 0);
+      library.Add(records, NextLabels(records));
       std::vector<std::uint32_t> gone(Below(size / 2 + 2));
       for (std::uint32_t& id : gone) id = Below(library.NextId() + 1);
       library.Remove(gone);
