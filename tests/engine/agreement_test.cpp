@@ -124,7 +124,8 @@ TEST_P(Agreement, HoldsInATreeOfManyLevelsAndWithBoundsAtTheWinner) {
 
 TEST_P(Agreement, LosesNoMatchWhenItsBufferOverflows) {
   Open(true);
-  const Snapshot library = cases_.NextLibrary(NextModel(), 600, false);
+  Snapshot library(NextModel(), "");
+  library.Add(cases_.NextRecords(600, 0, true));
   const std::vector<Record> requests = cases_.NextRecords(150, 0, true);
   const Question within{.kind = Question::Kind::kWithin};
   Compare(library, within, requests);
