@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "glyphd/error.h"
@@ -21,29 +22,61 @@ constexpr std::int64_t kFullInk = 255;
 // How much ink each grey value stands for.
 using InkTable = std::array<std::uint8_t, 256>;
 
-// The ink of each column, or of each row.
-struct Profile {
-  std::vector<std::int64_t> ink;
-  int first = 0;  // The extent of the pixels that are at least half ink
-  int end = 0;
+// The ink above and to the left of every corner of a pixel. That of the largest image fits 32 bits.
+class InkSums {
+ public:
+  InkSums(const GlyphImage& image, const InkTable& table)
+      : width_(image.width), height_(image.height), stride_(width_ + 2), sums_(stride_ * (height_ + 2)) {
+    const std::uint8_t* pixel = image.pixels.data();
+    for (std::int64_t y = 0; y < height_; ++y) {
+      const std::uint32_t* above = &sums_[y * stride_ + 1];
+      std::uint32_t* row = &sums_[(y + 1) * stride_ + 1];
+      std::uint32_t ink = 0;
+      for (std::int64_t x = 0; x < width_; ++x) row[x] = above[x] + (ink += table[*pixel++]);
+    }
+  }
+
+  [[nodiscard]] std::int64_t At(std::int64_t x, std::int64_t y) const { return sums_[y * stride_ + x]; }
+
+  // For a point given in 1/kFine of a pixel, and scaled by kFine squared. Exact, since ink is even within a pixel.
+  [[nodiscard]] std::int64_t Between(std::int64_t fine_x, std::int64_t fine_y) const {
+    const auto [x, across] = Split(fine_x, width_);
+    const auto [y, down] = Split(fine_y, height_);
+    return (At(x, y) * (kFine - across) + At(x + 1, y) * across) * (kFine - down) +
+           (At(x, y + 1) * (kFine - across) + At(x + 1, y + 1) * across) * down;
+  }
+
+ private:
+  static std::pair<std::int64_t, std::int64_t> Split(std::int64_t fine, std::int64_t size) {
+    fine = std::clamp<std::int64_t>(fine, 0, size * kFine);
+    return {fine / kFine, fine % kFine};
+  }
+
+  std::int64_t width_;
+  std::int64_t height_;
+  std::int64_t stride_;  // With a spare column and row, which Between reads with a weight of 0
+  std::vector<std::uint32_t> sums_;
 };
 
-// The share of one pixel in one cell, along one axis.
-struct Share {
-  int pixel;
-  int cell;
-  std::int64_t weight;
-};
-
+// Where the cells lie along one axis, in 1/kFine of a pixel.
 struct Axis {
-  std::vector<Share> shares;
+  std::int64_t start;
   std::int64_t cell_size;
 };
 
+// The pixels that are at least half ink lie within it.
+struct Extent {
+  int left;
+  int top;
+  int right;
+  int bottom;
+};
+
+// Rounded down, for values below 2^42.
 std::int64_t SquareRoot(std::int64_t value) {
   std::int64_t root = 0;
-  for (std::int64_t bit = std::int64_t{1} << 30; bit != 0; bit >>= 1) {
-    if ((root + bit) * (root + bit) <= value) root += bit;
+  for (std::int64_t bit = std::int64_t{1} << 20; bit != 0; bit >>= 1) {
+    root += (root + bit) * (root + bit) <= value ? bit : 0;
   }
   return root;
 }
@@ -65,28 +98,41 @@ void CheckImage(const GlyphImage& image) {
 }
 
 // Lays eight cells over the centroid +- 2.2 standard deviations.
-Axis LayCells(const std::vector<std::int64_t>& ink, std::int64_t total) {
-  const auto size = static_cast<std::int64_t>(ink.size());
+template <typename InkBefore>
+Axis LayCells(std::int64_t size, InkBefore ink_before) {
+  const std::int64_t total = ink_before(size);
+  const auto ink = [&](std::int64_t pixel) { return ink_before(pixel + 1) - ink_before(pixel); };
   std::int64_t moment = 0;
-  for (std::int64_t pixel = 0; pixel < size; ++pixel) moment += ink[pixel] * (pixel * kFine + kFine / 2);
+  for (std::int64_t pixel = 0; pixel < size; ++pixel) moment += ink(pixel) * (pixel * kFine + kFine / 2);
   const std::int64_t centre = moment / total;
   std::int64_t spread = 0;
   for (std::int64_t pixel = 0; pixel < size; ++pixel) {
     const std::int64_t distance = pixel * kFine + kFine / 2 - centre;
-    spread += ink[pixel] * (distance * distance / kFine);
+    spread += ink(pixel) * (distance * distance / kFine);
   }
   // A pixel is a square, not a point: its own variance is 1/12.
   const std::int64_t deviation = SquareRoot(spread / total * kFine + kFine * kFine / 12);
-  Axis axis{{}, deviation * 11 / 20};
-  for (int cell = 0; cell < kGridSide; ++cell) {
-    const std::int64_t from = centre + (cell - kGridSide / 2) * axis.cell_size;
-    const std::int64_t to = from + axis.cell_size;
-    for (std::int64_t pixel = std::max<std::int64_t>(from, 0) / kFine; pixel < size && pixel * kFine < to; ++pixel) {
-      const std::int64_t weight = std::min(to, (pixel + 1) * kFine) - std::max(from, pixel * kFine);
-      axis.shares.push_back({static_cast<int>(pixel), cell, weight});
+  const std::int64_t cell_size = deviation * 11 / 20;
+  return {centre - kGridSide / 2 * cell_size, cell_size};
+}
+
+std::optional<Extent> FindExtent(const GlyphImage& image, const InkTable& table) {
+  const auto is_blank = [&](const Extent& part) {
+    for (int y = part.top; y < part.bottom; ++y) {
+      for (int x = part.left; x < part.right; ++x) {
+        if (table[image.pixels[y * image.width + x]] > kFullInk / 2) return false;
+      }
     }
-  }
-  return axis;
+    return true;
+  };
+  int top = 0;
+  while (top < image.height && is_blank({0, top, image.width, top + 1})) ++top;
+  if (top == image.height) return std::nullopt;
+  Extent ink{0, top, image.width, image.height};
+  while (is_blank({0, ink.bottom - 1, image.width, ink.bottom})) --ink.bottom;
+  while (is_blank({ink.left, top, ink.left + 1, ink.bottom})) ++ink.left;
+  while (is_blank({ink.right - 1, top, ink.right, ink.bottom})) --ink.right;
+  return ink;
 }
 
 void SetMetric(Record& record, Metric metric, std::int64_t value) {
@@ -109,48 +155,38 @@ void SetLevels(Record& record, std::array<std::int64_t, kCells> ink) {
 }
 
 Record EncodeInk(const GlyphImage& image, const InkTable& table, const Placement* placement) {
-  Profile columns{std::vector<std::int64_t>(image.width), image.width, 0};
-  Profile rows{std::vector<std::int64_t>(image.height), image.height, 0};
-  std::int64_t total = 0;
-  for (int y = 0; y < image.height; ++y) {
-    for (int x = 0; x < image.width; ++x) {
-      const int ink = table[image.pixels[y * image.width + x]];
-      columns.ink[x] += ink;
-      rows.ink[y] += ink;
-      if (ink <= kFullInk / 2) continue;
-      columns.first = std::min(columns.first, x);
-      columns.end = std::max(columns.end, x + 1);
-      rows.first = std::min(rows.first, y);
-      rows.end = y + 1;
-    }
-    total += rows.ink[y];
-  }
+  const InkSums sums(image, table);
+  const std::int64_t total = sums.At(image.width, image.height);
   Record record;
   if (total == 0) return record;
 
-  const Axis across = LayCells(columns.ink, total);
-  const Axis down = LayCells(rows.ink, total);
-  std::array<std::int64_t, kCells> sums{};
-  for (const Share& row : down.shares) {
-    const std::uint8_t* pixels = &image.pixels[row.pixel * image.width];
-    for (const Share& column : across.shares) {
-      sums[row.cell * kGridSide + column.cell] += table[pixels[column.pixel]] * column.weight * row.weight;
+  const Axis across = LayCells(image.width, [&](std::int64_t x) { return sums.At(x, image.height); });
+  const Axis down = LayCells(image.height, [&](std::int64_t y) { return sums.At(image.width, y); });
+  std::array<std::array<std::int64_t, kGridSide + 1>, kGridSide + 1> corners{};
+  std::array<std::int64_t, kCells> cells{};
+  for (int y = 0; y <= kGridSide; ++y) {
+    for (int x = 0; x <= kGridSide; ++x) {
+      corners[y][x] = sums.Between(across.start + x * across.cell_size, down.start + y * down.cell_size);
+      if (x == 0 || y == 0) continue;
+      cells[(y - 1) * kGridSide + x - 1] =
+          corners[y][x] - corners[y][x - 1] - corners[y - 1][x] + corners[y - 1][x - 1];
     }
   }
-  SetLevels(record, sums);
+  SetLevels(record, cells);
   SetMetric(record, kAspect, RoundedQuotient(128 * across.cell_size, across.cell_size + down.cell_size));
-  if (placement == nullptr || rows.end == 0) return record;
+  const std::optional<Extent> ink = placement != nullptr ? FindExtent(image, table) : std::nullopt;
+  if (!ink) return record;
 
   constexpr std::int64_t kUnit = Placement::kUnit;
   const auto scaled = [&](std::int64_t length) { return RoundedQuotient(32 * length, placement->text_size); };
-  SetMetric(record, kHeight, scaled((rows.end - rows.first) * kUnit));
-  SetMetric(record, kWidth, scaled((columns.end - columns.first) * kUnit));
+  SetMetric(record, kHeight, scaled((ink->bottom - ink->top) * kUnit));
+  SetMetric(record, kWidth, scaled((ink->right - ink->left) * kUnit));
   SetMetric(record, kArea, scaled(SquareRoot(total * kUnit * kUnit / kFullInk)));
   if (placement->baseline) {
-    SetMetric(record, kTop, 128 + scaled(*placement->baseline - rows.first * kUnit));
-    SetMetric(record, kBottom, 128 + scaled(*placement->baseline - rows.end * kUnit));
+    SetMetric(record, kTop, 128 + scaled(*placement->baseline - ink->top * kUnit));
+    SetMetric(record, kBottom, 128 + scaled(*placement->baseline - ink->bottom * kUnit));
   }
-  if (placement->gap) SetMetric(record, kBearing, 32 + scaled(*placement->gap + (image.width - columns.end) * kUnit));
+  if (placement->gap) SetMetric(record, kBearing, 32 + scaled(*placement->gap + (image.width - ink->right) * kUnit));
   return record;
 }
 

@@ -24,9 +24,12 @@ class Baseline {
     double weight;
   };
 
+  // The mean level of the most feet that agree; the higher, in a tie.
+  static double AgreedLevel(std::span<const Foot> feet, double tolerance);
+
   double slope_;
-  double tolerance_;
   std::vector<Foot> feet_;
+  std::vector<double> levels_;  // levels_[i] is agreed by a window of feet that starts at i
 };
 
 }  // namespace glyphd

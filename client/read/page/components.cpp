@@ -3,6 +3,7 @@
 #include <leptonica/allheaders.h>
 
 #include <bit>
+#include <numeric>
 
 #include "client/read/refuse.h"
 
@@ -11,6 +12,7 @@ namespace glyphd {
 Components::Components(Pix& ink) : page_{0, 0, pixGetWidth(&ink), pixGetHeight(&ink)} {
   FindRuns(ink);
   Connect();
+  Group();
 }
 
 std::span<const InkRun> Components::Runs(int y, int left, int right) const {
@@ -20,9 +22,16 @@ std::span<const InkRun> Components::Runs(int y, int left, int right) const {
   return {first, std::find_if(first, end, [&](const InkRun& run) { return run.left >= right; })};
 }
 
+std::span<const InkRun> Components::RunsOf(int component, int top, int bottom) const {
+  const std::span<const InkRun> all(grouped_.data() + group_starts_[component],
+                                    grouped_.data() + group_starts_[component + 1]);
+  if (all.front().y >= top && all.back().y < bottom) return all;
+  return {std::ranges::lower_bound(all, top, {}, &InkRun::y), std::ranges::lower_bound(all, bottom, {}, &InkRun::y)};
+}
+
 // Until Connect is done, InkRun::component is an earlier run of the same component, or the run itself.
 void Components::FindRuns(Pix& ink) {
-  constexpr std::size_t kMaxRuns = 30'000'000;
+  constexpr std::size_t kMaxRuns = 20'000'000;
   pixSetPadBits(&ink, 0);
   const int words = pixGetWpl(&ink);
   const l_uint32* row = pixGetData(&ink);
@@ -39,7 +48,7 @@ void Components::FindRuns(Pix& ink) {
         if (inside) {
           runs_.back().right = 32 * word + bit;
         } else {
-          runs_.push_back({32 * word + bit, page_.right, static_cast<int>(runs_.size())});
+          runs_.push_back({32 * word + bit, page_.right, y, static_cast<int>(runs_.size())});
         }
       }
     }
@@ -79,6 +88,15 @@ void Components::Connect() {
       component.ink += box.Width();
     }
   }
+}
+
+void Components::Group() {
+  group_starts_.resize(components_.size() + 1);
+  for (const InkRun& run : runs_) ++group_starts_[run.component + 1];
+  std::partial_sum(group_starts_.begin(), group_starts_.end(), group_starts_.begin());
+  std::vector<std::size_t> next = group_starts_;
+  grouped_.resize(runs_.size());
+  for (const InkRun& run : runs_) grouped_[next[run.component]++] = run;
 }
 
 }  // namespace glyphd

@@ -39,6 +39,7 @@ struct Rect {
 struct InkRun {
   int left;
   int right;
+  int y;
   int component;
 };
 
@@ -56,15 +57,20 @@ class Components {
   [[nodiscard]] const std::vector<Component>& All() const { return components_; }
   // The runs of row `y` that reach between `left` and `right`.
   [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
+  // The runs of one component from row `top` up to row `bottom`.
+  [[nodiscard]] std::span<const InkRun> RunsOf(int component, int top, int bottom) const;
 
  private:
   void FindRuns(Pix& ink);
   void Connect();
+  void Group();
 
   Rect page_;
   std::vector<InkRun> runs_;
   std::vector<std::size_t> row_starts_;  // One more than there are rows
   std::vector<Component> components_;
+  std::vector<InkRun> grouped_;  // The same runs, by component
+  std::vector<std::size_t> group_starts_;
 };
 
 }  // namespace glyphd

@@ -48,13 +48,12 @@ void EncodeLines(const Components& components, std::vector<GlyphLine>& lines, do
   chunk.encoded = true;
   chunk.page_width = components.Page().Width();
   chunk.page_height = height;
-  for (auto& [baseline, glyphs] : lines) {
+  for (GlyphLine& line : lines) {
+    const std::vector<PageGlyph>& glyphs = line.glyphs;
     for (std::size_t at = 0; at < glyphs.size(); ++at) {
       const Rect& box = glyphs[at].box;
-      const Rect* next = at + 1 < glyphs.size() ? &glyphs[at + 1].box : nullptr;
-      Picture picture = Paint(components, glyphs[at]);
-      chunk.records.push_back(EncodeOnPage(picture, box, next, baseline, text_size));
-      if (crops) chunk.crops.push_back(ShrinkToCrop(std::move(picture)));
+      chunk.records.push_back(line.RecordAt(at, components, text_size));
+      if (crops) chunk.crops.push_back(ShrinkToCrop(Paint(components, glyphs[at])));
       Break before = Break::kLine;
       if (at > 0) before = -box.OverlapX(glyphs[at - 1].box) >= word_gap ? Break::kWord : Break::kNone;
       chunk.places.push_back({{box.left, height - box.bottom, box.right, height - box.top}, before});

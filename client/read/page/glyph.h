@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "client/read/page/baseline.h"
@@ -13,7 +14,8 @@ namespace glyphd {
 
 struct PageGlyph {
   Rect box;
-  std::vector<int> components;  // In ascending order
+  std::vector<int> components;
+  std::optional<Record> record;  // Once GlyphLine::RecordAt has made it
 
   [[nodiscard]] PageGlyph With(const PageGlyph& other) const;
   [[nodiscard]] bool FitsEncoder() const;
@@ -22,13 +24,17 @@ struct PageGlyph {
 struct GlyphLine {
   Baseline baseline;
   std::vector<PageGlyph> glyphs;  // In reading order
+
+  const Record& RecordAt(std::size_t at, const Components& components, double text_size);
+  // Makes one glyph of that at `at` and the next.
+  void Join(std::size_t at);
 };
 
 // The glyph's own components, as far as they lie in its box. At least one pixel.
 Picture Paint(const Components& components, const PageGlyph& glyph);
 
-// `picture` shows `box`. `next` is the box of the following glyph, or null.
-Record EncodeOnPage(const Picture& picture, const Rect& box, const Rect* next, const Baseline& baseline,
+// `next` is the box of the following glyph, or null.
+Record EncodeOnPage(const Components& components, const PageGlyph& glyph, const Rect* next, const Baseline& baseline,
                     double text_size);
 
 }  // namespace glyphd

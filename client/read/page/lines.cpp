@@ -26,8 +26,7 @@ double Bunching(std::span<const Piece> pieces, const Rect& extent, double slope,
 }
 
 // Cuts where an upright strip with next to no text runs between two wide bodies of it.
-std::vector<std::vector<Piece>> SplitColumns(const std::vector<Piece>& pieces, double text_size) {
-  const double slope = FindSlope(pieces, text_size);
+std::vector<std::vector<Piece>> SplitColumns(const std::vector<Piece>& pieces, double slope, double text_size) {
   const double step = text_size / 2;
   const auto strip = [&](double x, const Piece& piece) {
     return static_cast<int>(std::floor((x + slope * piece.box.CentreY()) / step));
@@ -152,8 +151,9 @@ class LineFinder {
     chain.height = heights[heights.size() / 4];
     chain.left = chain.bodies.front().box.left;
     const auto count = std::ssize(chain.bodies);
+    std::vector<double> levels;
     for (std::ptrdiff_t at = 0; at < count; ++at) {
-      std::vector<double> levels;
+      levels.clear();
       for (auto other = std::max<std::ptrdiff_t>(at - 6, 0); other < std::min(at + 7, count); ++other) {
         levels.push_back(Level(chain.bodies[other]));
       }
@@ -221,8 +221,9 @@ double FindSlope(std::span<const Piece> pieces, double text_size) {
 std::vector<PageColumn> FindLines(std::vector<Piece> pieces, double text_size) {
   std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
   std::vector<PageColumn> columns;
-  for (const std::vector<Piece>& column : SplitColumns(pieces, text_size)) {
-    const double slope = FindSlope(column, text_size);
+  const double page_slope = FindSlope(pieces, text_size);
+  for (const std::vector<Piece>& column : SplitColumns(pieces, page_slope, text_size)) {
+    const double slope = column.size() == pieces.size() ? page_slope : FindSlope(column, text_size);
     columns.push_back({slope, LineFinder(slope, text_size).Find(column)});
   }
   return columns;

@@ -9,16 +9,20 @@
 namespace glyphd {
 namespace {
 
-// In each row of a glyph's box, its first and last pixel of ink.
-using Outline = std::vector<std::optional<std::pair<int, int>>>;
+// The first and last pixel of ink in a row. Those of an empty row are far from anything.
+struct RowEnds {
+  int first = 1 << 29;
+  int last = -(1 << 29);
+};
+using Outline = std::vector<RowEnds>;  // For each row of a glyph's box
 
 Outline OutlineOf(const Components& components, const PageGlyph& glyph) {
   Outline outline(glyph.box.Height());
-  for (int y = glyph.box.top; y < glyph.box.bottom; ++y) {
-    auto& row = outline[y - glyph.box.top];
-    for (const InkRun& run : components.Runs(y, glyph.box.left, glyph.box.right)) {
-      if (std::ranges::binary_search(glyph.components, run.component))
-        row = {row ? row->first : run.left, run.right - 1};
+  for (const int component : glyph.components) {
+    for (const InkRun& run : components.RunsOf(component, glyph.box.top, glyph.box.bottom)) {
+      auto& [first, last] = outline[run.y - glyph.box.top];
+      first = std::min(first, run.left);
+      last = std::max(last, run.right - 1);
     }
   }
   return outline;
@@ -49,15 +53,15 @@ class Mender {
   }
 
   // Before Mend, and again to take account of what it mended.
-  void TakeCensus(const std::vector<GlyphLine>& lines) {
+  void TakeCensus(std::vector<GlyphLine>& lines) {
     constexpr std::size_t kSample = 1500;
     std::size_t count = 0;
     for (const GlyphLine& line : lines) count += line.glyphs.size();
     std::vector<Record> sample;
     std::size_t seen = 0;
-    for (const GlyphLine& line : lines) {
-      for (const PageGlyph& glyph : line.glyphs) {
-        if (seen++ % (1 + count / kSample) == 0) sample.push_back(Shape(glyph, line));
+    for (GlyphLine& line : lines) {
+      for (std::size_t at = 0; at < line.glyphs.size(); ++at) {
+        if (seen++ % (1 + count / kSample) == 0) sample.push_back(line.RecordAt(at, components_, size_));
       }
     }
     if (!sample.empty()) census_.emplace(sample);
@@ -71,12 +75,11 @@ class Mender {
     while (!untried.empty()) {
       const auto at = std::ranges::min_element(untried) - untried.begin();
       if (untried[at] >= kNarrowGap * usual_gap_) break;
-      if (!AreOneLetter(line.glyphs[at], line.glyphs[at + 1], line, gaps[at] / usual_gap_, worn)) {
+      if (!AreOneLetter(line, at, gaps[at] / usual_gap_, worn)) {
         untried[at] = std::numeric_limits<double>::infinity();
         continue;
       }
-      line.glyphs[at] = line.glyphs[at].With(line.glyphs[at + 1]);
-      line.glyphs.erase(line.glyphs.begin() + at + 1);
+      line.Join(at);
       gaps.erase(gaps.begin() + at);
       untried.erase(untried.begin() + at);
       if (at > 0) untried[at - 1] = gaps[at - 1];
@@ -89,36 +92,35 @@ class Mender {
   static constexpr double kWideGap = 0.6;     // In text sizes
   static constexpr double kNarrowGap = 0.85;  // In usual gaps
 
-  [[nodiscard]] Record Shape(const PageGlyph& glyph, const GlyphLine& line) const {
-    return EncodeOnPage(Paint(components_, glyph), glyph.box, nullptr, line.baseline, size_);
-  }
-
   // The least distance between the ink of two neighbours, up to kWideGap.
   [[nodiscard]] double Gap(const Outline& left, int left_top, const Outline& right, int right_top) const {
     const auto reach = static_cast<int>(std::ceil(kWideGap * size_));
     std::int64_t least = reach * reach;
     for (std::int64_t rise = 0; rise * rise < least; rise = rise > 0 ? -rise : 1 - rise) {
-      for (std::int64_t row = 0; row < std::ssize(left); ++row) {
-        const std::int64_t other = row + left_top + rise - right_top;
-        if (other < 0 || other >= std::ssize(right) || !left[row] || !right[other]) continue;
-        const std::int64_t across = std::max(right[other]->first - left[row]->second, 0);
-        least = std::min(least, across * across + rise * rise);
+      const std::int64_t shift = left_top + rise - right_top;
+      const std::int64_t end = std::min(std::ssize(left), std::ssize(right) - shift);
+      int nearest = reach;
+      for (std::int64_t row = std::max<std::int64_t>(-shift, 0); row < end; ++row) {
+        nearest = std::min(nearest, right[row + shift].first - left[row].last);
       }
+      const std::int64_t across = std::max(nearest, 0);
+      least = std::min(least, across * across + rise * rise);
     }
     return std::sqrt(least);
   }
 
   // `gap` is in usual gaps.
-  [[nodiscard]] bool AreOneLetter(const PageGlyph& left, const PageGlyph& right, const GlyphLine& line, double gap,
-                                  bool worn) const {
-    const PageGlyph both = left.With(right);
+  [[nodiscard]] bool AreOneLetter(GlyphLine& line, std::size_t at, double gap, bool worn) const {
+    const PageGlyph both = line.glyphs[at].With(line.glyphs[at + 1]);
     if (both.box.Width() > 2.5 * size_ || !both.FitsEncoder()) return false;
     const double width = both.box.Width() / letter_width_;
     if (worn && ((gap < 0.7 && width <= 1) || (gap < 0.45 && width <= 1.7))) return true;
     // Two letters also touch here and there, but then their joint shape is far rarer than either's own.
-    const int whole = census_->CountAlike(Shape(both, line));
-    const auto is_rare = [&](const PageGlyph& part) { return census_->CountAlike(Shape(part, line)) <= 4 * whole; };
-    return whole > 0 && (is_rare(left) || is_rare(right));
+    const int whole = census_->CountAlike(EncodeOnPage(components_, both, nullptr, line.baseline, size_));
+    const auto is_rare = [&](std::size_t part) {
+      return census_->CountAlike(line.RecordAt(part, components_, size_)) <= 4 * whole;
+    };
+    return whole > 0 && (is_rare(at) || is_rare(at + 1));
   }
 
   const Components& components_;

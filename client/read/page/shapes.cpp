@@ -6,6 +6,7 @@ namespace glyphd {
 namespace {
 
 constexpr int kWidestReach = 360;
+constexpr int kHeightSlack = 6;  // A fifth of the text size
 
 }  // namespace
 
@@ -14,11 +15,11 @@ ShapeCensus::Shape::Shape(const Record& record) : levels(), metrics(record.metri
 }
 
 // Exact up to kWidestReach.
-int ShapeCensus::Shape::Distance(const Shape& other) const {
-  int distance = 0;
-  for (const Metric metric : {kHeight, kWidth, kTop, kBottom}) {
-    distance += 2 * (metrics[metric] - other.metrics[metric]) * (metrics[metric] - other.metrics[metric]);
-  }
+inline int ShapeCensus::Shape::Distance(const Shape& other) const {
+  const auto square = [&](Metric metric) {
+    return (metrics[metric] - other.metrics[metric]) * (metrics[metric] - other.metrics[metric]);
+  };
+  int distance = 2 * (square(kHeight) + square(kWidth) + square(kTop) + square(kBottom));
   if (distance > kWidestReach) return distance;
   for (std::size_t cell = 0; cell < kCells; ++cell) {
     const auto difference = static_cast<std::int16_t>(levels[cell] - other.levels[cell]);
@@ -29,10 +30,11 @@ int ShapeCensus::Shape::Distance(const Shape& other) const {
 
 ShapeCensus::ShapeCensus(std::span<const Record> sample) : shapes_(sample.begin(), sample.end()) {
   constexpr std::size_t kProbes = 48;
+  std::ranges::stable_sort(shapes_, {}, [](const Shape& shape) { return shape.metrics[kHeight]; });
   std::vector<int> nearest;
   for (std::size_t probe = 0; probe < shapes_.size(); probe += 1 + shapes_.size() / kProbes) {
     int least = kWidestReach;
-    for (const Shape& other : shapes_) {
+    for (const Shape& other : AboutAsHigh(shapes_[probe])) {
       if (&other != &shapes_[probe]) least = std::min(least, shapes_[probe].Distance(other));
     }
     nearest.push_back(least);
@@ -41,10 +43,16 @@ ShapeCensus::ShapeCensus(std::span<const Record> sample) : shapes_(sample.begin(
   reach_ = std::clamp(5 * nearest[nearest.size() / 2], kWidestReach / 4, kWidestReach);
 }
 
+std::span<const ShapeCensus::Shape> ShapeCensus::AboutAsHigh(const Shape& shape) const {
+  const auto height = [](const Shape& other) { return static_cast<int>(other.metrics[kHeight]); };
+  return {std::ranges::lower_bound(shapes_, height(shape) - kHeightSlack, {}, height),
+          std::ranges::upper_bound(shapes_, height(shape) + kHeightSlack, {}, height)};
+}
+
 int ShapeCensus::CountAlike(const Record& record) const {
   const Shape shape(record);
   return static_cast<int>(
-      std::ranges::count_if(shapes_, [&](const Shape& other) { return shape.Distance(other) < reach_; }));
+      std::ranges::count_if(AboutAsHigh(shape), [&](const Shape& other) { return shape.Distance(other) < reach_; }));
 }
 
 }  // namespace glyphd

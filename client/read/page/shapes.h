@@ -27,7 +27,10 @@ class ShapeCensus {
     std::array<std::uint8_t, kMetrics> metrics;
   };
 
-  std::vector<Shape> shapes_;
+  // Those within kHeightSlack of its height.
+  [[nodiscard]] std::span<const Shape> AboutAsHigh(const Shape& shape) const;
+
+  std::vector<Shape> shapes_;  // By height
   int reach_ = 0;
 };
 
