@@ -121,7 +121,7 @@ std::unique_ptr<Backend> MakeOpenClBackend(const OpenClOptions& options) {
 std::vector<std::string> VariantsFor(const std::string& device, const Model& model, bool slow_ones_too) {
   std::vector<std::string> names;
   const auto least = slow_ones_too ? KernelVariant::Fit::kOnRequest : KernelVariant::Fit::kGood;
-  for (const KernelVariant* variant : VariantsThatFit(Device::Open(device), model.tables, least)) {
+  for (const KernelVariant* variant : VariantsThatFit(Device::Find(device), model.tables, least)) {
     names.push_back(variant->name);
   }
   return names;

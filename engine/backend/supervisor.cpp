@@ -270,7 +270,7 @@ class DistrustfulSupervisor final : public Supervisor {
 };
 
 std::unique_ptr<Backend> OpenTunedDevice(const SupervisorOptions& options, const DeviceInfo& device) {
-  OpenClOptions opencl{.device = device.name};
+  OpenClOptions opencl{.device = device.name, .launch_timeout = options.launch_timeout};
   try {
     opencl.tunings = LoadWinners(options.tuning_file, device);
   } catch (const Error& error) {

@@ -4,12 +4,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
 
-#include "glyphd/error.h"
+#include "engine/opencl/device.h"
 
 namespace glyphd {
 namespace {
@@ -47,18 +46,6 @@ void PreparePoclEnvironment() {
   });
 }
 
-DeviceInfo ChooseDevice(const std::string& name) {
-  std::vector<DeviceInfo> devices = ListDevices();
-  if (devices.empty()) {
-    throw Error(ErrorKind::kDevice, "no OpenCL device: install the package pocl-opencl-icd, or your GPU's driver");
-  }
-  if (name.empty()) std::ranges::stable_partition(devices, &DeviceInfo::gpu);
-  std::string names;
-  for (const DeviceInfo& device : devices) {
-    if (device.name.find(name) != std::string::npos) return device;
-    names += (names.empty() ? "" : ", ") + device.name;
-  }
-  throw Error(ErrorKind::kDevice, "no OpenCL device has '" + name + "' in its name; the devices are: " + names);
-}
+DeviceInfo ChooseDevice(const std::string& name) { return Device::Find(name).info; }
 
 }  // namespace glyphd

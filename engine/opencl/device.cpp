@@ -36,6 +36,12 @@ DeviceInfo InfoOf(const cl::Device& device) {
 }
 
 Device Device::Open(const std::string& name) {
+  Device device = Find(name);
+  device.context = WithDeviceErrors([&] { return cl::Context(device.handle); });
+  return device;
+}
+
+Device Device::Find(const std::string& name) {
   std::vector<cl::Device> devices = AllDevices();
   if (devices.empty()) {
     throw Error(ErrorKind::kDevice, "no OpenCL device: install the package pocl-opencl-icd, or your GPU's driver");
@@ -47,7 +53,7 @@ Device Device::Open(const std::string& name) {
     if (info.name.find(name) != std::string::npos) {
       return WithDeviceErrors([&] {
         const bool processor = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
-        return Device{device, cl::Context(device), info,
+        return Device{device, cl::Context(), info,
                       processor && info.platform == "Portable Computing Language" &&
                           (info.name.starts_with("pthread") || info.name.starts_with("cpu"))};
       });

@@ -22,6 +22,8 @@ DeviceInfo InfoOf(const cl::Device& device);
 struct Device {
   // The first device with `name` in its name; for an empty one, the first GPU or else the first device.
   static Device Open(const std::string& name);
+  // The same without a context, which takes a GPU a good part of a second: only for asking about the device.
+  static Device Find(const std::string& name);
 
   // Throws Error (kDevice) with the build log.
   [[nodiscard]] cl::Program Build(const std::string& source, const std::string& options) const;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <new>
 
+#include "engine/gpu/poll.h"
+
 namespace glyphd {
 namespace {
 
@@ -21,7 +23,10 @@ std::chrono::nanoseconds DurationOf(const cl::Event& event) {
 }  // namespace
 
 Launcher::Launcher(const Device& device, std::chrono::milliseconds timeout)
-    : context_(device.context), queue_(device.context, device.handle, CL_QUEUE_PROFILING_ENABLE), timeout_(timeout) {}
+    : context_(device.context),
+      queue_(device.context, device.handle, CL_QUEUE_PROFILING_ENABLE),
+      timeout_(timeout),
+      polls_(device.info.gpu) {}
 
 std::span<std::byte> Launcher::Reserve(std::size_t bytes) {
   if (overdue_() != nullptr && overdue_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
@@ -58,7 +63,7 @@ void Launcher::Run(const cl::Kernel& kernel, std::size_t items, std::size_t grou
   overdue_ = fetched;
   queue_.flush();
   const std::chrono::milliseconds timeout = launched_ ? timeout_ : std::max(timeout_, kFirstLaunchTimeout);
-  if (!FinishesWithin(fetched, timeout)) {
+  if (!(polls_ ? PolledDoneWithin(fetched, timeout) : FinishesWithin(fetched, timeout))) {
     throw Error(ErrorKind::kDevice, fmt::format("a launch did not finish within {} ms", timeout.count()));
   }
   overdue_ = cl::Event();

@@ -33,6 +33,7 @@ class Launcher {
   cl::Context context_;
   cl::CommandQueue queue_;
   std::chrono::milliseconds timeout_;
+  bool polls_;
   cl::Buffer buffer_;
   std::span<std::byte> mirror_;
   cl::Event overdue_;

@@ -13,6 +13,7 @@
 #include "embedded/kTileShuffleSource.h"
 #include "embedded/kTileVectorSource.h"
 #include "embedded/kWalkSource.h"
+#include "engine/gpu/gpu_variants.h"
 #include "engine/opencl/costs.h"
 #include "engine/opencl/walk.h"
 
@@ -79,7 +80,7 @@ std::vector<KernelVariant> ListVariants() {
   portable_gpu.fit = [](const Device& device, const Tables& /*tables*/) {
     return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kNone;
   };
-  return {
+  const std::vector<KernelVariant> walks = {
       WalkVariant({"hamming-avx512", bits, {64, Cells::kRows, true}}, Instructions::kAvx512, IsHamming, one_group),
       WalkVariant({"hamming-avx2", bits, {32, Cells::kRows, true}}, Instructions::kAvx2, IsHamming, one_group),
       WalkVariant({"dot-vnni", dot, {64, Cells::kSteps}}, Instructions::kVnni, SquaredCells, {}),
@@ -89,6 +90,9 @@ std::vector<KernelVariant> ListVariants() {
       portable_gpu,
       WalkVariant({"portable", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables, {}),
   };
+  std::vector<KernelVariant> variants = GpuVariants();
+  variants.insert(variants.end(), walks.begin(), walks.end());
+  return variants;
 }
 
 }  // namespace
