@@ -43,7 +43,7 @@ int ImageFormat(std::string_view start) {
   std::memcpy(bytes.data(), start.data(), std::min(start.size(), bytes.size()));
   int format = IFF_UNKNOWN;
   findFileFormatBuffer(bytes.data(), &format);
-  return format == IFF_SPIX ? IFF_UNKNOWN : format;
+  return format == IFF_SPIX || format == IFF_LPDF || format == IFF_PS ? IFF_UNKNOWN : format;
 }
 
 std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {

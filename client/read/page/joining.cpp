@@ -14,9 +14,13 @@ class Joiner {
   // Above 0 if `part` belongs with the larger `whole`; the higher, the surer.
   [[nodiscard]] double Affinity(const Rect& part, const Rect& whole) const {
     const double share = part.OverlapX(whole) / static_cast<double>(std::min(part.Width(), whole.Width()));
-    if (share <= 0) return 0;
-    const bool stacked = part.OverlapY(whole) <= 0.1 * size_;
-    if (stacked) return share > 0.25 ? 1 + share : 0;
+    if (part.OverlapY(whole) <= 0.1 * size_) {
+      if (share > 0.25) return 1 + share;
+      // The dots of a diaeresis stand to either side of a thin stem, and that of an italic i to its right.
+      const double gap = -part.OverlapX(whole) / size_;
+      const bool is_dot = part.Height() < 0.4 * size_ && part.Height() < 1.5 * part.Width();
+      return gap < 0.15 && is_dot && Above(part) > 1.05 ? 0.2 - gap : 0;
+    }
     // Side by side under an overhang, as in "To" or "P.", each stands on the baseline.
     if (Above(part) < 0.25)
       return part.Height() < kLeastBodyHeight * size_ && share == 1 && Centred(part, whole) ? 0.1 : 0;
@@ -27,7 +31,7 @@ class Joiner {
   [[nodiscard]] bool AreTwins(const Rect& left, const Rect& right) const {
     const auto is_stroke = [&](const Rect& box) {
       return box.Height() > box.Width() && box.Height() < 1.1 * size_ && box.Height() > 0.3 * size_ &&
-             (Above(box) > 0.4 || Above(box) + box.Height() / size_ < 0.5);
+             (Above(box) > 0.4 || (Above(box) < -0.1 && box.Height() < 0.9 * size_));
     };
     return -left.OverlapX(right) < 0.45 * size_ &&
            left.OverlapY(right) > 0.6 * std::max(left.Height(), right.Height()) && is_stroke(left) && is_stroke(right);

@@ -25,6 +25,26 @@ double Bunching(std::span<const Piece> pieces, const Rect& extent, double slope,
   return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
 }
 
+// `cover` is how many bodies reach into each upright strip of the page. Those with at most `stray` count as empty.
+std::vector<int> FindCuts(std::map<int, int> cover, int stray, int least_gap) {
+  constexpr int kLeastWidth = 24;
+  std::erase_if(cover, [&](const auto& entry) { return entry.second <= stray; });
+  std::vector<int> cuts;
+  int width = 0;
+  auto remaining = static_cast<int>(cover.size());
+  int previous = 0;
+  for (const auto& [at, depth] : cover) {
+    if (width >= kLeastWidth && remaining >= kLeastWidth && at - previous > least_gap) {
+      cuts.push_back((previous + at) / 2);
+      width = 0;
+    }
+    previous = at;
+    ++width;
+    --remaining;
+  }
+  return cuts;
+}
+
 // Cuts where an upright strip with next to no text runs between two wide bodies of it.
 std::vector<std::vector<Piece>> SplitColumns(const std::vector<Piece>& pieces, double slope, double text_size) {
   const double step = text_size / 2;
@@ -39,22 +59,9 @@ std::vector<std::vector<Piece>> SplitColumns(const std::vector<Piece>& pieces, d
       deepest = std::max(deepest, ++cover[at]);
     }
   }
-  const int least_gap = deepest >= 10 ? 4 : 16;  // A few lines can have their spaces one above another
-  constexpr int kLeastWidth = 24;
-  std::erase_if(cover, [&](const auto& entry) { return entry.second <= deepest / 12; });
-  std::vector<int> cuts;
-  int width = 0;
-  auto remaining = static_cast<int>(cover.size());
-  int previous = 0;
-  for (const auto& [at, depth] : cover) {
-    if (width >= kLeastWidth && remaining >= kLeastWidth && at - previous > least_gap) {
-      cuts.push_back((previous + at) / 2);
-      width = 0;
-    }
-    previous = at;
-    ++width;
-    --remaining;
-  }
+  // A few lines can have their spaces one above another, so a nearly empty page needs a far wider gap.
+  std::vector<int> cuts = deepest >= 10 ? FindCuts(cover, deepest / 12, 4) : std::vector<int>();
+  if (cuts.empty()) cuts = FindCuts(cover, deepest >= 10 ? 1 : 0, 16);
   std::vector<std::vector<Piece>> columns(cuts.size() + 1);
   for (const Piece& piece : pieces) {
     columns[std::ranges::lower_bound(cuts, strip(piece.box.CentreX(), piece)) - cuts.begin()].push_back(piece);
@@ -83,8 +90,8 @@ class LineFinder {
     for (const Piece& piece : pieces) {
       Chain* line = Nearest(piece);
       if (line == nullptr) continue;
-      const double beyond = std::max(line->left - piece.box.right, piece.box.left - line->right);
-      const bool near = std::abs(Offset(*line, piece)) < 1.6 * line->height && beyond < 2.5 * line->height;
+      const bool near =
+          std::abs(Offset(*line, piece)) < 1.6 * line->height && Beyond(*line, piece) < 2.5 * line->height;
       if (!near && !IsBodyPiece(piece, text_size_)) continue;
       line->members.push_back(piece);
       line->left = std::min(line->left, piece.box.left);
@@ -170,6 +177,11 @@ class LineFinder {
     return Level(piece) - line.middles[std::min<std::size_t>(next - line.bodies.begin(), line.middles.size() - 1)];
   }
 
+  // How far the piece lies past either end of the line.
+  static int Beyond(const Chain& line, const Piece& piece) {
+    return std::max(line.left - piece.box.right, piece.box.left - line.right);
+  }
+
   Chain* Nearest(const Piece& piece) {
     constexpr int kEachWay = 3;
     auto line = lines_.lower_bound(Level(piece));
@@ -178,7 +190,9 @@ class LineFinder {
     double least = 0;
     for (int step = 0; step < 2 * kEachWay && line != lines_.end(); ++step, ++line) {
       // Accents stand further above a line than commas hang below it.
-      const double distance = std::abs(Offset(line->second, piece) + 0.2 * line->second.height);
+      const Chain& chain = line->second;
+      const double distance = std::abs(Offset(chain, piece) + 0.2 * std::min(chain.height, 1.5 * text_size_)) +
+                              std::clamp(0.1 * Beyond(chain, piece), 0.0, text_size_ / 2);
       if (nearest == nullptr || distance < least) {
         nearest = &line->second;
         least = distance;

@@ -8,14 +8,14 @@
 namespace glyphd {
 namespace {
 
-bool TouchesEdge(const Rect& box, const Rect& page) {
-  const int near = std::min(page.Width(), page.Height()) / 100;
+bool TouchesEdge(const Rect& box, const Rect& page, int percent) {
+  const int near = std::min(page.Width(), page.Height()) * percent / 100;
   return box.left <= near || box.top <= near || box.right >= page.right - near || box.bottom >= page.bottom - near;
 }
 
 bool IsMargin(const Rect& box, const Rect& page) {
   const int length = std::max(box.Width(), box.Height());
-  return TouchesEdge(box, page) && length > std::max(200, std::min(page.Width(), page.Height()) / 4);
+  return TouchesEdge(box, page, 3) && length > std::max(200, std::min(page.Width(), page.Height()) / 4);
 }
 
 // The median height by ink, so that specks count for little; and no few components may outweigh the rest.
@@ -31,12 +31,12 @@ int HeightOfMostInk(std::vector<Component> pieces) {
       ->box.Height();
 }
 
-// Where black margins crumble: along them, and along the edges of a page that has any.
+// Black margins, and where they crumble: along them, and along the edges of a page that has any.
 class Fringes {
  public:
-  Fringes(const Components& components, double text_size) : page_(components.Page()), reach_(text_size / 2) {
+  Fringes(const Components& components, double text_size) : page_(components.Page()), text_size_(text_size) {
     for (const Component& piece : components.All()) {
-      if (!IsMargin(piece.box, page_) || piece.box.Height() + piece.box.Width() < 20 * text_size) continue;
+      if (!IsBlackMargin(piece.box)) continue;
       any_ = true;
       if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20)
         strips_.push_back(piece.box);
@@ -44,15 +44,21 @@ class Fringes {
   }
 
   [[nodiscard]] bool Hold(const Rect& box) const {
+    if (IsBlackMargin(box)) return true;
     const auto holds = [&](const Rect& strip) {
-      return box.OverlapX(strip) + reach_ >= box.Width() && box.OverlapY(strip) + reach_ >= box.Height();
+      return box.OverlapX(strip) + text_size_ / 2 >= box.Width() &&
+             box.OverlapY(strip) + text_size_ / 2 >= box.Height();
     };
-    return any_ && (TouchesEdge(box, page_) || std::ranges::any_of(strips_, holds));
+    return any_ && (TouchesEdge(box, page_, 1) || std::ranges::any_of(strips_, holds));
   }
 
  private:
+  [[nodiscard]] bool IsBlackMargin(const Rect& box) const {
+    return IsMargin(box, page_) && box.Height() + box.Width() >= 20 * text_size_;
+  }
+
   Rect page_;
-  double reach_;
+  double text_size_;
   bool any_ = false;
   std::vector<Rect> strips_;
 };

@@ -1,0 +1,180 @@
+"""One page, stored in every way, and the images that are refused."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter, ImageOps, TiffImagePlugin
+from support.pages import LINES, draw_page, encode, refusal, rows_of, run_encode
+
+PAGE, _ = draw_page()
+BITS = PAGE.convert("1")
+GREY = PAGE.filter(ImageFilter.GaussianBlur(1))
+GLYPHS = len("".join(LINES).replace(" ", ""))
+
+
+def shaded(image, ink, paper):
+    return Image.composite(Image.new("RGBA", image.size, paper), Image.new("RGBA", image.size, ink), image)
+
+
+def palette(*colours):
+    image = Image.fromarray(np.asarray(PAGE) // 255, "P")
+    image.putpalette(colours)
+    return image
+
+
+def sixteen_bits(image, factor):
+    return Image.fromarray(np.asarray(image).astype(np.uint16) * factor)
+
+
+def turned(image, orientation, turn, **options):
+    return image.transpose(turn), {"tiffinfo": {274: orientation}, **options}
+
+
+G4 = {"compression": "group4"}
+TURN = Image.Transpose
+BLACK_AND_WHITE = {
+    "g4.tif": (BITS, G4),
+    "white-is-zero.tif": (BITS, G4 | {"tiffinfo": {262: 0}}),
+    "fill-order.tif": (BITS, G4 | {"tiffinfo": {266: 2}}),
+    "mirrored.tif": turned(BITS, 2, TURN.FLIP_LEFT_RIGHT, **G4),
+    "upside-down.tif": turned(BITS, 3, TURN.ROTATE_180, **G4),
+    "transposed.tif": turned(BITS, 5, TURN.TRANSPOSE, **G4),
+    "left.tif": turned(BITS, 6, TURN.ROTATE_90, **G4),
+    "right.tif": turned(PAGE, 8, TURN.ROTATE_270),
+    "colour-left.tif": turned(PAGE.convert("RGB"), 6, TURN.ROTATE_90),
+    "big.tif": (PAGE, {"big_tiff": True}),
+    "cmyk.tif": (PAGE.convert("CMYK"), {"compression": "tiff_lzw"}),
+    "CAPITALS.TIF": (BITS, {}),
+    "light-on-dark.tif": (ImageOps.invert(PAGE).convert("1"), G4),
+    "1-bit.png": (BITS, {}),
+    "8-bit.png": (PAGE, {}),
+    "16-bit.png": (sixteen_bits(PAGE, 257), {}),
+    "palette-1.png": (palette(0, 0, 90, 255, 240, 200), {"bits": 1}),
+    "palette-2.png": (palette(0, 0, 0, 255, 255, 255), {"bits": 2}),
+    "palette-4.png": (palette(255, 255, 0, 0, 0, 80), {"bits": 4}),
+    "clear-palette.png": (palette(0, 0, 0, 0, 0, 0), {"bits": 1, "transparency": 1}),
+    "clear-grey.png": (PAGE, {"transparency": 255}),
+    "clear-paper.png": (shaded(PAGE, (0, 0, 0, 255), (0, 0, 0, 0)), {}),
+    "white-on-clear.png": (shaded(PAGE, "white", (255, 255, 255, 0)), {}),
+    "grey-alpha.png": (shaded(PAGE, (0, 0, 0, 255), (0, 0, 0, 0)).convert("LA"), {}),
+    "page.pbm": (BITS, {}),
+    "page.pgm": (PAGE, {}),
+    "page.ppm": (PAGE.convert("RGB"), {}),
+    "page.bmp": (BITS, {}),
+    "page.webp": (PAGE, {"lossless": True}),
+    "misnamed.jpg": (BITS, {"format": "PNG"}),
+}
+SHADED = {
+    "grey.tif": (GREY, {}),
+    "12-bit.tif": (sixteen_bits(GREY, 16), {}),
+    "16-bit.png": (sixteen_bits(GREY, 257), {}),
+    "16-bit.pgm": (sixteen_bits(GREY, 257), {}),
+    "colour.png": (GREY.convert("RGB"), {}),
+    "palette.png": (GREY.convert("P"), {}),
+    "alpha.png": (shaded(GREY, (0, 0, 0, 255), (0, 0, 0, 0)), {}),
+    "light-on-dark.png": (ImageOps.invert(GREY), {}),
+}
+
+
+@pytest.mark.parametrize("forms", [BLACK_AND_WHITE, SHADED], ids=["black and white", "grey"])
+def test_every_lossless_encoding_gives_the_same_records(forms, tmp_path):
+    for name, (image, options) in forms.items():
+        image.save(tmp_path / name, **options)
+    done = run_encode(*(tmp_path / name for name in forms))
+    assert done.returncode == 0, done.stderr
+    found = {name: [] for name in forms}
+    for row in rows_of(done):
+        found[row.pop("source").rsplit("/", 1)[1]].append(row)
+    first = next(iter(found.values()))
+    assert len(first) == GLYPHS
+    assert [name for name, rows in found.items() if rows != first] == []
+
+
+def test_a_dim_noisy_unevenly_lit_photograph_is_binarised(tmp_path):
+    light = np.linspace(0.45, 0.95, GREY.width)
+    noise = np.random.default_rng(0).normal(0, 4, (GREY.height, GREY.width))
+    Image.fromarray(((np.asarray(GREY) * 0.75 + 60) * light + noise).clip(0, 255).astype(np.uint8)).save(
+        tmp_path / "a.jpg"
+    )
+    assert len(encode(tmp_path / "a.jpg")) == GLYPHS
+
+
+def test_blank_pages_are_no_error(tmp_path):
+    Image.new("1", (900, 900), 1).save(tmp_path / "white.png")
+    Image.new("1", (900, 900), 0).save(tmp_path / "black.png")
+    Image.new("L", (1, 1), 9).save(tmp_path / "dot.png")
+    Image.fromarray(np.random.default_rng(0).normal(200, 8, (900, 900)).astype(np.uint8)).save(tmp_path / "grain.pgm")
+    assert encode(*tmp_path.iterdir()) == []
+
+
+def test_pages_of_a_tiff_are_numbered_and_its_thumbnails_left_out(tmp_path):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "book.tif", True) as book:
+        for image, kind in (BITS, 2), (BITS, 1), (Image.new("1", (99, 99), 1), 2), (BITS, 2):
+            image.save(book, "TIFF", tiffinfo={254: kind})
+            book.newFrame()
+    rows = encode(tmp_path / "book.tif")
+    assert [row["page"] for row in rows] == ["0"] * GLYPHS + ["2"] * GLYPHS
+    assert [int(row["glyph"]) for row in rows] == list(range(2 * GLYPHS))
+
+    (tmp_path / "cut.tif").write_bytes((tmp_path / "book.tif").read_bytes()[: BITS.width * BITS.height // 8 + 500])
+    done = run_encode(tmp_path / "cut.tif")
+    assert (done.returncode, len(rows_of(done))) == (1, GLYPHS)
+    assert "page 1" in done.stderr and "cut short" in done.stderr
+
+
+def test_each_bad_file_is_named_and_the_others_are_still_done(tmp_path):
+    causes = {"missing.png": "No such file", "empty.png": "empty", "book.pdf": "pdftoppm", "a.gif": "convert"}
+    (tmp_path / "empty.png").touch()
+    (tmp_path / "book.pdf").write_text("%PDF-1.4")
+    BITS.save(tmp_path / "a.gif")
+    for name in "cut.png", "cut.jpg", "cut.tif", "cut.pgm", "cut.bmp":
+        GREY.save(tmp_path / name)
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:9000])
+        causes[name] = "damaged"
+    BITS.save(tmp_path / "good.png")
+    done = run_encode(*(tmp_path / name for name in causes), tmp_path / "good.png")
+    assert (done.returncode, len(rows_of(done))) == (1, GLYPHS)
+    for name, cause in causes.items():
+        assert any(name in line and cause in line for line in done.stderr.splitlines()), name
+
+
+def tiff_of(tags):
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in sorted(tags.items()))
+    return b"II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(1000)
+
+
+def test_a_tiled_tiff_is_refused_with_a_way_to_convert_it(tmp_path):
+    (tmp_path / "a.tif").write_bytes(tiff_of({256: 16, 257: 16, 258: 8, 262: 1, 322: 16, 323: 16, 324: 200, 325: 256}))
+    assert "tiffcp -s" in refusal(tmp_path / "a.tif")
+
+
+def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
+    BITS.save(tmp_path / "a.png")
+    assert "--max-pixels" in refusal(tmp_path / "a.png", "--max-pixels", BITS.width * BITS.height - 1)
+    assert encode(tmp_path / "a.png", "--max-pixels", BITS.width * BITS.height)
+    png = (tmp_path / "a.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", 40000, 40000) + png[24:29]
+    (tmp_path / "a.png").write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+    (tmp_path / "a.pgm").write_bytes(b"P5 40000 40000 255\n" + bytes(99))
+    (tmp_path / "a.tif").write_bytes(tiff_of({256: 40000, 257: 40000, 259: 4, 262: 0, 273: 200, 279: 99}))
+    for name in "a.png", "a.pgm", "a.tif":
+        assert "40000 x 40000 pixels is past the limit" in refusal(tmp_path / name)
+
+
+def test_the_public_sample_files(test_data):
+    formats = test_data / "formats"
+    done = run_encode(*(path for kind in ("fonts", "png", "pnm", "tiff") for path in (formats / kind).iterdir()))
+    errors = [line for line in done.stderr.splitlines() if str(formats) in line and "warning" not in line]
+    assert len(errors) == 1 and "hopper_1bit_plain.pbm" in errors[0] and "convert" in errors[0]
+    found = {}
+    for row in rows_of(done):
+        found.setdefault(row.pop("source").rsplit("/", 1)[1], []).append(row)
+    assert found["basi0g01.png"] == found["basn0g01.png"]
+    assert found["g4-fillorder-test.png"] == found["g4-fillorder-test.tif"]
+    assert found["leptonica-minisblack.tif"] == found["leptonica-miniswhite.tif"]
+    assert [len(found[f"g4_orientation_{tag}.tif"]) for tag in (1, 3, 6)] == [15] * 3
+    assert {row["page"] for row in found["g4-multi.tiff"]} == {"0", "1", "2"}
+    assert len(found["spleen-16x32.bdf"]) == len(found["10x20-ISO8859-1.pcf"]) == 94
+    assert found["tbwn0g16.png"]

@@ -1,0 +1,28 @@
+"""Accuracy that must not slip: on the labelled scans, and in the demo."""
+
+import re
+import subprocess
+
+import pytest
+from bench.accuracy import accuracy, error_rate, halves
+from support.daemon import BIN
+
+
+@pytest.mark.release_only
+def test_the_labelled_scans(test_data, start_daemon, tmp_path):
+    daemon = start_daemon("--backend", "host")
+    book = sorted((test_data / "scans/beside-the-fire").glob("*.tif"))
+    daemon.ctl("import", "fire", *book[:2], *book[3:7])
+    assert accuracy(daemon, "fire", *book[7:14]) >= 98.8
+    assert error_rate(daemon, "fire", book[7:14]) < 4
+    assert halves(daemon, test_data.resolve() / "scans/fraktur/enteneller.tif", tmp_path) >= 98.4
+
+
+@pytest.mark.release_only
+def test_the_demo(tmp_path):
+    done = subprocess.run([BIN / "glyphd_demo", tmp_path], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "synthetic" in done.stdout
+    assert float(re.search(r"Accuracy: ([\d.]+)%, \d+ right of 78000", done.stdout)[1]) > 99.5
+    assert "pages/01.tif" in (tmp_path / "report.html").read_text()
+    assert not list(tmp_path.glob("daemon-*"))

@@ -1,0 +1,1 @@
+glyphd_test(encoder_test . glyphd_encoder)
