@@ -21,7 +21,7 @@ cl_uint ComputeCapability(const Device& device) {
 }
 
 bool EveryModel(const Tables& /*tables*/) { return true; }
-bool OnlySquares(const Tables& tables) { return SquareWeight(tables).has_value(); }
+bool OnlySquares(const Tables& tables) { return SquareWeight(tables).value_or(0) > 0; }
 
 KernelVariant GpuVariant(const GpuKernel& kernel, cl_uint least_capability, bool (*takes)(const Tables&),
                          KernelVariant::Space space) {

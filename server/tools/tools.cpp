@@ -35,8 +35,6 @@ int RunTool(int argc, char** argv, const std::filesystem::path& default_data_dir
   CLI::App* tune = app.add_subcommand("tune", "Finds the kernel settings that are fastest on a device, and keeps them");
   tune->add_option("--device", arguments.device, "Part of a device's name; by default a GPU if there is one");
   tune->add_option("--data-dir", data_dir, "The daemon's data directory")->type_name("DIR")->capture_default_str();
-  tune->add_option("--tuning-file", arguments.tuning_file, "By default tuning.toml in the data directory")
-      ->type_name("FILE");
   tune->add_option("--model", arguments.model, "Tune the kernel for this model only")->type_name("FILE");
   tune->add_option("--library", arguments.library, "Records (.npy) to use as the library")->type_name("FILE");
   tune->add_option("--requests", arguments.requests, "Records (.npy) to use as requests")->type_name("FILE");
@@ -49,7 +47,7 @@ int RunTool(int argc, char** argv, const std::filesystem::path& default_data_dir
   try {
     app.parse(argc, argv);
     PreparePoclEnvironment();
-    if (arguments.tuning_file.empty()) arguments.tuning_file = TuningFile(data_dir);
+    arguments.tuning_file = TuningFile(data_dir);
     if (devices->parsed()) {
       PrintDevices();
     } else {

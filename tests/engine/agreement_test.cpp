@@ -149,7 +149,8 @@ TEST(Sieve, SkipsMostOfALibraryOfGlyphsAndNothingWhenOff) {
   const std::vector<Record> requests = GlyphLikeRecords(100, 2);
   for (const bool sieve : {true, false}) {
     Work work;
-    Answer(*MakeOpenClBackend({.sieve = sieve}), library, {.k = 2}, requests, nullptr, work);
+    // For a smaller k, a GPU looks at every candidate.
+    Answer(*MakeOpenClBackend({.sieve = sieve}), library, {.k = 9}, requests, nullptr, work);
     EXPECT_EQ(work.pairs, 20000 * 100);
     EXPECT_EQ(work.skipped_pairs > work.pairs * 3 / 4, sieve);
     EXPECT_EQ(work.skipped_pairs == 0, !sieve);

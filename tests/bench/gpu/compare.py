@@ -26,7 +26,7 @@ LIBRARY, REQUESTS, SQUARED = WORKLOAD / "library-65536.npy", WORKLOAD / "request
 METRICS = ["height", "width", "area", "aspect", "top", "bottom", "bearing"]
 KERNELS = ["auto", "gpu-table", "portable-gpu"]
 # Each divides 78,000. The smallest keeps a slice's scores in the card's cache; the largest makes fewest launches.
-SLICES = [240, 3120, 15600]
+SLICES = [240, 3120, 15600, 39000]
 
 
 def time_ours(model: Path, results: Path, *more_kernels: str) -> float:
