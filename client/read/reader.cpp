@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "client/read/font/characters.h"
@@ -25,7 +26,11 @@ class Reader::Pipeline {
     const unsigned threads = options_.threads > 0 ? options_.threads : std::thread::hardware_concurrency();
     const unsigned count = std::clamp(threads, 1U, kMaxThreads);
     read_ahead_ = 2 * count + 2;
-    for (unsigned started = 0; started < count; ++started) threads_.emplace_back([this] { Work(); });
+    try {
+      while (threads_.size() < count) threads_.emplace_back([this] { Work(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) throw;  // Otherwise those that started do the work
+    }
   }
 
   ~Pipeline() {

@@ -190,7 +190,7 @@ Record EncodeInk(const GlyphImage& image, const InkTable& table, const Placement
   return record;
 }
 
-InkTable InkBetween(int paper, int ink) {
+constexpr InkTable InkBetween(int paper, int ink) {
   InkTable table{};
   for (int grey = 0; grey < 256; ++grey) table[grey] = std::clamp((grey - paper) * 255 / (ink - paper), 0, 255);
   return table;
@@ -235,7 +235,7 @@ Record Encode(const GlyphImage& image) {
 Record Encode(const GlyphImage& image, const Placement& placement) {
   CheckImage(image);
   if (placement.text_size <= 0) throw Error(ErrorKind::kInvalid, "the text size must be positive");
-  static const InkTable kBlackOnWhite = InkBetween(255, 0);
+  static constexpr InkTable kBlackOnWhite = InkBetween(255, 0);
   return EncodeInk(image, kBlackOnWhite, &placement);
 }
 

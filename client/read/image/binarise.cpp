@@ -92,6 +92,7 @@ std::vector<int> PaperShades(const GreySurvey& survey) {
 // Where to cut, in 1/256 of the paper's shade: half way to the ink of a typical tile of text.
 int InkThreshold(const GreySurvey& survey, const std::vector<int>& paper) {
   std::vector<int> grains;
+  grains.reserve(survey.tiles.size());
   for (const GreyTile& tile : survey.tiles) grains.push_back(tile.light - tile.median);
   const int least_contrast = std::max(kLeastContrast, 6 * MedianGrey(grains));
   std::vector<int> inks;

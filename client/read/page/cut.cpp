@@ -160,7 +160,8 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
     std::vector<PageGlyph> glyphs;
     do {
       glyphs.push_back({pieces[end].box, ComponentsOfBox(components, pieces[end].box)});
-    } while (++end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
+      ++end;
+    } while (end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
     lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});
   }
   WarnOfOversize(oversize, page, chunk);

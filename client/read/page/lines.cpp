@@ -85,7 +85,8 @@ class LineFinder {
         const double reach = line != nullptr && body.box.Height() < 0.85 * line->height ? 1.5 : 1.1;
         return line != nullptr && std::abs(Offset(*line, body)) < reach * line->height;
       });
-      if (2 * claimed <= std::ssize(chain.bodies)) lines_.emplace(chain.level, std::move(chain));
+      const double level = chain.level;
+      if (2 * claimed <= std::ssize(chain.bodies)) lines_.emplace(level, std::move(chain));
     }
     for (const Piece& piece : pieces) {
       Chain* line = Nearest(piece);
