@@ -8,8 +8,9 @@ namespace glyphd::client {
 namespace {
 
 constexpr std::chrono::milliseconds kCallPause{300};
-// How long a call listens for a further answer.
-constexpr std::chrono::milliseconds kCallSilence{200};
+// How long a call listens for a further answer: longer while it matters that every worker is heard.
+constexpr std::chrono::milliseconds kCallSilence{50};
+constexpr std::chrono::milliseconds kChoosingSilence{400};
 
 }  // namespace
 
@@ -34,6 +35,7 @@ RollCall::RollCall(job::Broker& broker, job::Queue wanted, std::chrono::millisec
     RequireWorker();
     std::this_thread::sleep_for(kCallPause);
   }
+  // Before the next call, which sets the workers to pull from it.
   broker_.Provide(queue_);
   thread_ = std::thread([this] {
     std::unique_lock lock(mutex_, std::defer_lock);
@@ -70,7 +72,8 @@ void RollCall::Call() {
   std::string trouble;
   try {
     broker_.Publish(job::CallSubject(queue_.library), queue_.fingerprint, inbox_);
-    while (const auto answer = answers_->Next(kCallSilence)) Hear(std::string(answer->Bytes()));
+    const auto silence = queue_.fingerprint.empty() ? kChoosingSilence : kCallSilence;
+    while (const auto answer = answers_->Next(silence)) Hear(std::string(answer->Bytes()));
   } catch (const Error& error) {
     trouble = error.what();
   }
