@@ -17,3 +17,10 @@ target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURREN
 target_link_libraries(glyphd_engine
   PUBLIC glyphd_model glyphd_encoder Threads::Threads spdlog::spdlog
   PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)
+
+# The sanitizer presets compile without optimisation to save time, which these inner loops cannot afford.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0")
+  file(GLOB loops backend/host*.cpp backend/reference.cpp library/digest.cpp question/*.cpp sieve/*.cpp)
+  set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS -O1)
+  target_compile_options(glyphd_encoder PRIVATE -O1)
+endif()

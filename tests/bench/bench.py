@@ -16,6 +16,7 @@ import latency  # noqa: E402
 import questions  # noqa: E402
 import rival  # noqa: E402
 import scale  # noqa: E402
+import storage  # noqa: E402
 import throughput  # noqa: E402
 from rig import Rig  # noqa: E402
 from support.daemon import BIN, ROOT, Daemon  # noqa: E402
@@ -30,6 +31,8 @@ PARTS = {
     "redis": latency.against_redis,
     "curves": lambda rig: scale.plot(scale.curves(rig), BIN.parent / "throughput.png"),
     "scale": scale.scale,
+    "changes": storage.changes,
+    "nats": storage.through_nats,
     "accuracy": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("accuracy.py")], check=True),
 }
 
