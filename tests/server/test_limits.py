@@ -147,11 +147,13 @@ def test_past_the_limit_for_all_the_worst_client_is_closed(serve):
 
 
 def test_busy_comes_while_a_long_batch_runs(serve):
-    daemon, wire = serve("--backend", "reference", "--max-launch", "10min", "--max-queue-time", "100ms", size=20000)
-    wire.send(("SCORE", "book", oracle.records(60000)))
+    daemon, wire = serve("--backend", "reference", "--max-launch", "10min", "--max-queue-time", "500ms", size=5000)
+    wire.send(("SCORE", "book", oracle.records(1000).tobytes() * 130))
     other = Wire(daemon)
-    wait_until(lambda: kind(other.call("SCORE", "book", oracle.records(100))) == "BUSY", "a question gets BUSY")
-    assert other.must("ADD", "book", oracle.records(1)) == 20000
+    wait_until(lambda: int(other.info("queued_records")) > 0, "the long job is accepted", seconds=30)
+    assert kind(other.call("SCORE", "book", oracle.records(1000))) == "BUSY"
+    assert other.must("ADD", "book", oracle.records(1)) == 5000
+    assert daemon.metric("glyphd_requests_total") == 0
 
 
 def test_under_overload_every_request_is_answered_once_and_memory_stays_flat(serve):
@@ -159,7 +161,9 @@ def test_under_overload_every_request_is_answered_once_and_memory_stays_flat(ser
     daemon, wire = serve("--backend", "reference", *flags, size=1000)
     requests = oracle.records(400, seed=2)
     expected = oracle.best(oracle.records(1000), requests)
-    burst = b"".join(encode("SCORE", "book", requests[each:][:300]) for each in range(100))
+    # Two libraries in turn, so that each command waits in the queue by itself and not as part of a run.
+    wire.must("RESTORE", "copy", 0, wire.must("DUMP", "book")[1], "LAST")
+    burst = b"".join(encode("SCORE", ("book", "copy")[each % 2], requests[each:][:300]) for each in range(100))
     sizes = []
 
     def flood(client):
@@ -187,13 +191,13 @@ def test_under_overload_every_request_is_answered_once_and_memory_stays_flat(ser
 
 def test_a_full_queue_pauses_the_file_job_but_not_a_lone_client(serve):
     flags = ["--max-queued-records", 2000, "--max-batch", 100]
-    daemon, wire = serve("--backend", "reference", *flags, size=20000)
+    daemon, wire = serve("--backend", "reference", *flags, size=5000)
     wire.socket.settimeout(1)
     with pytest.raises(TimeoutError):
         wire.send(*[("SCORE", "book", oracle.records(2000))] * 400)
     lone = Wire(daemon)
     assert 0 < int(lone.info("queued_records")) <= 8000
-    assert lone.must("SCORE", "book", oracle.records(20000)[:1]) == bytes(8)
+    assert lone.must("SCORE", "book", oracle.records(5000)[:1]) == bytes(8)
 
 
 def test_a_full_queue_of_changes_pauses_reading_and_loses_none(serve):

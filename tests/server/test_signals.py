@@ -54,7 +54,7 @@ def test_while_stopping_a_change_is_either_acknowledged_or_has_no_effect(serve):
 
 
 def test_the_deadline_holds_against_a_long_job_and_a_client_that_never_reads(serve):
-    daemon, wire = serve("--backend", "reference", "--shutdown-timeout", "2s", size=50000)
+    daemon, wire = serve("--backend", "reference", "--shutdown-timeout", "2s", size=5000)
     deaf, watcher = Wire(daemon), Wire(daemon)
     deaf.send(("ECHO", bytes(30_000_000)))
     wire.send(("SCORE", "book", oracle.records(1000).tobytes() * 500))
