@@ -23,7 +23,7 @@ class Batcher {
 
   // A job of at most this many requests is a lone one. After kPatience it may overtake the batch that is running.
   static constexpr std::size_t kLoneRequests = 4;
-  static constexpr std::chrono::milliseconds kPatience{1};
+  static constexpr std::chrono::microseconds kPatience{250};
   // However slow the scoring, time alone cuts no batch below this size, where a launch's fixed cost would take over.
   static constexpr std::size_t kSmallestCut = 32;
 

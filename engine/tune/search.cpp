@@ -97,7 +97,7 @@ SearchResult SearchTunings(const Model& model, std::span<const TuningLoad> loads
   }
 
   if (holder != untuned) result.default_ratio = Duel(*untuned, *holder, model, loads, 9);
-  return result.default_ratio > 1 ? result : SearchResult{.winner = defaults, .complete = result.complete};
+  return result.default_ratio * kClearGain > 1 ? result : SearchResult{.winner = defaults, .complete = result.complete};
 }
 
 }  // namespace glyphd
