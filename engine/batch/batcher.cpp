@@ -94,7 +94,9 @@ void Batcher::Drop(Ticket ticket) {
 }
 
 Batcher::Scale Batcher::ScaleFor(Pace pace, Time now) const {
-  const Pace launch = Pace(options_.max_launch) / (now < contended_until_ ? kContendedDivisor : 1);
+  // A lone job that joins a batch can no longer overtake it, so that batch is short too.
+  const bool contended = now < contended_until_ || !overtakers_.empty();
+  const Pace launch = Pace(options_.max_launch) / (contended ? kContendedDivisor : 1);
   const std::uint64_t room = options_.max_batch * Scale::kLeastRoom;
   return {room, pace / launch * static_cast<double>(room)};
 }

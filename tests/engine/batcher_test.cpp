@@ -126,6 +126,14 @@ TEST(Batcher, LetsOnlyALoneRequestOvertakeAndOnlyARunningBatch) {
   EXPECT_FALSE(batcher.TakeOvertaker(kStart + 1s));
 }
 
+TEST(Batcher, KeepsShortTheBatchThatALoneRequestJoins) {
+  Batcher batcher({.max_batch = 100000, .max_launch = 8ms});
+  const auto job = batcher.Add(Requests(90000, 1), kStart);
+  const auto lone = batcher.Add({.lane = kBook, .client = 2, .requests = 1, .may_overtake = true}, kStart);
+  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 99}, {lone, 1}}));
+  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 800}}));
+}
+
 TEST(Batcher, ExpiresOnlyJobsThatHaveNotStarted) {
   Batcher batcher({.max_batch = 10, .max_queue_time = 50ms});
   batcher.Add(Requests(100), kStart);
