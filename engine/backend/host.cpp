@@ -11,6 +11,27 @@ namespace {
 // Matches are ordered by score, then by index, which is the order of these keys.
 std::uint64_t KeyOf(std::uint64_t score, std::uint32_t index) { return score << 32U | index; }
 
+// These two need no table, so the compiler turns them into vector code. No sum passes 14,400.
+std::uint16_t SquaredDistance(const Record& request, const Record& candidate) {
+  std::uint16_t sum = 0;
+  for (std::size_t pair = 0; pair < kCells / 2; ++pair) {
+    const auto first = static_cast<std::int16_t>((request.cells[pair] >> 4U) - (candidate.cells[pair] >> 4U));
+    const auto second = static_cast<std::int16_t>((request.cells[pair] & 15) - (candidate.cells[pair] & 15));
+    sum += first * first + second * second;
+  }
+  return sum;
+}
+
+std::uint16_t SquaredDistance(const Box& point, const Box& box) {
+  std::uint16_t sum = 0;
+  for (std::size_t cell = 0; cell < kCells; ++cell) {
+    const std::uint8_t level = point.low_levels[cell];
+    const std::uint8_t gap = std::max(level, box.low_levels[cell]) - std::min(level, box.high_levels[cell]);
+    sum += gap * gap;
+  }
+  return sum;
+}
+
 // One request's descent of a segment's tree, the nearer half first.
 class HostWalk {
  public:
@@ -40,7 +61,13 @@ class HostWalk {
     const Record& candidate = scan_.segment.records[index];
     if (index >= end_ || (candidate.classes & request_.classes) == 0) return;
     if (scan_.eligible != nullptr && !scan_.eligible->Test(index)) return;
-    const std::uint64_t key = KeyOf(ScoreUpTo(scan_.model.tables, request_, candidate, (worst_ >> 32U) + 1), index);
+    std::uint32_t score = ScoreOfMetrics(scan_.model.tables, request_, candidate);
+    if (floors_.square_weight) {
+      score += *floors_.square_weight * SquaredDistance(request_, candidate);
+    } else {
+      score = AddCellsUpTo(scan_.model.tables, request_, candidate, score, (worst_ >> 32U) + 1);
+    }
+    const std::uint64_t key = KeyOf(score, index);
     if (key < worst_) worst_ = keep(key);
   }
 
@@ -48,8 +75,12 @@ class HostWalk {
   [[nodiscard]] std::uint64_t Bound(const Box& box) const {
     if (box.first_index >= end_ || (box.classes & request_.classes) == 0) return KeyOf(kLoosestBound, 0);
     std::uint32_t bound = 0;
-    for (std::size_t cell = 0; cell < kCells; ++cell) {
-      bound += floors_.cell[own_.low_levels[cell]][box.low_levels[cell]][box.high_levels[cell]];
+    if (floors_.square_weight) {
+      bound = *floors_.square_weight * SquaredDistance(own_, box);
+    } else {
+      for (std::size_t cell = 0; cell < kCells; ++cell) {
+        bound += floors_.cell[own_.low_levels[cell]][box.low_levels[cell]][box.high_levels[cell]];
+      }
     }
     for (std::size_t metric = 0; metric < kMetrics; ++metric) {
       bound += floors_.metrics[metric][std::max({0, own_.low_metrics[metric] - box.high_metrics[metric],

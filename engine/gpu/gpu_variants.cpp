@@ -8,7 +8,7 @@
 #include "embedded/kGpuTableSource.h"
 #include "engine/gpu/gpu_scan.h"
 #include "engine/gpu/tables.h"
-#include "engine/opencl/costs.h"
+#include "engine/sieve/formulas.h"
 
 namespace glyphd {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "engine/opencl/costs.h"
+#include "engine/sieve/formulas.h"
 
 namespace glyphd {
 namespace {

@@ -54,9 +54,7 @@ inline std::uint32_t Score(const Tables& tables, const Record& request, const Re
   return score;
 }
 
-// The score where it is below `bound`; otherwise some number that is not.
-inline std::uint32_t ScoreUpTo(const Tables& tables, const Record& request, const Record& candidate,
-                               std::uint32_t bound) {
+inline std::uint32_t ScoreOfMetrics(const Tables& tables, const Record& request, const Record& candidate) {
   std::uint32_t score = 0;
   const unsigned known = request.known & candidate.known;
 #pragma GCC unroll 7
@@ -64,6 +62,12 @@ inline std::uint32_t ScoreUpTo(const Tables& tables, const Record& request, cons
     score += (known >> metric & 1U) *
              tables.metrics[metric][request.metrics[metric] - candidate.metrics[metric] + kMaxDifference];
   }
+  return score;
+}
+
+// `score` plus the cost of the cells, where that is below `bound`; otherwise some number that is not.
+inline std::uint32_t AddCellsUpTo(const Tables& tables, const Record& request, const Record& candidate,
+                                  std::uint32_t score, std::uint32_t bound) {
   for (std::size_t first = 0; first < kCells / 2 && score < bound; first += 8) {
 #pragma GCC unroll 8
     for (std::size_t pair = first; pair < first + 8; ++pair) {

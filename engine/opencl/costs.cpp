@@ -1,10 +1,10 @@
 #include "engine/opencl/costs.h"
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "engine/sieve/floors.h"
+#include "engine/sieve/formulas.h"
 
 namespace glyphd {
 namespace {
@@ -36,18 +36,6 @@ layout::Grid<std::uint8_t, 3, 16> SplitFloor(const std::array<std::uint16_t, 256
   return parts;
 }
 
-bool HasMetrics(const Tables& tables) { return tables.metrics != Tables().metrics; }
-
-template <typename Formula>
-bool CellsFollow(const Tables& tables, Formula formula) {
-  for (unsigned request = 0; request < kLevels; ++request) {
-    for (unsigned candidate = 0; candidate < kLevels; ++candidate) {
-      if (tables.cell[request][candidate] != formula(request, candidate)) return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 layout::Costs PackCosts(const Tables& tables) {
@@ -55,7 +43,7 @@ layout::Costs PackCosts(const Tables& tables) {
   layout::Costs costs{.cell_floors = floors.cell,
                       .metric_floors = floors.metrics,
                       .cell_units = CellUnits(tables),
-                      .square_weight = SquareWeight(tables).value_or(0),
+                      .square_weight = floors.square_weight.value_or(0),
                       .has_metrics = static_cast<std::uint16_t>(HasMetrics(tables))};
   for (std::size_t request = 0; request < kLevels; ++request) {
     for (std::size_t level = 0; level < kLevels; ++level) {
@@ -72,17 +60,6 @@ layout::Costs PackCosts(const Tables& tables) {
     costs.gaps[metric] = SplitFloor(floors.metrics[metric]);
   }
   return costs;
-}
-
-std::optional<std::uint16_t> SquareWeight(const Tables& tables) {
-  const std::uint16_t weight = tables.cell[0][1];
-  const auto square = [weight](unsigned left, unsigned right) { return weight * (left - right) * (left - right); };
-  return CellsFollow(tables, square) ? std::optional(weight) : std::nullopt;
-}
-
-bool IsHamming(const Tables& tables) {
-  return !HasMetrics(tables) &&
-         CellsFollow(tables, [](unsigned left, unsigned right) { return std::popcount(left ^ right); });
 }
 
 }  // namespace glyphd

@@ -14,8 +14,8 @@
 #include "embedded/kTileVectorSource.h"
 #include "embedded/kWalkSource.h"
 #include "engine/gpu/gpu_variants.h"
-#include "engine/opencl/costs.h"
 #include "engine/opencl/walk.h"
+#include "engine/sieve/formulas.h"
 
 namespace glyphd {
 namespace {

@@ -28,7 +28,8 @@ Lesson Learn(Backend& backend, const Snapshot& library, std::span<const Record> 
       Result best = earlier[row];
       for (std::uint32_t index = 0; index < fresh.size() && first_id + index < request.limit; ++index) {
         if ((fresh[index].classes & request.classes) == 0) continue;
-        const std::uint32_t score = ScoreUpTo(tables, request, fresh[index], best.score);
+        const std::uint32_t score =
+            AddCellsUpTo(tables, request, fresh[index], ScoreOfMetrics(tables, request, fresh[index]), best.score);
         if (score < best.score) best = {first_id + index, static_cast<std::uint16_t>(score)};
       }
       if (!best.Matched()) {

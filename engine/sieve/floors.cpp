@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/sieve/formulas.h"
+
 namespace glyphd {
 
-Floors::Floors(const Tables& tables) {
+Floors::Floors(const Tables& tables) : square_weight(SquareWeight(tables)) {
   for (std::size_t request = 0; request < kLevels; ++request) {
     for (std::size_t low = 0; low < kLevels; ++low) {
       std::uint16_t least = kLoosestBound;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "engine/model/model.h"
 
@@ -16,6 +17,7 @@ struct Floors {
   // [metric][gap]: the least cost of a difference of at least that size, either way. At 0 it is 0, since the metric
   // may be unknown.
   std::array<std::array<std::uint16_t, kMaxDifference + 1>, kMetrics> metrics{};
+  std::optional<std::uint16_t> square_weight;  // Where the least costs need no table
 };
 
 }  // namespace glyphd

@@ -79,8 +79,8 @@ TEST(Score, GoesByRequestThenCandidateAndSkipsUnknownMetrics) {
   request.SetLevel(9, 3);
   candidate.SetLevel(9, 1);
   EXPECT_EQ(Score(tables, request, candidate), 210);
-  EXPECT_EQ(ScoreUpTo(tables, request, candidate, 211), 210);
-  EXPECT_GE(ScoreUpTo(tables, request, candidate, 100), 100);
+  EXPECT_EQ(ScoreOfMetrics(tables, request, candidate), 200);
+  EXPECT_EQ(AddCellsUpTo(tables, request, candidate, 200, 211), 210);
   EXPECT_EQ(Score(tables, /*request=*/candidate, /*candidate=*/request), 0);
 }
 

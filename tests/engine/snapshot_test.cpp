@@ -139,7 +139,12 @@ TEST(Learn, GivesTheAnswersOfOneRequestAtATime) {
     for (const std::uint32_t size : {0, 40, 3000}) {
       const Snapshot library = cases.NextLibrary(cases.NextModel(size == 40 ? 3 : 0), size, size != 0);
       std::vector<Record> requests = cases.NextRecords(1200, library.NextId() + 300);
-      for (Record& request : requests) request.bound = std::min<std::uint16_t>(request.bound, 150 + cases.Below(600));
+      // Near the score between two copies of one shape, so that some match and some are added.
+      for (Record& request : requests) {
+        Record worn = request;
+        for (std::size_t cell = 0; cell < kCells; ++cell) worn.SetLevel(cell, worn.Level(cell) ^ (1 + cases.Below(2)));
+        request.bound = std::min<std::uint32_t>(request.bound, Score(library.GetModel().tables, request, worn));
+      }
       Work work;
       const Lesson lesson = Learn(*backend, library, requests, work);
 
