@@ -34,13 +34,13 @@ std::size_t QueuedBytes(const Job& job) {
          std::span(job.shortlist_ranges).size_bytes();
 }
 
+}  // namespace
+
 // The measured paces of one library. They hang on its model, which outlives its snapshots.
 struct Paces {
   // The question, the library's order of magnitude, and whether the device scored.
   mutable std::map<std::tuple<std::uint32_t, int, bool>, Batcher::Pace> by_work;
 };
-
-}  // namespace
 
 // Two threads. One feeds the device, and is blocked during a launch; the other does what cannot wait for that.
 class Scheduler::State {

@@ -23,7 +23,6 @@
 #include "server/net/listener.h"
 
 namespace glyphd {
-namespace {
 
 using Watched = boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type>;
 
@@ -95,6 +94,8 @@ class Link : public std::enable_shared_from_this<Link> {
   bool reading_ = false;
   bool writing_ = false;
 };
+
+namespace {
 
 // Connections leave some descriptors to libraries' files, the dashboard and the OpenCL driver.
 std::size_t DescriptorsForConnections() {
