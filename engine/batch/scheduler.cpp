@@ -69,11 +69,15 @@ class Scheduler::State {
   std::optional<Job::Outcome> TryNow(const Job& job) {
     if (job.requests.empty()) return Answers{};
     Backend* host = backend_.Host();
-    if (host == nullptr || holds_ || job.requests.size() * PairsEach(job) > backend_.BreakEven()) return std::nullopt;
+    if (host == nullptr || holds_) return std::nullopt;
+    const std::uint64_t pairs = job.requests.size() * PairsEach(job);
+    const bool small = pairs <= backend_.BreakEven();
+    if (!small && !MayJumpQueue(job, pairs)) return std::nullopt;
     BatchReport report{.reason = BatchReport::Reason::kOnTheSpot, .requests = job.requests.size()};
     const auto start = Clock::now();
     Job::Outcome outcome = AnswerJob(*host, job, report.work);
     report.scoring = Clock::now() - start;
+    if (!small) next_jump_ = start + 2 * report.scoring;
     if (report_) report_(report);
     return outcome;
   }
@@ -114,6 +118,13 @@ class Scheduler::State {
   }
 
  private:
+  // Where a launch fills the processor, each change of thread can cost milliseconds. So a lone job is then scored on
+  // the spot even if it takes a while, for at most half of the caller's time.
+  [[nodiscard]] bool MayJumpQueue(const Job& job, std::uint64_t pairs) const {
+    return long_launch_ && job.requests.size() <= Batcher::kLoneRequests &&
+           backend_.PairTime(false) * pairs < std::chrono::milliseconds(1) && Clock::now() >= next_jump_.load();
+  }
+
   void Launch() {
     BatchScorer scorer;
     std::unique_lock lock(mutex_);
@@ -123,6 +134,7 @@ class Scheduler::State {
         pace = &PaceOf(jobs_.at(ticket).job);
         return *pace;
       });
+      long_launch_ = batch && (long_launch_ || batch->reason == BatchReport::Reason::kFull);
       if (batch) {
         UpdateAlarm();
         Run(*batch, backend_, scorer, pace, lock);
@@ -248,7 +260,10 @@ class Scheduler::State {
   // Written under the lock, read without it.
   std::atomic<std::size_t> records_ = 0;
   std::atomic<bool> full_ = false;
-  std::atomic<bool> holds_;  // Requests are to wait for company
+  std::atomic<bool> long_launch_ = false;  // The device has had no rest since a full batch
+  std::atomic<bool> holds_;                // Requests are to wait for company
+
+  std::atomic<Batcher::Time> next_jump_{Batcher::Time::min()};
 
   std::thread launcher_;
   std::thread watcher_;

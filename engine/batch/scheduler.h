@@ -59,7 +59,8 @@ class Scheduler {
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
-  // Answers on the calling thread where that takes only microseconds. Otherwise nullopt: Submit the job.
+  // Answers on the calling thread where that takes only microseconds, or under a millisecond for a lone request
+  // that a large job is holding up. Otherwise nullopt: Submit the job.
   // It never calls `job.done`. With a max_wait, or a backend that launches always, it answers only empty jobs.
   std::optional<Job::Outcome> TryNow(const Job& job);
   // Never refuses and never blocks: callers stop reading while Full(), which is what bounds the queue.

@@ -206,6 +206,18 @@ TEST_F(SchedulerTest, ScoresOnTheSpotOnlyWhatIsSmallAndOnlyWhereItMay) {
   EXPECT_EQ(batch_sizes_, std::vector<std::size_t>{2});
 }
 
+TEST_F(SchedulerTest, ScoresALargerLoneRequestOnTheSpotOnlyBehindAFullBatch) {
+  device_.has_host = true;
+  Start({.max_batch = 10});
+  const Job lone = NewJob(1, {.k = 100});
+  EXPECT_FALSE(scheduler_->TryNow(lone));
+  Hold();
+  EXPECT_FALSE(scheduler_->TryNow(NewJob(20)));
+  const auto outcome = scheduler_->TryNow(lone);
+  Release();
+  ExpectRight(lone, outcome.value());
+}
+
 TEST_F(SchedulerTest, WakesAReaderOnceTheQueueHasRoom) {
   Start({.max_queued_records = 30});
   Hold();
