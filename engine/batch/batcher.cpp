@@ -9,6 +9,9 @@ namespace {
 // Once a client has had to wait for another's launch, launches are this much shorter for a while.
 constexpr int kContendedDivisor = 8;
 constexpr std::chrono::seconds kContentionLasts{1};
+// A pace measured where the sieve skipped nearly everything says little of the next requests. This many pairs take
+// seconds even where it skips nothing, so a slow launch is not mistaken for a hung one.
+constexpr double kMostPairs = 0x1p33;
 
 }  // namespace
 
@@ -98,7 +101,7 @@ Batcher::Scale Batcher::ScaleFor(Pace pace, Time now) const {
   const bool contended = now < contended_until_ || !overtakers_.empty();
   const Pace launch = Pace(options_.max_launch) / (contended ? kContendedDivisor : 1);
   const std::uint64_t room = options_.max_batch * Scale::kLeastRoom;
-  return {room, pace / launch * static_cast<double>(room)};
+  return {room, std::max(pace / launch, 1 / kMostPairs) * static_cast<double>(room)};
 }
 
 std::vector<Batcher::Claim> Batcher::Claims(const Lane& lane, const Scale& scale) const {

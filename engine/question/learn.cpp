@@ -11,13 +11,17 @@ namespace glyphd {
 Lesson Learn(Backend& backend, const Snapshot& library, std::span<const Record> requests, Work& work) {
   // Settling costs the slice's size times its additions, and each slice costs launches: aim between the two.
   constexpr std::size_t kPairsPerSlice = 16384;
+  constexpr std::size_t kSmallestSlice = 128;
+  // Other connections' batches wait for the launch that is running.
+  constexpr std::size_t kPairsPerLaunch = std::size_t{1} << 28U;
+  constexpr std::size_t kMostAddedParts = 8;
 
   Lesson lesson;
   lesson.results.reserve(requests.size());
   Snapshot grown = library;
   const Tables& tables = library.GetModel().tables;
   std::vector<Record> fresh;
-  for (std::size_t slice_size = 128; lesson.results.size() < requests.size();) {
+  for (std::size_t slice_size = kSmallestSlice; lesson.results.size() < requests.size();) {
     const std::size_t done = lesson.results.size();
     const auto slice = requests.subspan(done, std::min(slice_size, requests.size() - done));
     const std::vector<Result> earlier = Answer(backend, grown, {}, slice, nullptr, work).results;
@@ -42,10 +46,12 @@ Lesson Learn(Backend& backend, const Snapshot& library, std::span<const Record> 
     if (lesson.results.size() == requests.size()) break;
 
     grown.Add(fresh);
-    // Merging a large library is the catalog's job; this one would be thrown away.
-    if (library.Size() <= requests.size() && grown.WantsMerge()) grown.ApplyMerged(grown.BuildMerged());
-    slice_size = slice_size * fresh.size() > kPairsPerSlice ? std::max<std::size_t>(128, slice_size * 3 / 4)
-                                                            : std::min(slice_size * 3 / 2, kPairsPerSlice);
+    // Merging a large library is the catalog's job, and this one is thrown away; but each part costs a launch.
+    const bool repays =
+        library.Size() <= requests.size() || grown.Parts().size() > library.Parts().size() + kMostAddedParts;
+    if (repays && grown.WantsMerge()) grown.ApplyMerged(grown.BuildMerged());
+    slice_size = slice_size * fresh.size() > kPairsPerSlice ? slice_size * 3 / 4 : slice_size * 3 / 2;
+    slice_size = std::clamp(std::min(slice_size, kPairsPerLaunch / (grown.Size() + 1)), kSmallestSlice, kPairsPerSlice);
   }
   return lesson;
 }

@@ -86,7 +86,7 @@ class Inquiry {
     const std::size_t max_results = max_bytes_ / sizeof(Result);
     const UniqueShortlists unique(shortlists_);
     std::vector<Match> matches;
-    if (!Collect(0, requests_.size(), unique.Get(), max_results, matches)) CheckSize(max_bytes_ + 1);
+    if (!Collect(0, requests_.size(), unique.Get(), max_results, matches)) throw TooLarge();
 
     Answers answers;
     answers.ends.resize(requests_.size());
@@ -129,10 +129,13 @@ class Inquiry {
   }
 
  private:
+  [[nodiscard]] Error TooLarge() const {
+    return {ErrorKind::kLimit,
+            fmt::format("the reply would pass {} bytes; send fewer records or a tighter bound", max_bytes_)};
+  }
+
   void CheckSize(std::size_t bytes) const {
-    if (bytes <= max_bytes_) return;
-    throw Error(ErrorKind::kLimit,
-                fmt::format("the reply would pass {} bytes; send fewer records or a tighter bound", max_bytes_));
+    if (bytes > max_bytes_) throw TooLarge();
   }
 
   Scan ScanOf(const Part& part, std::span<const Record> requests, const Shortlists* shortlists) const {

@@ -46,6 +46,12 @@ TEST(Batcher, GivesAFreeDeviceAllThatWaitsInOneLane) {
   EXPECT_FALSE(Next(batcher));
 }
 
+TEST(Batcher, LimitsThePairsInABatchHoweverQuickTheLastWas) {
+  Batcher batcher({});
+  const auto job = batcher.Add({.lane = kBook, .requests = 100000, .pairs_each = 1 << 20}, kStart);
+  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{job, 8192}}));
+}
+
 TEST(Batcher, HoldsABatchUntilItsOldestRequestHasWaited) {
   Batcher batcher({.max_wait = 2ms});
   batcher.Add(Requests(1, 1), kStart);
