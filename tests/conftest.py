@@ -27,6 +27,16 @@ def daemon(start_daemon):
     return start_daemon()
 
 
+@pytest.fixture(scope="session")
+def shared_daemon(tmp_path_factory):
+    """One daemon for all the tests that do nothing to the daemon itself."""
+    daemon = Daemon(tmp_path_factory.mktemp("shared-daemon"), "--backend", "host")
+    daemon.start()
+    yield daemon
+    daemon.kill()
+    assert "Sanitizer" not in daemon.log(), daemon.log()
+
+
 @pytest.fixture
 def test_data():
     folder = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared"))

@@ -1,21 +1,9 @@
-"""One daemon for all the tests here that do nothing to the daemon itself."""
-
 import csv
 import io
 
 import numpy as np
 import pytest
 from support import oracle
-from support.daemon import Daemon
-
-
-@pytest.fixture(scope="session")
-def shared_daemon(tmp_path_factory):
-    daemon = Daemon(tmp_path_factory.mktemp("shared-daemon"), "--backend", "host")
-    daemon.start()
-    yield daemon
-    daemon.kill()
-    assert "Sanitizer" not in daemon.log(), daemon.log()
 
 
 class Desk:

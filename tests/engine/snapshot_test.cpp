@@ -139,12 +139,15 @@ TEST(Learn, GivesTheAnswersOfOneRequestAtATime) {
     for (const std::uint32_t size : {0, 40, 3000}) {
       const Snapshot library = cases.NextLibrary(cases.NextModel(size == 40 ? 3 : 0), size, size != 0);
       std::vector<Record> requests = cases.NextRecords(1200, library.NextId() + 300);
-      // Near the score between two copies of one shape, so that some match and some are added.
-      for (Record& request : requests) {
-        Record worn = request;
-        for (std::size_t cell = 0; cell < kCells; ++cell) worn.SetLevel(cell, worn.Level(cell) ^ (1 + cases.Below(2)));
-        request.bound = std::min<std::uint32_t>(request.bound, Score(library.GetModel().tables, request, worn));
+      // The median score against half of the others, so that some match and some are added.
+      std::vector<std::uint32_t> nearest(100, kLoosestBound);
+      for (std::size_t row = 0; row < nearest.size(); ++row) {
+        for (const Record& other : std::span(requests).last(600)) {
+          nearest[row] = std::min(nearest[row], Score(library.GetModel().tables, requests[row], other));
+        }
       }
+      std::ranges::sort(nearest);
+      for (Record& request : requests) request.bound = std::min<std::uint32_t>(request.bound, nearest[50] + 1);
       Work work;
       const Lesson lesson = Learn(*backend, library, requests, work);
 

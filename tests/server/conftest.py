@@ -1,22 +1,12 @@
 import pytest
 from support import oracle
-from support.daemon import Daemon
 from support.wire import Wire
 
 
-@pytest.fixture(scope="session")
-def common_daemon(tmp_path_factory):
-    daemon = Daemon(tmp_path_factory.mktemp("common"), "--backend", "host")
-    daemon.start()
-    yield daemon
-    daemon.kill()
-    assert "Sanitizer" not in daemon.log(), daemon.log()
-
-
 @pytest.fixture
-def wire(common_daemon):
+def wire(shared_daemon):
     """A connection to a daemon with default settings and no libraries."""
-    wire = Wire(common_daemon)
+    wire = Wire(shared_daemon)
     wire.pipeline(*(("DROP", name) for name in wire.must("LIBRARIES")))
     yield wire
     wire.close()

@@ -108,10 +108,10 @@ def test_a_refused_change_leaves_nothing(wire, book, command, expected):
     assert wire.must("LIBRARIES") == [b"book"]
 
 
-def test_a_dump_is_one_version_and_a_restore_is_all_or_nothing(common_daemon, wire, book):
+def test_a_dump_is_one_version_and_a_restore_is_all_or_nothing(shared_daemon, wire, book):
     wire.must("ADD", "book", oracle.records(25000))
     wire.must("REMOVE", "book", 1, 25002)
-    before, other = wire.fields("DESCRIBE", "book"), Wire(common_daemon)
+    before, other = wire.fields("DESCRIBE", "book"), Wire(shared_daemon)
     pages, number = [], 0
     while not pages or number:
         number, page = wire.must("DUMP", "book", number)

@@ -46,33 +46,33 @@ def test_hello_switches_the_protocol_for_later_replies_only(wire):
     assert wire.must("CLIENT", "GETNAME") == b"me"
 
 
-def test_the_connection_commands(common_daemon, wire):
+def test_the_connection_commands(shared_daemon, wire):
     assert wire.pipeline(("PING", "x"), ("SELECT", 0), ("CLIENT", "SETINFO", "lib-ver", 1)) == [b"x", "OK", "OK"]
-    assert wire.must("CLIENT", "ID") < Wire(common_daemon).must("CLIENT", "ID")
+    assert wire.must("CLIENT", "ID") < Wire(shared_daemon).must("CLIENT", "ID")
     assert wire.fields("CONFIG", "GET", "MAX_FR*", "max_wait") == {"max_frame": b"67108864", "max_wait": b"0"}
     assert (wire.info("backend"), wire.info("ready"), wire.info("libraries")) == ("host", "1", "0")
     for command in [("SELECT", 1), ("CONFIG", "SET", "port", 1), ("CLIENT", "KILL"), ("CLIENT", "SETNAME", "a\nb")]:
         assert kind(wire.call(*command)) == "ERR"
     wire.send(("QUIT",), ("CREATE", "late"))
     assert wire.read() == "OK" and wire.ended()
-    assert Wire(common_daemon).must("LIBRARIES") == []
+    assert Wire(shared_daemon).must("LIBRARIES") == []
 
 
-def test_every_command_has_help(common_daemon, wire):
+def test_every_command_has_help(shared_daemon, wire):
     names = wire.must("COMMAND", "LIST")
     assert len(names) == wire.must("COMMAND", "COUNT") == len(wire.must("HELP"))
     assert wire.must("COMMAND", "DOCS")[::2] == names
     assert wire.must("HELP", "top")[0].startswith("TOP library k records [DISTINCT]")
-    parsed = common_daemon.client(protocol=2).command()
+    parsed = shared_daemon.client(protocol=2).command()
     assert (parsed["score"]["arity"], parsed["echo"]["arity"], parsed["add"]["flags"]) == (-3, 2, ["write"])
 
 
-def test_a_group_runs_in_order_at_exec_without_rollback(common_daemon, wire):
+def test_a_group_runs_in_order_at_exec_without_rollback(shared_daemon, wire):
     records = oracle.records(2000)
     group = [("CREATE", "book", "MODEL", oracle.MODEL), ("ADD", "book", records[:9]), ("NONSENSE",)]
     group += [("SCORE", "book", records), ("SCORE", "book", records[:1]), ("SCORE", "book"), ("PING",)]
     assert wire.pipeline(("MULTI",), *group) == ["OK"] + ["QUEUED"] * 7
-    assert Wire(common_daemon).must("LIBRARIES") == []
+    assert Wire(shared_daemon).must("LIBRARIES") == []
     assert kind(wire.call("MULTI")) == "ERR"
     replies, after = wire.pipeline(("EXEC",), ("LIBRARIES",))
     best = oracle.best(records[:9], records).tobytes()
@@ -99,7 +99,7 @@ def test_the_unix_socket_serves_and_is_taken_over_after_a_crash(start_daemon, tm
 
 
 @pytest.mark.parametrize("method", [b"POST", b"GET", b"OPTIONS"])
-def test_a_web_page_cannot_drive_the_command_port(common_daemon, wire, method):
+def test_a_web_page_cannot_drive_the_command_port(shared_daemon, wire, method):
     wire.send(method + b" / HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\nCREATE planted\r\n" + encode("CREATE", "planted"))
     assert "not HTTP" in wire.read() and wire.ended()
-    assert Wire(common_daemon).must("LIBRARIES") == []
+    assert Wire(shared_daemon).must("LIBRARIES") == []

@@ -97,13 +97,13 @@ def test_passwords_that_make_no_sense_stop_the_start():
     assert "must differ" in run(env={"GLYPHD_QUERY_PASSWORD": "x", "GLYPHD_PASSWORD": "x"}).stderr
 
 
-def test_what_cannot_be_used_is_named(common_daemon, wire, tmp_path):
+def test_what_cannot_be_used_is_named(shared_daemon, wire, tmp_path):
     (port,) = free_ports(1)
     (tmp_path / "file").write_text("keep me")
     for flags, cause in [
-        (("--port", common_daemon.port), f"{common_daemon.port}: Address already in use"),
-        (("--http-port", common_daemon.http_port), str(common_daemon.http_port)),
-        (("--data-dir", common_daemon.data_dir), str(common_daemon.data_dir)),
+        (("--port", shared_daemon.port), f"{shared_daemon.port}: Address already in use"),
+        (("--http-port", shared_daemon.http_port), str(shared_daemon.http_port)),
+        (("--data-dir", shared_daemon.data_dir), str(shared_daemon.data_dir)),
         (("--unix", tmp_path / "file"), "Address already in use"),
         (("--tls-cert", tmp_path / "file", "--tls-key", tmp_path / "file"), "cannot use tls_cert"),
     ]:
