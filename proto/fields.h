@@ -42,7 +42,8 @@ class FieldReader {
   template <Field T>
   T Take() {
     T value;
-    std::memcpy(&value, TakeBytes(sizeof value).data(), sizeof value);
+    const std::string_view bytes = TakeBytes(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

@@ -61,12 +61,11 @@ class RequestParser {
   // for the bytes of these two words (or one: `first` <= `second`), this takes it and updates the command, unparsed.
   bool NextAlike(std::size_t first, std::size_t second);
 
-  // Whether a word large enough for storage of its own has partly arrived.
-  [[nodiscard]] bool InLargeWord() const { return large_filled_ < large_size_; }
-
  private:
   enum class Step { kStart, kLine, kLength, kBytes, kLargeEnd };
 
+  // Whether a word large enough for storage of its own has partly arrived.
+  [[nodiscard]] bool InLargeWord() const { return large_filled_ < large_size_; }
   bool ReadLength(std::size_t& length);
   bool ReadWords(const FrameLimits& limits);
   bool ReadLine(const FrameLimits& limits);

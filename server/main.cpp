@@ -24,7 +24,10 @@ int main(int argc, char** argv) try {
 
   glyphd::PrepareProcess();
   spdlog::set_level(spdlog::level::from_str(settings.log_level));
-  glyphd::Daemon(command_line, std::move(settings)).Run();
+  std::jthread while_loading = glyphd::ExitOnSignal();  // Nothing has been accepted yet
+  glyphd::Daemon daemon(command_line, std::move(settings));
+  while_loading = {};
+  daemon.Run();
   return 0;
 } catch (const std::exception& error) {
   spdlog::error("{}", error.what());

@@ -29,13 +29,14 @@ class DistrustfulSupervisor final : public Supervisor {
   using Nanoseconds = std::chrono::duration<double, std::nano>;
 
   // `device` may be null.
-  DistrustfulSupervisor(const SupervisorOptions& options, std::unique_ptr<Backend> device, std::string device_name)
+  DistrustfulSupervisor(const SupervisorOptions& options, std::unique_ptr<Backend> device, const DeviceInfo& info)
       : launch_always_(options.backend == BackendChoice::kOpenCl),
+        gpu_(info.gpu),
         launch_timeout_(options.launch_timeout),
         host_(options.backend == BackendChoice::kReference ? MakeReferenceBackend() : MakeHostBackend()),
         device_(std::move(device)),
         sampler_(options.check_share),
-        status_{.backend = std::string(device_ ? device_->Name() : host_->Name()), .device = std::move(device_name)} {
+        status_{.backend = std::string(device_ ? device_->Name() : host_->Name()), .device = info.name} {
     keeper_ = std::thread([this] { Keep(); });
   }
 
@@ -64,7 +65,7 @@ class DistrustfulSupervisor final : public Supervisor {
   [[nodiscard]] Backend* Host() override { return launch_always_ ? nullptr : host_.get(); }
   [[nodiscard]] std::uint64_t BreakEven() const override { return break_even_; }
   [[nodiscard]] bool OnDevice(const Model& model) const override {
-    return Trusted() && (launch_always_ || device_->Ready(model));
+    return Trusted() && (launch_always_ || LaunchesAtOnce(model));
   }
   [[nodiscard]] Nanoseconds PairTime(bool on_device) const override { return on_device ? device_pair_ : host_pair_; }
 
@@ -104,13 +105,18 @@ class DistrustfulSupervisor final : public Supervisor {
 
   [[nodiscard]] bool Trusted() const { return device_ && !set_aside_; }
 
+  // PoCL holds up every launch while it generates a kernel's code.
+  [[nodiscard]] bool LaunchesAtOnce(const Model& model) const {
+    return (gpu_ || builds_ == 0) && device_->Ready(model);
+  }
+
   bool Launches(const Scan& scan, std::uint32_t k, bool best_only) {
     if (!Trusted()) return false;
     if (launch_always_) return device_->Ready(scan.model) || Build(scan.model, scan.segment);
     Expect(scan.model);
     const auto shortlists = scan.shortlists ? scan.shortlists->ranges : std::span<const Shortlists::Range>();
     return scan.requests.size() * PairsPerRequest(scan.segment.Size(), shortlists, k, best_only) > break_even_ &&
-           device_->Ready(scan.model);
+           LaunchesAtOnce(scan.model);
   }
 
   // Whether the device scored, and the sample that was due agreed with the host.
@@ -135,6 +141,10 @@ class DistrustfulSupervisor final : public Supervisor {
 
   bool Build(const Model& model, const Segment& segment) {
     try {
+      const bool compiles = !device_->Ready(model);
+      builds_ += compiles ? 1 : 0;
+      const auto end_build = [](std::atomic<int>* builds) { --*builds; };
+      const std::unique_ptr<std::atomic<int>, decltype(end_build)> build(compiles ? &builds_ : nullptr);
       device_->Prepare(model, segment);
     } catch (const Error& error) {
       SetAside(&DeviceStatus::errors, model, error.what());
@@ -246,10 +256,12 @@ class DistrustfulSupervisor final : public Supervisor {
   }
 
   const bool launch_always_;
+  const bool gpu_;
   const std::chrono::milliseconds launch_timeout_;
   const std::unique_ptr<Backend> host_;
   std::unique_ptr<Backend> device_;
   Sampler sampler_;
+  std::atomic<int> builds_ = 0;  // Under way
 
   // Guesses, until Measure has run.
   std::atomic<std::uint64_t> break_even_ = 8192;
@@ -305,13 +317,13 @@ std::unique_ptr<Supervisor> Supervisor::Start(const SupervisorOptions& options) 
     PreparePoclEnvironment();
     try {
       const DeviceInfo device = ChooseDevice(options.device);
-      return std::make_unique<DistrustfulSupervisor>(options, OpenTunedDevice(options, device), device.name);
+      return std::make_unique<DistrustfulSupervisor>(options, OpenTunedDevice(options, device), device);
     } catch (const Error& error) {
       if (options.backend == BackendChoice::kOpenCl || !options.device.empty()) throw;
       spdlog::warn("scoring on the host, which is much slower for large jobs: {}", error.what());
     }
   }
-  return std::make_unique<DistrustfulSupervisor>(options, nullptr, "");
+  return std::make_unique<DistrustfulSupervisor>(options, nullptr, DeviceInfo{});
 }
 
 }  // namespace glyphd

@@ -52,6 +52,7 @@ class Batcher {
   explicit Batcher(const SchedulerOptions& options) { SetOptions(options); }
   void SetOptions(const SchedulerOptions& options);
   [[nodiscard]] const SchedulerOptions& Options() const { return options_; }
+  void StopWaiting() { options_.max_wait = {}; }
 
   Ticket Add(const Order& order, Time now);
   // Forgets what is left of a job, if anything is.

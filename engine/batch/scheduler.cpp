@@ -57,9 +57,7 @@ class Scheduler::State {
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;
-      SchedulerOptions hurried = batcher_.Options();
-      hurried.max_wait = {};
-      batcher_.SetOptions(hurried);
+      batcher_.StopWaiting();
     }
     work_.notify_one();
     launcher_.join();

@@ -109,7 +109,7 @@ class GpuScan final : public Backend {
   static constexpr std::chrono::milliseconds kFirstTimeout = std::chrono::minutes(5);
 
   // A segment as the filter reads it under one model.
-  struct Packed {
+  struct Packed {  // NOLINT(bugprone-exception-escape): moving a cl::Buffer is not marked noexcept
     cl::Buffer tables;
     cl::Buffer candidates;
     cl::Buffer vectors;

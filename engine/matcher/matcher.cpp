@@ -159,8 +159,8 @@ std::uint32_t Matcher::Add(std::span<const Record> records, std::span<const std:
 }
 
 std::vector<Result> Matcher::Learn(std::span<const Record> records, std::span<const std::string> labels) {
-  return std::get<std::vector<Result>>(
-      state_->Apply(change::Learn{{records.begin(), records.end()}, {labels.begin(), labels.end()}}));
+  auto outcome = state_->Apply(change::Learn{{records.begin(), records.end()}, {labels.begin(), labels.end()}});
+  return std::move(std::get<Learned>(outcome).results);
 }
 
 std::size_t Matcher::Remove(std::span<const std::uint32_t> ids) {

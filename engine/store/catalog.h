@@ -47,9 +47,14 @@ struct Drop {};
 
 }  // namespace change
 
+struct Learned {
+  std::vector<Result> results;
+  std::shared_ptr<const Labels> labels;  // The library's, before any later change
+};
+
 struct Change {
   // Nothing; Add's first id or Remove's count; Learn's results; or why the change had no effect.
-  using Outcome = std::variant<std::monostate, std::uint64_t, std::vector<Result>, Error>;
+  using Outcome = std::variant<std::monostate, std::uint64_t, Learned, Error>;
 
   std::string library;
   std::variant<change::Create, change::Add, change::Learn, change::Remove, change::Relabel, change::Remodel,

@@ -111,8 +111,9 @@ bool Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> 
     if constexpr (std::is_same_v<Action, change::Add>) {
       outcomes[position] = std::get<std::uint64_t>(whole) + before;
     } else {
-      const auto results = std::span(std::get<std::vector<Result>>(whole)).subspan(before, count);
-      outcomes[position] = std::vector<Result>(results.begin(), results.end());
+      const auto& learned = std::get<Learned>(whole);
+      const auto results = std::span(learned.results).subspan(before, count);
+      outcomes[position] = Learned{{results.begin(), results.end()}, learned.labels};
     }
     before += count;
   }
@@ -146,7 +147,7 @@ Change::Outcome Draft::Do(const change::Learn& learn, DraftRules& rules) {
     if (!learn.labels.empty()) labels.push_back(learn.labels[position]);
   }
   AddEntries(records, labels, rules);
-  return std::move(lesson.results);
+  return Learned{std::move(lesson.results), std::make_shared<const Labels>(library_->AllLabels())};
 }
 
 Change::Outcome Draft::Do(const change::Remove& remove, DraftRules& /*rules*/) {
@@ -169,7 +170,8 @@ Change::Outcome Draft::Do(const change::Remodel& remodel, DraftRules& /*rules*/)
 
 Change::Outcome Draft::Do(const change::Restore& restore, DraftRules& rules) {
   if (library_ && !restore.replace) {
-    throw Error(ErrorKind::kInvalid, fmt::format("library '{}' already exists; ask to replace it", name_));
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("library '{}' already exists; restore it again, asking to replace it", name_));
   }
   Snapshot library = ReadDump(restore.pages, rules.max_library_size);
   CheckEncoderName(library.Encoder());

@@ -241,6 +241,7 @@ std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* clien
   std::string places;
   for (const std::string& server : servers) {
     pointers.push_back(server.c_str());
+    if (server.find('@') != std::string::npos) places.clear();  // What came before may be part of a password
     places += (places.empty() ? "" : ",") + server.substr(server.rfind('@') + 1);
   }
 
@@ -259,7 +260,9 @@ std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* clien
   const natsStatus status = natsConnection_Connect(&connection, options);
   if (status == NATS_OK) return std::make_unique<NatsBroker>(connection);
   if (status == NATS_INVALID_ARG) {
-    throw Error(ErrorKind::kInvalid, fmt::format("'{}' is not a NATS address such as nats://HOST:4222", places));
+    throw Error(
+        ErrorKind::kInvalid,
+        fmt::format("'{}' is not a NATS address such as nats://HOST:4222, or a password holds a comma", places));
   }
   throw Error(status == NATS_CONNECTION_AUTH_FAILED ? ErrorKind::kWrongPass : ErrorKind::kConnection,
               fmt::format("cannot connect to NATS at {}: {}", places, natsStatus_GetText(status)));

@@ -72,14 +72,18 @@ void Daemon::Announce() {
 void Daemon::Run() {
   server_.Start(services_, telemetry_);
   Announce();
-  while (true) {
+  for (auto sampled = std::chrono::steady_clock::now();;) {
+    if (const auto now = std::chrono::steady_clock::now(); now - sampled >= std::chrono::seconds(1)) {
+      telemetry_.Sample(services_.GetScheduler().QueuedRecords());
+      sampled = now;
+    }
     if (!accepting_ && services_.Warm()) {
       malloc_trim(0);  // What loading and compiling left behind
       accepting_ = true;
       spdlog::info("ready");
       NotifyServiceManager("READY=1");
     }
-    const int signal = WaitForSignal(accepting_ ? std::nullopt : std::optional(std::chrono::milliseconds(10)));
+    const int signal = WaitForSignal(std::chrono::milliseconds(accepting_ ? 1000 : 10));
     if (signal == SIGHUP) Reload();
     if (signal == SIGTERM || signal == SIGINT) return Stop();
   }

@@ -25,6 +25,11 @@ sigset_t AwaitedSignals() {
   return signals;
 }
 
+int WaitFor(const sigset_t& signals, std::chrono::milliseconds patience) {
+  const timespec timeout{.tv_sec = patience.count() / 1000, .tv_nsec = patience.count() % 1000 * 1'000'000};
+  return std::max(0, sigtimedwait(&signals, nullptr, &timeout));
+}
+
 }  // namespace
 
 void PrepareProcess() {
@@ -47,11 +52,16 @@ void PrepareProcess() {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
-int WaitForSignal(std::optional<std::chrono::milliseconds> patience) {
-  const sigset_t signals = AwaitedSignals();
-  const auto milliseconds = patience.value_or(std::chrono::milliseconds(0)).count();
-  const timespec timeout{.tv_sec = milliseconds / 1000, .tv_nsec = milliseconds % 1000 * 1'000'000};
-  return std::max(0, sigtimedwait(&signals, nullptr, patience ? &timeout : nullptr));
+int WaitForSignal(std::chrono::milliseconds patience) { return WaitFor(AwaitedSignals(), patience); }
+
+std::jthread ExitOnSignal() {
+  return std::jthread([](const std::stop_token& stop) {
+    sigset_t signals = AwaitedSignals();
+    sigdelset(&signals, SIGHUP);
+    while (!stop.stop_requested()) {
+      if (WaitFor(signals, std::chrono::milliseconds(5)) != 0) std::_Exit(0);
+    }
+  });
 }
 
 void NotifyServiceManager(std::string_view state) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <string_view>
+#include <thread>
 
 namespace glyphd {
 
@@ -12,7 +12,10 @@ namespace glyphd {
 void PrepareProcess();
 
 // The signal that came, or 0.
-int WaitForSignal(std::optional<std::chrono::milliseconds> patience);
+int WaitForSignal(std::chrono::milliseconds patience);
+
+// While the thread lives, SIGTERM and SIGINT end the process at once, with status 0.
+std::jthread ExitOnSignal();
 
 // Sends a state such as "READY=1" to the service manager, if there is one.
 void NotifyServiceManager(std::string_view state);

@@ -1,5 +1,6 @@
 // The commands that change a library. The catalog checks names, labels and limits.
 #include "proto/hex.h"
+#include "proto/library_name.h"
 #include "server/commands/arguments.h"
 #include "server/commands/handlers.h"
 
@@ -26,7 +27,7 @@ bool TextFollowsLabels(const Command& command, std::size_t first_label) {
   const auto is = [&command](std::size_t index, std::string_view name) {
     return index < command.size() && Is(command[index], name);
   };
-  return is(after, "TEXT") || (is(after, "IF") && is(after + 2, "TEXT"));
+  return is(after, "TEXT") || (is(after, "IF") && is(after + 2, "TEXT")) || is(command.size() - 1, "TEXT");
 }
 
 NewEntries ReadNewEntries(Command& command) {
@@ -35,7 +36,8 @@ NewEntries ReadNewEntries(Command& command) {
   std::size_t index = 3;
   entries.options.Read(command, index, kAllowed);
   const bool labelled = entries.options.Has(Options::kLabels);
-  if (entries.options.Has(Options::kText) || (labelled && TextFollowsLabels(command, index))) {
+  const bool text_follows = labelled && !entries.options.Has(Options::kText) && TextFollowsLabels(command, index);
+  if (entries.options.Has(Options::kText) || text_follows) {
     AppendHexRecords(command[2], entries.records);
   } else {
     CheckRecordBytes(command[2]);
@@ -44,8 +46,8 @@ NewEntries ReadNewEntries(Command& command) {
   const std::size_t count = entries.records.size();
   entries.bytes = count * sizeof(Record);
   if (!labelled) return entries;
-  if (command.size() - index < count) {
-    Refuse("LABELS takes one label for each record, but there are {} for {}", command.size() - index, count);
+  if (const std::size_t words = command.size() - index - (text_follows ? 1 : 0); words < count) {
+    Refuse("LABELS takes one label for each record, but there are {} for {}", words, count);
   }
   entries.labels.reserve(count);
   while (entries.labels.size() < count) {
@@ -120,6 +122,7 @@ void Drop(Session& session, Command& command) {
 
 // The pages wait with the connection, so nothing changes, and nothing is left behind, unless the last one arrives.
 void Restore(Session& session, Command& command) {
+  CheckLibraryName(command[1]);
   const std::uint64_t number = ReadPageNumber(command[2]);
   const std::string_view page = command[3];
   const Options options = ReadOptions(command, 4, Options::kLast | Options::kReplace | Options::kIf);

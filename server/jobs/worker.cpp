@@ -27,7 +27,11 @@ void StoreReply(job::Broker& broker, const job::Message& chunk, std::string_view
 
 JobWorker::JobWorker(std::string url, const Catalog& catalog, Answerer answer)
     : url_(std::move(url)), catalog_(catalog), answer_(std::move(answer)) {
-  job::RequireNats();
+  try {
+    job::ConnectBroker(url_, "glyphd");
+  } catch (const Error& error) {
+    if (error.Kind() == ErrorKind::kInvalid) throw;  // Trying again cannot mend it
+  }
   thread_ = std::thread([this] { Run(); });
 }
 

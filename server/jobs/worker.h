@@ -19,7 +19,7 @@ class JobWorker {
   // Carries out one RESP command if it is a question, and gives its RESP2 reply. It blocks, on several threads at once.
   using Answerer = std::function<std::string(std::string_view command)>;
 
-  // Returns at once, and keeps trying to reach NATS. Throws Error in a build without NATS.
+  // Keeps trying to reach NATS in the background. Throws Error for a malformed URL, and in a build without NATS.
   JobWorker(std::string url, const Catalog& catalog, Answerer answer);
   // Finishes the chunks in hand.
   ~JobWorker();

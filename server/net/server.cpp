@@ -80,7 +80,7 @@ class Link : public std::enable_shared_from_this<Link> {
   void Close() {
     connection_.reset();
     boost::system::error_code ignored;
-    static_cast<void>(socket_.close(ignored));
+    std::ignore = socket_.close(ignored);
     timer_.cancel();
     closed_(shared_from_this());
   }

@@ -2,16 +2,13 @@
 
 #include <arpa/inet.h>
 #include <openssl/evp.h>
-#include <strings.h>
 
 #include <algorithm>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 namespace glyphd {
 namespace {
-
-bool SameIgnoringCase(std::string_view one, std::string_view other) {
-  return one.size() == other.size() && strncasecmp(one.data(), other.data(), one.size()) == 0;
-}
 
 bool IsIpAddress(int family, std::string_view text) {
   in6_addr address{};
@@ -34,8 +31,8 @@ bool IsOwnHost(std::string_view host_header, std::span<const std::string> names)
   if (host_header.starts_with('[')) return IsIpAddress(AF_INET6, host_header.substr(1, host_header.find(']') - 1));
   std::string_view host = host_header.substr(0, host_header.find(':'));
   if (host.ends_with('.')) host.remove_suffix(1);
-  return IsIpAddress(AF_INET, host) || SameIgnoringCase(host, "localhost") ||
-         std::ranges::any_of(names, [&](const std::string& name) { return SameIgnoringCase(host, name); });
+  return IsIpAddress(AF_INET, host) || boost::iequals(host, "localhost") ||
+         std::ranges::any_of(names, [&](const std::string& name) { return boost::iequals(host, name); });
 }
 
 std::string PasswordIn(std::string_view authorization) {
@@ -43,8 +40,8 @@ std::string PasswordIn(std::string_view authorization) {
   if (space == std::string_view::npos) return {};
   const std::string_view scheme = authorization.substr(0, space);
   const std::string_view credentials = authorization.substr(space + 1);
-  if (SameIgnoringCase(scheme, "Bearer")) return std::string(credentials);
-  if (!SameIgnoringCase(scheme, "Basic")) return {};
+  if (boost::iequals(scheme, "Bearer")) return std::string(credentials);
+  if (!boost::iequals(scheme, "Basic")) return {};
   const std::string pair = FromBase64(credentials);
   const std::size_t colon = pair.find(':');
   return colon == std::string::npos ? std::string() : pair.substr(colon + 1);

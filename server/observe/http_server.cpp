@@ -110,7 +110,6 @@ class Site {
     for (;;) {
       timer.expires_after(std::chrono::seconds(1));
       co_await timer.async_wait(asio::use_awaitable);
-      observed_.telemetry.Sample(observed_.scheduler.QueuedRecords());
       for (Visitor& visitor : visitors_) {
         if (Clock::now() - visitor.waiting_since > options_.timeout) visitor.Close();
       }

@@ -36,7 +36,7 @@ class Telemetry {
   // The totals and the last seconds' rates as "key:value\r\n" lines, for INFO.
   [[nodiscard]] std::string Info() const;
 
-  // Closes one step of the history. The HTTP server calls it once a second.
+  // Closes one step of the history. Call it once a second.
   void Sample(std::size_t queued_records);
   [[nodiscard]] const History& GetHistory() const { return *history_; }
   [[nodiscard]] const Instruments& GetInstruments() const { return *instruments_; }

@@ -24,7 +24,7 @@ class AnswerWriter {
       if (shape_.form == ReplyForm::kPacked) {
         out_.Packed(Results(request, request + 1));
       } else if (shape_.form == ReplyForm::kTextBest) {
-        WriteTextResult(out_, answers_.results[request], shape_.library.get());
+        WriteTextResult(out_, answers_.results[request], shape_.library->AllLabels());
       } else if (kind == Question::Kind::kScores) {
         WriteTextRow(request, stop);
       } else {
@@ -49,7 +49,7 @@ class AnswerWriter {
     const std::size_t matches = std::ranges::count_if(results, &Result::Matched);
     out_.Array(matches);
     for (std::size_t match = 0; match < matches && out_.Size() <= stop; ++match) {
-      WriteTextResult(out_, results[match], shape_.library.get());
+      WriteTextResult(out_, results[match], shape_.library->AllLabels());
     }
   }
 
@@ -94,11 +94,11 @@ Error ReplyTooLarge(std::size_t max_reply) {
           fmt::format("the reply would pass {} bytes: ask for less at a time, or raise max_reply", max_reply)};
 }
 
-void WriteTextResult(ReplyWriter& out, const Result& result, const Snapshot* library) {
+void WriteTextResult(ReplyWriter& out, const Result& result, const Labels& labels) {
   out.Array(3);
   result.Matched() ? out.Integer(result.id) : out.Null();
   out.Integer(result.score);
-  result.Matched() && library != nullptr ? out.Bulk(library->Label(result.id)) : out.Null();
+  result.Matched() ? out.Bulk(labels.Get(result.id)) : out.Null();
 }
 
 std::size_t WriteAnswers(ReplyWriter& out, const RunShape& shape, std::span<const std::uint32_t> counts,

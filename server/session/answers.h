@@ -28,7 +28,7 @@ struct RunShape {
 Error ReplyTooLarge(std::size_t max_reply);
 
 // [id, score, label], with nulls for no match.
-void WriteTextResult(ReplyWriter& out, const Result& result, const Snapshot* library);
+void WriteTextResult(ReplyWriter& out, const Result& result, const Labels& labels);
 
 // Writes a reply for each of `counts`, the commands that `answers` covers. One past `max_reply` becomes a LIMIT error:
 // returns how many did. `asked` holds their shortlists, and is needed only for SCORES with TEXT.

@@ -29,29 +29,47 @@ void Hub::Send(std::uint64_t id, Letter letter) {
 }
 
 void Hub::Deliver() {
-  std::unique_lock lock(mutex_);
-  auto letters = std::exchange(letters_, {});
-  lock.unlock();
+  constexpr std::size_t kBytesPerDelivery = 1024 * 1024;
   std::set<std::uint64_t> touched;
-  for (auto& [id, letter] : letters) {
-    const auto found = sessions_.find(id);
-    std::exchange(letter, nullptr)(found == sessions_.end() ? nullptr : found->second);
+  std::unique_lock lock(mutex_);
+  for (std::size_t left = letters_.size(), written = 0; left > 0 && written < kBytesPerDelivery; --left) {
+    const auto [id, letter] = std::move(letters_.front());
+    letters_.pop_front();
+    lock.unlock();
+    written += HandOver(id, letter);
     touched.insert(id);
+    lock.lock();
   }
+  const bool more = !letters_.empty();
+  lock.unlock();
   if (!ChangesFull()) touched.merge(std::exchange(waiting_for_changes_, {}));
   for (const std::uint64_t id : touched) Wake(id);
+  if (more) ring_();
+}
+
+std::size_t Hub::HandOver(std::uint64_t id, const Letter& letter) {
+  const auto found = sessions_.find(id);
+  if (found == sessions_.end()) {
+    letter(nullptr);
+    return 0;
+  }
+  Session& session = *found->second;
+  const std::size_t before = session.Replies().Unsent();
+  try {
+    letter(&session);
+  } catch (const std::exception& failure) {
+    session.Drop(fmt::format("its reply could not be written: {}", failure.what()));
+  }
+  return std::max(session.Replies().Unsent(), before) - before;
 }
 
 void Hub::Wake(std::uint64_t id) {
   if (const auto found = sessions_.find(id); found != sessions_.end()) found->second->Wake();
 }
 
-void Hub::WakeWhenRoom(std::uint64_t id, Services& services) {
-  if (ChangesFull()) {
-    waiting_for_changes_.insert(id);
-  } else if (waiting_for_questions_.insert(id).second) {
-    services.WhenRoom([this, id] { Send(id, [this, id](Session*) { waiting_for_questions_.erase(id); }); });
-  }
+void Hub::WakeWhenRoomForQuestions(std::uint64_t id, Services& services) {
+  if (!waiting_for_questions_.insert(id).second) return;
+  services.WhenRoom([this, id] { Send(id, [this, id](Session*) { waiting_for_questions_.erase(id); }); });
 }
 
 void Hub::UnreadChanged(std::size_t before, std::size_t after) {

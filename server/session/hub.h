@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
-#include <vector>
 
 #include "server/session/services.h"
 #include "server/settings/settings.h"
@@ -34,7 +34,8 @@ class Hub {
   void Leave(std::uint64_t id);
 
   void Send(std::uint64_t id, Letter letter);
-  // Hands over every waiting letter, then wakes each session that got one, once.
+  // Hands over waiting letters, then wakes each session that got one, once. After about a megabyte of replies it rings
+  // again instead, so that those are sent, and other connections served, before more are written.
   void Deliver();
 
   // Changes that are submitted and not yet finished count against max_queued_bytes.
@@ -42,13 +43,16 @@ class Hub {
   void ChangeFinished(std::size_t bytes) { change_bytes_ -= bytes; }
   [[nodiscard]] bool ChangesAway() const { return change_bytes_ > 0; }
   [[nodiscard]] bool ChangesFull() const { return change_bytes_ >= settings_.max_queued_bytes.bytes; }
-  // Wakes the session once, when the queue of questions, or else that of changes, has room.
-  void WakeWhenRoom(std::uint64_t id, Services& services);
+  // Each wakes the session once.
+  void WakeWhenRoomForChanges(std::uint64_t id) { waiting_for_changes_.insert(id); }
+  void WakeWhenRoomForQuestions(std::uint64_t id, Services& services);
 
   // Drops the sessions with the most unread replies while the total is past max_unread_total.
   void UnreadChanged(std::size_t before, std::size_t after);
 
  private:
+  // Returns the bytes of replies that it led to.
+  std::size_t HandOver(std::uint64_t id, const Letter& letter);
   void Wake(std::uint64_t id);
 
   Settings settings_;
@@ -62,7 +66,7 @@ class Hub {
   std::size_t unread_ = 0;
 
   std::mutex mutex_;
-  std::vector<std::pair<std::uint64_t, Letter>> letters_;
+  std::deque<std::pair<std::uint64_t, Letter>> letters_;
 };
 
 }  // namespace glyphd

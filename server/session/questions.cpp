@@ -14,17 +14,20 @@ namespace {
 // A run ends at this many bytes of records and ids, so that scoring starts while the rest is parsed.
 constexpr std::size_t kRunBytes = 512 * 1024;
 
+// A run's replies are written in one go, and text is slow to write and large.
+constexpr std::size_t kTextResultsPerRun = 32768;
+
+// The most results that one record's answer can have.
+std::size_t MostResults(const Asking& asking) {
+  if (asking.question.kind == Question::Kind::kBest) return asking.question.k;
+  return asking.ids ? asking.ids->size() / sizeof(std::uint32_t) : asking.library->NextId();
+}
+
 // The bytes of one record's answer, or 0 where only scoring can tell.
 std::size_t AnswerBytes(const Asking& asking) {
-  switch (asking.question.kind) {
-    case Question::Kind::kBest:
-      return asking.question.k * sizeof(Result);
-    case Question::Kind::kScores:
-      return sizeof(std::uint16_t) *
-             (asking.ids ? asking.ids->size() / sizeof(std::uint32_t) : asking.library->NextId());
-    default:
-      return 0;
-  }
+  const Question::Kind kind = asking.question.kind;
+  if (kind == Question::Kind::kWithin) return 0;
+  return MostResults(asking) * (kind == Question::Kind::kBest ? sizeof(Result) : sizeof(std::uint16_t));
 }
 
 bool IsLimit(const Job::Outcome& outcome) {
@@ -43,8 +46,10 @@ inline void Questions::Join(const Asking& asking, std::size_t records, bool alon
   const std::size_t max_reply = hub_.GetSettings().max_reply.bytes;
   const std::size_t reply_bytes = records * AnswerBytes(asking);
   if (reply_bytes > max_reply) throw ReplyTooLarge(max_reply);
+  const std::size_t text_results = asking.form == ReplyForm::kPacked ? 0 : records * MostResults(asking);
   if (alone || asking.library != shape_.library || asking.question != shape_.question || asking.form != shape_.form ||
       asking.ids.has_value() != listed_ || reply_bytes_ + reply_bytes > max_reply ||
+      text_results_ + text_results > kTextResultsPerRun ||
       job_.requests.size() * sizeof(Record) + job_.shortlist_ids.size() * sizeof(std::uint32_t) >= kRunBytes) {
     Flush();
   }
@@ -54,12 +59,13 @@ inline void Questions::Join(const Asking& asking, std::size_t records, bool alon
     shape_.question = asking.question;
     shape_.form = asking.form;
     listed_ = asking.ids.has_value();
-    reply_bytes_ = 0;
+    reply_bytes_ = text_results_ = 0;
     // The last run is the best guess at this one's size, and a right guess saves moving the records as it grows.
     if (!alone) job_.requests.reserve(last_records_ + last_records_ / 8);
     if (listed_) job_.shortlist_ids.reserve(last_ids_ + last_ids_ / 8);
   }
   reply_bytes_ += reply_bytes;
+  text_results_ += text_results;
   shape_.counts.push_back(static_cast<std::uint32_t>(records));
   if (!listed_ || records == 0) return;
   const Shortlists::Range range{.first = static_cast<std::uint32_t>(job_.shortlist_ids.size()),

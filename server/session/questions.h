@@ -72,6 +72,7 @@ class Questions {
   std::vector<Record> decoded_;
   bool listed_ = false;
   std::size_t reply_bytes_ = 0;
+  std::size_t text_results_ = 0;
   std::size_t last_records_ = 0;
   std::size_t last_ids_ = 0;
   bool may_try_now_ = false;

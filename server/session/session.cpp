@@ -45,11 +45,15 @@ Session::~Session() {
 
 bool Session::WantsInput() {
   if (closing_ || input_ended_ || unparsed_) return false;
-  // A client that waits for nothing may send a small command even to a full daemon, so that a file job cannot shut out
-  // a lone request or a PING.
-  if (!replies_.Waiting() && !parser_.InLargeWord()) return true;
-  if (hub_.Draining() || (!hub_.ChangesFull() && !services_.Full())) return true;
-  hub_.WakeWhenRoom(id_, services_);
+  // A client that waits for nothing may send a command even to a full daemon, so that no job can shut it out.
+  if (!replies_.Waiting() || hub_.Draining()) return true;
+  if (changes_away_ > 0 && hub_.ChangesFull()) {
+    hub_.WakeWhenRoomForChanges(id_);
+  } else if (services_.Full()) {
+    hub_.WakeWhenRoomForQuestions(id_, services_);
+  } else {
+    return true;
+  }
   return false;
 }
 
@@ -169,24 +173,16 @@ void Session::Submit(Change change, std::string_view command, std::size_t bytes,
   bytes += kChangeOverhead;
   ++changes_away_;
   hub_.ChangeStarted(bytes);
-  change.done = [&hub = hub_, &services = services_, id = id_, place, bytes, text,
-                 name = text ? change.library : ""](Change::Outcome finished) {
-    std::shared_ptr<const Snapshot> library;
-    try {
-      if (text) library = services.Get(name);
-    } catch (const Error&) {
-      library = nullptr;  // Dropped in the same commit, so there are no labels to give
-    }
-    hub.Send(id, [&hub, place, bytes, text, library, outcome = std::move(finished)](Session* session) {
+  change.done = [&hub = hub_, id = id_, place, bytes, text](Change::Outcome finished) {
+    hub.Send(id, [&hub, place, bytes, text, outcome = std::move(finished)](Session* session) {
       hub.ChangeFinished(bytes);
-      if (session != nullptr) session->FinishChange(place, outcome, text, library.get());
+      if (session != nullptr) session->FinishChange(place, outcome, text);
     });
   };
   services_.Submit(std::move(change), command, address_);
 }
 
-void Session::FinishChange(ReplyQueue::Place place, const Change::Outcome& outcome, bool text,
-                           const Snapshot* library) {
+void Session::FinishChange(ReplyQueue::Place place, const Change::Outcome& outcome, bool text) {
   --changes_away_;
   if (dropped_) return;
   ReplyWriter& out = replies_.At(place);
@@ -195,13 +191,13 @@ void Session::FinishChange(ReplyQueue::Place place, const Change::Outcome& outco
   } else if (const auto* error = std::get_if<Error>(&outcome)) {
     out.Failure(*error);
     services_.RecordError(error->Kind(), 1);
-  } else if (const auto* results = std::get_if<std::vector<Result>>(&outcome); results == nullptr) {
+  } else if (const auto* learned = std::get_if<Learned>(&outcome); learned == nullptr) {
     out.Status("OK");
   } else if (text) {
-    out.Array(results->size());
-    for (const Result& result : *results) WriteTextResult(out, result, library);
+    out.Array(learned->results.size());
+    for (const Result& result : learned->results) WriteTextResult(out, result, *learned->labels);
   } else {
-    out.Packed<Result>(*results);
+    out.Packed<Result>(learned->results);
   }
   replies_.Close(place);
 }

@@ -114,7 +114,7 @@ class Session {
   bool Execute(Command& command);
   void Admit(const CommandSpec& spec, const Command& command) const;
   void Fail(const Error& error);
-  void FinishChange(ReplyQueue::Place place, const Change::Outcome& outcome, bool text, const Snapshot* library);
+  void FinishChange(ReplyQueue::Place place, const Change::Outcome& outcome, bool text);
 
   Hub& hub_;
   Services& services_;

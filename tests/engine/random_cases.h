@@ -67,6 +67,7 @@ class RandomCases {
   std::vector<std::string> NextLabels(const std::vector<Record>& records) {
     const std::uint32_t odds = OneIn(2) ? 1 : 100;
     std::vector<std::string> labels;
+    labels.reserve(records.size());
     for (const Record& record : records) {
       labels.push_back(OneIn(4 * odds) ? "" : std::to_string(OneIn(odds) ? Below(9) : record.metrics[0] / 16));
     }

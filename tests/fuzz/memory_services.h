@@ -1,6 +1,7 @@
 // Libraries in memory, scored by the host backend, on the caller's thread.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -21,7 +22,8 @@ class MemoryServices final : public Services {
     std::vector<Job> jobs = std::exchange(jobs_, {});
     std::vector<Change> changes = std::exchange(changes_, {});
     for (Change& change : changes) change.done(Try<Change::Outcome>([&] { return Apply(change); }));
-    for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) job->done(Score(*job));
+    std::ranges::reverse(jobs);
+    for (const Job& job : jobs) job.done(Score(job));
     return !jobs.empty() || !changes.empty();
   }
 
@@ -82,7 +84,7 @@ class MemoryServices final : public Services {
       added.reserve(lesson.added.size());
       for (const std::uint32_t position : lesson.added) added.push_back(learn->records[position]);
       library.Add(added);
-      outcome = lesson.results;
+      outcome = Learned{lesson.results, std::make_shared<const Labels>(library.AllLabels())};
     } else if (const auto* remove = std::get_if<change::Remove>(&change.action)) {
       outcome = std::uint64_t{library.Remove(remove->ids).size()};
     } else if (const auto* relabel = std::get_if<change::Relabel>(&change.action)) {

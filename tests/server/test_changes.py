@@ -129,3 +129,16 @@ def test_a_dump_is_one_version_and_a_restore_is_all_or_nothing(shared_daemon, wi
     assert wire.must(*last, "REPLACE", "LAST") == "OK"
     assert other.fields("DESCRIBE", "book") == before
     assert dump(wire, "book") == pages
+
+
+def test_learn_gives_the_labels_of_its_own_time(wire):
+    text = oracle.records(1).tobytes().hex()
+    learn = ("LEARN", "new", text, "TEXT", "LABELS", "first")
+    replies = wire.pipeline(("CREATE", "new"), learn, ("RELABEL", "new", 0, "later"), learn, ("DROP", "new"))
+    assert (replies[1], replies[3]) == ([[0, 65535, b"first"]], [[0, 0, b"later"]])
+
+
+@pytest.mark.parametrize("labels", ["a", "abc"])
+def test_miscounted_labels_before_text_add_nothing(wire, book, labels):
+    assert kind(wire.call("ADD", "book", oracle.records(2).tobytes().hex(), "LABELS", *labels, "TEXT")) == "ERR"
+    assert wire.fields("DESCRIBE", "book") == book

@@ -200,6 +200,38 @@ def test_a_full_queue_pauses_the_file_job_but_not_a_lone_client(serve):
     assert lone.must("SCORE", "book", oracle.records(5000)[:1]) == bytes(8)
 
 
+def test_one_job_that_fills_the_queue_shuts_out_no_large_command(serve):
+    daemon, wire = serve("--backend", "reference", "--max-queued-records", 2000, "--max-batch", 100, size=5000)
+    wire.must("CREATE", "empty")
+    wire.send(("SCORE", "book", oracle.records(1000).tobytes() * 500))
+    other = Wire(daemon)
+    wait_until(lambda: int(other.info("queued_records")) > 0, "the long job is accepted")
+    assert len(other.must("SCORE", "empty", oracle.records(1000))) == 8000
+    assert int(other.info("queued_records")) == 500_000
+
+
+def test_a_full_queue_of_changes_holds_up_no_question(serve):
+    daemon, wire = serve("--backend", "reference", "--max-queued-bytes", "1MiB")
+    requests, fussy = oracle.records(3000, seed=1), oracle.records(1000)
+    fussy["bound"] = 0
+    wire.must("CREATE", "slow")
+    wire.must("ADD", "slow", fussy.tobytes() * 20)
+    wire.send(("LEARN", "slow", fussy.tobytes() * 200))
+    other, expected = Wire(daemon), oracle.best(oracle.records(64), requests).tobytes()
+    assert other.pipeline(*[("SCORE", "book", requests)] * 20) == [expected] * 20
+    assert other.fields("DESCRIBE", "slow")["size"] == 20_000
+
+
+@pytest.mark.release_only
+def test_pipelined_text_is_written_as_it_is_sent(serve):
+    daemon, wire = serve("--max-reply", "4MiB", "--max-unread", "16MiB", size=20000)
+    deaf, before = Wire(daemon), resident_mib(daemon)
+    deaf.send(*[("SCORES", "book", oracle.records(1).tobytes().hex(), "TEXT")] * 500)  # 230 MB of replies
+    wait_until(lambda: "max_unread" in daemon.log(), "the daemon closes it")
+    assert resident_mib(daemon, "VmHWM") - before < 100
+    assert wire.must("PING") == "PONG"
+
+
 def test_a_full_queue_of_changes_pauses_reading_and_loses_none(serve):
     _, wire = serve("--max-queued-bytes", "16KiB")
     assert wire.pipeline(*[("ADD", "book", oracle.records(1))] * 3000) == list(range(64, 3064))

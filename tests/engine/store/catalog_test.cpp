@@ -61,7 +61,7 @@ TEST_F(CatalogTest, ABadChangeInAGroupFailsAlone) {
   Reopen();
   auto hold = HoldWriter();
   auto early = Send("book", change::Add{SomeRecords(1, 1)});
-  auto create = Send("book", change::Create{Model::Default()});
+  Send("book", change::Create{Model::Default()});
   auto plain = Send("book", change::Add{SomeRecords(2, 1)});
   auto not_utf8 = Send("book", change::Add{SomeRecords(1, 2), {"\xff"}});
   auto labelled = Send("book", change::Add{SomeRecords(1, 3), {"a"}});
@@ -99,7 +99,7 @@ TEST_F(CatalogTest, PipelinedLearnsAnswerAsIfOneAtATime) {
   for (const change::Learn& learn : learns) together.push_back(Send("together", learn));
   hold.set_value();
   for (std::size_t step = 0; step < learns.size(); ++step) {
-    EXPECT_TRUE(std::get<std::vector<Result>>(together[step].get()) == std::get<std::vector<Result>>(apart[step]));
+    EXPECT_TRUE(std::get<Learned>(together[step].get()).results == std::get<Learned>(apart[step]).results);
   }
   Reopen();
   EXPECT_EQ(catalog->Get("together")->Size(), 21U);
