@@ -1,4 +1,4 @@
-// DUMP and RESTORE keep their progress in the connection, so each gets one of its own, and no page is sent twice.
+// DUMP and RESTORE keep their progress in the connection, so each gets one of its own.
 #include <istream>
 #include <ostream>
 
@@ -9,13 +9,26 @@ namespace {
 
 constexpr std::size_t kRestorePageBytes = 512 * 1024;
 
+// A page that went on a new connection is refused as out of turn.
+Reply CallInTurn(Client& own, Command<Reply> command) {
+  try {
+    return own.Call(std::move(command));
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find("is out of turn") == std::string_view::npos) throw;
+    throw Error(ErrorKind::kConnection,
+                "the connection was lost between two pages; nothing has changed, so run it again");
+  }
+}
+
 }  // namespace
 
 void Client::Dump(std::string_view library, std::ostream& out) {
   Client own(options_);
   std::int64_t page = 0;
   do {
-    const Reply reply = own.Call(Raw({"DUMP", library, std::to_string(page)}));
+    Command<Reply> command = Raw({"DUMP", library, std::to_string(page)});
+    command.question = true;
+    const Reply reply = CallInTurn(own, std::move(command));
     if (reply.items.size() != 2) throw Error(ErrorKind::kInvalid, "the reply to DUMP is not a page");
     page = reply.items[0].integer;
     if (!(out << reply.items[1].text)) throw Error(ErrorKind::kStorage, "cannot write the dump");
@@ -34,7 +47,9 @@ void Client::Restore(std::string_view library, std::istream& in, bool replace) {
     std::vector<std::string_view> words{"RESTORE", library, number, std::string_view(bytes).substr(0, size)};
     if (last) words.emplace_back("LAST");
     if (last && replace) words.emplace_back("REPLACE");
-    own.Call(Raw(words));
+    Command<Reply> command = Raw(words);
+    command.question = !last;
+    CallInTurn(own, std::move(command));
   }
 }
 

@@ -37,9 +37,9 @@ class Words {
   Words& Options(const Filter& filter) {
     if (filter.ids) Add("IDS").Packed<std::uint32_t>(*filter.ids);
     if (filter.labelled) Add("LABELLED");
-    if (!filter.fingerprint.empty()) Add("IF").Add(filter.fingerprint);
-    return *this;
+    return If(filter.fingerprint);
   }
+  Words& If(std::string_view fingerprint) { return fingerprint.empty() ? *this : Add("IF").Add(fingerprint); }
 
   template <class Value>
   Command<Value> Question(Value (*decode)(Reply&&)) const {
@@ -225,13 +225,13 @@ Command<Done> Create(std::string_view library, std::optional<std::string_view> m
 }
 
 Command<std::uint32_t> Add(std::string_view library, std::span<const Record> records,
-                           std::span<const std::string> labels) {
-  return Words{"ADD", library}.Packed(records).Labels(labels).Change(AsInteger<std::uint32_t>);
+                           std::span<const std::string> labels, std::string_view fingerprint) {
+  return Words{"ADD", library}.Packed(records).If(fingerprint).Labels(labels).Change(AsInteger<std::uint32_t>);
 }
 
 Command<std::vector<Result>> Learn(std::string_view library, std::span<const Record> records,
-                                   std::span<const std::string> labels) {
-  return Words{"LEARN", library}.Packed(records).Labels(labels).Change(AsPacked<Result>);
+                                   std::span<const std::string> labels, std::string_view fingerprint) {
+  return Words{"LEARN", library}.Packed(records).If(fingerprint).Labels(labels).Change(AsPacked<Result>);
 }
 
 Command<std::uint32_t> Remove(std::string_view library, std::span<const std::uint32_t> ids) {

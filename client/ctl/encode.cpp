@@ -7,6 +7,7 @@
 #include "client/output/csv_writer.h"
 #include "client/output/line.h"
 #include "client/output/quoting.h"
+#include "glyphd/encoder.h"
 #include "proto/npy.h"
 
 namespace glyphd::ctl {
@@ -59,7 +60,7 @@ std::string RecordRows(const Chunk& chunk) {
 int EncodeFiles(const InputOptions& options, const std::string& output, Console& console) {
   const Format format = FormatOf(output, "");
   if (format != Format::kNpy && format != Format::kCsv) throw UsageError("encode writes .npy or .csv");
-  RefuseToOverwrite(output, options.files);
+  RefuseToOverwrite(output, options);
   if (output == kStandardStream && isatty(STDOUT_FILENO) == 1) console.HideProgress();
   OutputFile file(output);
   LabelsBeside labels(output);
@@ -74,6 +75,7 @@ int EncodeFiles(const InputOptions& options, const std::string& output, Console&
     file.Stream() << kOriginColumns << ",label,record\n";
   }
   std::uint64_t glyphs = 0;
+  bool from_images = false;
   for (; chunk; chunk = input.Next()) {
     if (array) {
       array->Append(std::as_bytes(std::span(chunk->records)), chunk->records.size());
@@ -83,11 +85,14 @@ int EncodeFiles(const InputOptions& options, const std::string& output, Console&
     }
     file.Check();
     glyphs += chunk->records.size();
+    from_images |= chunk->encoded;
     console.Progress(input.Progress(), glyphs);
   }
   if (array) array->Finish();
   file.Commit();
   console.Tell(Counted(glyphs, "record") + " written");
+  if (array && from_images)
+    console.Tell(fmt::format("To make a library of them, import with --encoder {}", kEncoderName));
   if (array) labels.Commit(console);
   return input.Finish();
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace glyphd::ctl {
 namespace {
@@ -66,8 +67,12 @@ int Import(client::Channel& channel, const ImportOptions& options, Console& cons
 
   Additions additions;
   try {
-    for (; chunk && !additions.failure; chunk = input.Next()) {
+    for (bool warned = false; chunk && !additions.failure; chunk = input.Next()) {
       CheckEncoder(*chunk, options.library, description);
+      if (chunk->encoded && description.encoder.empty() && !std::exchange(warned, true)) {
+        console.Warn(fmt::format("library {} names no encoder, so nothing shows that its other entries go with images",
+                                 options.library));
+      }
       additions.Send(channel, options.library, *chunk);
       console.Progress(input.Progress(), additions.added);
     }

@@ -37,6 +37,7 @@ SubmitOptions SubmitOptionsOf(const Arguments& arguments) {
 int SubmitThroughNats(const Arguments& arguments, Console& console) {
   SubmitOptions options = SubmitOptionsOf(arguments);
   options.in_flight = arguments.nats.window;
+  options.one_daemon = false;
   options.input.read.chunk_records = std::min(options.input.read.chunk_records, client::kMaxChunkRecords);
   client::JobOptions job = arguments.nats;
   job.library = options.library;

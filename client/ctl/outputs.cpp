@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/ctl/console.h"
+#include "client/read/text/text.h"
 
 namespace glyphd::ctl {
 
@@ -25,12 +26,17 @@ Format FormatOf(const std::string& path, const std::string& fallback) {
   return *format;
 }
 
-void RefuseToOverwrite(const std::string& output, const std::vector<std::string>& inputs) {
+void RefuseToOverwrite(const std::string& output, const InputOptions& inputs) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(output, ignored)) return;
-  if (std::ranges::any_of(inputs,
-                          [&](const auto& input) { return std::filesystem::equivalent(input, output, ignored); })) {
+  const auto is_output = [&](const auto& path) { return std::filesystem::equivalent(path, output, ignored); };
+  if (std::ranges::any_of(inputs.files, is_output) || is_output(inputs.read.labels)) {
     throw UsageError(fmt::format("{} is both an input and the output", output));
+  }
+  for (const std::string& image : inputs.files) {
+    if (const auto boxes = FindBeside(image, ".box"); inputs.read.use_boxes && boxes && is_output(*boxes)) {
+      throw UsageError(fmt::format("{} holds the boxes and labels of {}: write to another file", output, image));
+    }
   }
 }
 

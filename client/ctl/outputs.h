@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/ctl/files.h"
+#include "client/ctl/input.h"
 #include "client/output/writer.h"
 
 namespace glyphd::ctl {
@@ -14,8 +15,8 @@ namespace glyphd::ctl {
 // The format that `path`'s extension names, or else `fallback`; CSV for a stream. Throws UsageError.
 Format FormatOf(const std::string& path, const std::string& fallback);
 
-// Throws UsageError if writing `output` would destroy one of `inputs`.
-void RefuseToOverwrite(const std::string& output, const std::vector<std::string>& inputs);
+// Throws UsageError if writing `output` would destroy an input, or the boxes or labels that are read with one.
+void RefuseToOverwrite(const std::string& output, const InputOptions& inputs);
 
 class Outputs {
  public:

@@ -10,6 +10,7 @@
 #include "client/ctl/outputs.h"
 #include "client/ctl/questioner.h"
 #include "client/ctl/summary.h"
+#include "engine/model/model.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -69,7 +70,7 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   if (options.ids) asking.filter.ids = ParseIdsArgument(*options.ids);
   if (options.ids && asking.filter.ids->empty()) console.Warn("--ids names no id, so nothing can match");
   if (!options.learn) PinLibrary(channel, options, job, asking.filter);
-  Summary summary(channel);
+  Summary summary(options.one_daemon ? &channel : nullptr);
 
   ReadOptions& reading = options.input.read;
   reading.crops = outputs.Has(Format::kHtml);
@@ -80,6 +81,10 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   if (input.GaveOnlyErrors()) return input.Finish();
   if (options.learn) {
     job.description = FindOrCreate(channel, job.library, options.new_library, chunk && chunk->encoded);
+    if (!options.bound && Model::Parse(job.description.model)->tables != Model::Default()->tables) {
+      console.Warn(fmt::format("the default bound of {} suits the default model; for this one, choose a --bound",
+                               kDefaultLearnBound));
+    }
   } else if (job.description.size == 0) {
     console.Warn(fmt::format("library {} is empty", job.library));
   }
@@ -104,6 +109,9 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   questioner.Finish();
   outputs.Commit(tally);
   summary.Tell(tally, console);
+  if (options.labelled && tally.requests > 0 && tally.matched == 0) {
+    console.Warn("nothing matched under --labelled: has the library been given labels, with `glyphctl relabel`?");
+  }
   return input.Finish();
 }
 
@@ -112,7 +120,7 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
 int Submit(client::Channel& channel, SubmitOptions options, Console& console) {
   if (options.outputs.empty()) options.outputs.emplace_back(kStandardStream);
   for (const std::string& path : options.outputs) {
-    RefuseToOverwrite(path, options.input.files);
+    RefuseToOverwrite(path, options.input);
     if (path == kStandardStream && isatty(STDOUT_FILENO) == 1) console.HideProgress();
   }
   Outputs outputs(options.outputs, options.format);

@@ -30,6 +30,7 @@ struct SubmitOptions {
   std::string fingerprint;         // Empty: the library's when the job begins
   NewLibrary new_library;          // For learning
   std::size_t in_flight = 4;       // Commands of ReadOptions::chunk_records
+  bool one_daemon = true;          // Answers the whole job, and can say how many batches that took
 };
 
 // Gives the exit status.

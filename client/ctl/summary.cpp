@@ -9,8 +9,12 @@ namespace {
 
 constexpr std::size_t kToldConfusions = 8;
 
-// None where there is no single daemon to ask.
-std::optional<std::uint64_t> BatchesSoFar(std::future<std::map<std::string, std::string>> info) try {
+using FutureInfo = std::future<std::map<std::string, std::string>>;
+
+FutureInfo AskInfo(client::Channel* daemon) { return daemon != nullptr ? daemon->Send(client::Info()) : FutureInfo(); }
+
+std::optional<std::uint64_t> BatchesSoFar(FutureInfo info) try {
+  if (!info.valid()) return std::nullopt;
   return std::stoull(info.get().at("batches_total"));
 } catch (const std::exception&) {
   return std::nullopt;
@@ -18,12 +22,12 @@ std::optional<std::uint64_t> BatchesSoFar(std::future<std::map<std::string, std:
 
 }  // namespace
 
-Summary::Summary(client::Channel& channel) : channel_(channel), info_before_(channel.Send(client::Info())) {}
+Summary::Summary(client::Channel* daemon) : daemon_(daemon), info_before_(AskInfo(daemon)) {}
 
 void Summary::Tell(const Tally& tally, Console& console) {
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   const auto before = BatchesSoFar(std::move(info_before_));
-  const auto after = BatchesSoFar(channel_.Send(client::Info()));
+  const auto after = BatchesSoFar(AskInfo(daemon_));
   std::string line = fmt::format("{} in {:.3f} s, {:.0f} a second", Counted(tally.requests, "request"), seconds,
                                  static_cast<double>(tally.requests) / seconds);
   if (before && after && *after >= *before) line += ", " + Counted(*after - *before, "batch", "batches");

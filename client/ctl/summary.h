@@ -16,12 +16,13 @@ namespace glyphd::ctl {
 // Measures from its construction.
 class Summary {
  public:
-  explicit Summary(client::Channel& channel);
+  // Without a daemon, the batches are not counted.
+  explicit Summary(client::Channel* daemon);
 
   void Tell(const Tally& tally, Console& console);
 
  private:
-  client::Channel& channel_;
+  client::Channel* daemon_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::future<std::map<std::string, std::string>> info_before_;
 };

@@ -1,10 +1,11 @@
 #include "client/ctl/table.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <optional>
+
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "client/output/quoting.h"
 #include "glyphd/error.h"
@@ -86,9 +87,8 @@ std::optional<TableLayout> BelowHeader(CsvRows rows, const std::vector<std::stri
     if (!row) break;
     std::vector<std::size_t> positions;
     for (const std::string_view name : columns) {
-      const auto found = std::ranges::find_if(row->cells, [&](const std::string& cell) {
-        return Trimmed(cell).size() == name.size() && strncasecmp(Trimmed(cell).data(), name.data(), name.size()) == 0;
-      });
+      const auto found = std::ranges::find_if(
+          row->cells, [&](const std::string& cell) { return boost::iequals(Trimmed(cell), name); });
       if (found != row->cells.end()) positions.push_back(found - row->cells.begin());
     }
     if (positions.size() == columns.size()) return TableLayout{rows, positions, row->cells.size()};

@@ -105,8 +105,9 @@ class NatsJobQueue final : public JobQueue {
   Reply Ask(const Request& request) {
     if (!request.question) throw Error(ErrorKind::kInvalid, "a job on NATS can only ask questions");
     if (request.bytes.size() > job::kMaxCommandBytes) {
-      throw Error(ErrorKind::kLimit, fmt::format("a chunk of {} bytes is past the {} that fit a NATS message",
-                                                 request.bytes.size(), job::kMaxCommandBytes));
+      throw Error(ErrorKind::kLimit,
+                  fmt::format("a chunk of {} bytes is past the {} that fit a NATS message: name fewer --ids",
+                              request.bytes.size(), job::kMaxCommandBytes));
     }
     const std::string subject = job::ChunkSubject(roll_call_.GetQueue(), job_, TokenOf(request.bytes));
     Reply reply = Await(subject, job::EncodeChunk({roll_call_.GetQueue(), request.bytes}));

@@ -23,21 +23,6 @@ std::string QuotedBase64(std::span<const std::uint8_t> bytes) {
   return '"' + std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size())) + '"';
 }
 
-// By a whole factor, each pixel the mean of those that it covers.
-Picture ShrunkToShow(const Picture& picture) {
-  const int step = (std::max(picture.width, picture.height) + kLongestShownSide - 1) / kLongestShownSide;
-  if (step <= 1) return picture;
-  Picture small{(picture.width + step - 1) / step, (picture.height + step - 1) / step, {}};
-  std::vector<int> ink(static_cast<std::size_t>(small.width) * small.height);
-  for (int y = 0; y < picture.height; ++y) {
-    for (int x = 0; x < picture.width; ++x) {
-      ink[y / step * small.width + x / step] += 255 - picture.pixels[y * picture.width + x];
-    }
-  }
-  for (const int sum : ink) small.pixels.push_back(static_cast<std::uint8_t>(255 - sum / (step * step)));
-  return small;
-}
-
 // Our encoder measures top and bottom upwards, with the baseline at 128. It is what tells a comma from an apostrophe.
 std::uint8_t PackBaseline(const Record& record, const Picture& crop) {
   const int top = record.metrics[kTop];
@@ -73,12 +58,13 @@ std::string PackRecord(const Record& record) {
 
 std::string PackPicture(const Chunk& chunk, std::size_t glyph) {
   const bool has_crop = !chunk.crops.empty() && !chunk.crops[glyph].pixels.empty();
-  const Picture picture = has_crop ? ShrunkToShow(chunk.crops[glyph]) : CellsPicture(chunk.records[glyph]);
+  const Picture picture =
+      has_crop ? ShrinkToCrop(chunk.crops[glyph], kLongestShownSide) : CellsPicture(chunk.records[glyph]);
   const bool bilevel = std::ranges::all_of(picture.pixels, [](std::uint8_t grey) { return grey == 0 || grey == 255; });
   const unsigned bits = bilevel ? 1 : picture.pixels.size() <= 1024 ? 4 : 2;
 
   std::vector<std::uint8_t> bytes{static_cast<std::uint8_t>(picture.width), static_cast<std::uint8_t>(picture.height),
-                                  static_cast<std::uint8_t>(bits),
+                                  static_cast<std::uint8_t>(picture.shrunk), static_cast<std::uint8_t>(bits),
                                   has_crop ? PackBaseline(chunk.records[glyph], picture) : std::uint8_t{0}};
   std::size_t position = 0;
   for (const std::uint8_t grey : picture.pixels) {

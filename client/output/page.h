@@ -18,8 +18,8 @@ void ClosePage(std::ostream& out, std::string_view script);
 // Each gives a JSON string of base64, which pages/page.js unpacks.
 // A record's cells, metrics and `known`.
 std::string PackRecord(const Record& record);
-// The glyph's crop, or else its cells: width, height, bits per pixel and baseline, then the ink, high bits first.
-// The baseline is its depth below the top edge plus 128, or 0 if unknown.
+// The glyph's crop, or else its cells: width, height, how much it is shrunk, bits per pixel and baseline, then the ink,
+// high bits first. The baseline is its depth below the top edge plus 128, or 0 if unknown.
 std::string PackPicture(const Chunk& chunk, std::size_t glyph);
 
 }  // namespace glyphd::ctl

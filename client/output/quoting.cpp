@@ -1,10 +1,11 @@
 #include "client/output/quoting.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
+
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <boost/nowide/utf/convert.hpp>
 
@@ -28,7 +29,7 @@ bool WouldBeRewritten(std::string_view text) {
     return text[0] == '0' || text.size() > kDigitsShownInFull;
   }
   for (const std::string_view word : {"true", "false"}) {
-    if (text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0) return true;
+    if (boost::iequals(text, word)) return true;
   }
   return text.find_first_of("eE") != 0 && text.find_first_of(kDigits) != std::string_view::npos &&
          text.find_first_not_of("0123456789.,/:-+eE%$() ") == std::string_view::npos;

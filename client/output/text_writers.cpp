@@ -16,6 +16,13 @@ void PutReading(std::string& text, std::string_view label) {
   }
 }
 
+// A blank would end the label, unless it is all of it.
+void PutBoxLabel(std::string& text, std::string_view label) {
+  for (const char& letter : label) {
+    PutReading(text, label != " " && (letter == ' ' || letter == '\t') ? "\u00A0" : std::string_view(&letter, 1));
+  }
+}
+
 // Numbers the pages of all the inputs in one sequence. A page may come in several chunks.
 class PageCounter {
  public:
@@ -80,7 +87,7 @@ class BoxWriter final : public Writer {
     pages_.Enter(answers.chunk);
     std::string text;
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
-      PutReading(text, to_.entries.Label(answers.At(glyph).id));
+      PutBoxLabel(text, to_.entries.Label(answers.At(glyph).id));
       text += ' ';
       PutBox(text, answers.chunk.places[glyph].box, ' ');
       Put(text, ' ', pages_.Number(), '\n');

@@ -14,11 +14,11 @@ Picture CellsPicture(const Record& record) {
   return picture;
 }
 
-Picture ShrinkToCrop(Picture picture) {
-  constexpr int kMaxSide = 96;
-  const int factor = (std::max(picture.width, picture.height) + kMaxSide - 1) / kMaxSide;
+Picture ShrinkToCrop(Picture picture, int longest_side) {
+  const int factor = (std::max(picture.width, picture.height) + longest_side - 1) / longest_side;
   if (factor <= 1) return picture;
-  Picture crop{(picture.width + factor - 1) / factor, (picture.height + factor - 1) / factor};
+  Picture crop{
+      (picture.width + factor - 1) / factor, (picture.height + factor - 1) / factor, {}, picture.shrunk * factor};
   std::vector<int> ink(static_cast<std::size_t>(crop.width) * crop.height);
   for (int y = 0; y < picture.height; ++y) {
     for (int x = 0; x < picture.width; ++x) {

@@ -14,13 +14,14 @@ struct Picture {
   int width = 0;
   int height = 0;
   std::vector<std::uint8_t> pixels;
+  int shrunk = 1;  // A pixel stands for this many of the original's, each way
 };
 
 // A record's 8 x 8 cells, for a glyph that has no other picture.
 Picture CellsPicture(const Record& record);
 
-// The picture itself, or where a side is past 96 pixels, a smaller copy.
-Picture ShrinkToCrop(Picture picture);
+// The picture itself, or where a side is past `longest_side`, a copy that is smaller by a whole factor.
+Picture ShrinkToCrop(Picture picture, int longest_side = 96);
 
 // The bytes of a PNG file. A picture with no pixels becomes one white pixel.
 std::string ToPng(const Picture& picture);

@@ -67,7 +67,17 @@ def through_nats(rig):
             worker.client().execute_command("CREATE", "book", "MODEL", rig.models["squared"])
             worker.client().execute_command("ADD", "book", rig.libraries[1024].tobytes())
             wait_until(lambda: "taking jobs" in worker.log(), "the worker has joined")
-            submit = [BIN / "glyphctl", "-q", "--server", worker.address, "submit", "book", "job.npy", "--output", "o.npy"]
+            submit = [
+                BIN / "glyphctl",
+                "-q",
+                "--server",
+                worker.address,
+                "submit",
+                "book",
+                "job.npy",
+                "--output",
+                "o.npy",
+            ]
             ways = [
                 Entrant(
                     title,

@@ -111,3 +111,10 @@ def test_labelling_the_200_commonest_clusters_reads_a_book(desk, test_data):
     summary = desk.ctl("submit", "clusters", *pages, "--labelled", "-o", "book.txt").stderr
     print(summary)
     assert float(re.search(r"Accuracy: ([\d.]+)%", summary)[1]) > 100 * right / glyphs
+
+
+def test_the_boxes_that_are_read_are_not_written_over(desk, write_page):
+    write_page("a", "HOT")
+    before = Path("a.box").read_text()
+    assert "holds the boxes" in desk.refusal("submit", "book", "a.pgm", "--output", "a.box", status=2)
+    assert Path("a.box").read_text() == before

@@ -56,7 +56,7 @@ class Cluster:
 
     def expect_single_node_output(self, submitter, *flags, files=None, output="job.csv"):
         message = submitter.communicate(timeout=120)[1]
-        assert submitter.returncode == 0, message
+        assert submitter.returncode == 0 and "batch" not in message, message
         single = self.folder / f"single-{output}"
         self.worker(joined=False).ctl("submit", BOOK, *(files or self.files), *flags, "--output", single)
         assert (self.folder / output).read_bytes() == single.read_bytes()

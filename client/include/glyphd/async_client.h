@@ -56,7 +56,8 @@ class Completion {
 }  // namespace detail
 
 // Completes with (std::exception_ptr, Value). Terminal cancellation ends the wait with operation_aborted; the command
-// may still take effect. `channel` outlives the start of the operation.
+// may still take effect. `channel` outlives the start of the operation, and the handler's execution context outlives
+// either the operation or the Client.
 template <class Value, class Token>
 auto AsyncCall(Channel& channel, Command<Value> command, Token token) {
   const auto start = [&channel]<class Handler>(Handler handler, Command<Value> started) {

@@ -83,12 +83,12 @@ Command<ImageMatch> Match(std::string_view library, unsigned width, unsigned hei
 // Without a model, the daemon's default.
 Command<Done> Create(std::string_view library, std::optional<std::string_view> model = {},
                      std::string_view encoder = {});
-// `labels` is empty, or has one per record. Add gives the first new id.
+// `labels` is empty, or has one per record. Add gives the first new id. A `fingerprint` is sent as IF.
 Command<std::uint32_t> Add(std::string_view library, std::span<const Record> records,
-                           std::span<const std::string> labels = {});
+                           std::span<const std::string> labels = {}, std::string_view fingerprint = {});
 Command<std::vector<Result>> Learn(std::string_view library, std::span<const Record> records,
-                                   std::span<const std::string> labels = {});
-// Gives the number of entries removed.
+                                   std::span<const std::string> labels = {}, std::string_view fingerprint = {});
+// Gives the number of entries removed. Like Relabel, Labels and Records, it needs at least one id.
 Command<std::uint32_t> Remove(std::string_view library, std::span<const std::uint32_t> ids);
 Command<Done> Relabel(std::string_view library, const std::map<std::uint32_t, std::string>& labels);
 Command<Done> Remodel(std::string_view library, std::string_view model);

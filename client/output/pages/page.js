@@ -31,13 +31,13 @@ const onPaper = (...pictures) => make("span", { className: "paper" }, ...picture
 
 // Crops keep their sizes relative to each other, since size is what tells o from O.
 function crop(packed, pageZoom, magnify = 1) {
-  const zoom = pageZoom * magnify;
   const bytes = unpack(packed);
-  const [width, height, bits, baseline] = bytes;
+  const [width, height, shrunk, bits, baseline] = bytes;
+  const zoom = Math.min(pageZoom * shrunk, LONGEST_SIDE / Math.max(width, height)) * magnify;
   const darkest = (1 << bits) - 1;
   const canvas = paint(width, height, (pixel) => {
     const position = pixel * bits;
-    return ((bytes[4 + (position >> 3)] >> (8 - bits - (position & 7))) & darkest) / darkest;
+    return ((bytes[5 + (position >> 3)] >> (8 - bits - (position & 7))) & darkest) / darkest;
   });
   canvas.style.width = `${width * zoom}px`;
   const paper = onPaper(canvas);
@@ -52,11 +52,12 @@ function crop(packed, pageZoom, magnify = 1) {
   return paper;
 }
 
-// The zoom at which the tallest of these crops still fits its paper, for glyphs from small fonts or coarse scans.
+// The zoom at which nine in ten of these crops fit their paper. The rest are drawn as large as fits.
 function zoomFor(crops) {
-  let longest = 1;
-  for (let i = 0; i < crops.length && 2 * longest <= LONGEST_SIDE; i++) {
-    longest = Math.max(longest, ...unpack(crops[i].slice(0, 4)).subarray(0, 2));
-  }
-  return Math.floor(LONGEST_SIDE / longest);
+  const sides = Uint16Array.from(crops, (packed) => {
+    const [width, height, shrunk] = unpack(packed.slice(0, 4));
+    return Math.max(width, height) * shrunk;
+  }).sort();
+  const zoom = LONGEST_SIDE / (sides[Math.floor(0.9 * sides.length)] ?? 1);
+  return zoom < 1 ? zoom : Math.floor(zoom);
 }

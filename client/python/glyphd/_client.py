@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _dumps
-from ._records import RECORD, RESULT, for_sending, id_array, whole_numbers
+from ._records import RECORD, RESULT, for_sending, id_array, records, whole_numbers
 from ._transport import Transport, Word
 
 Ids = int | Iterable[int]
@@ -18,6 +18,8 @@ File = str | os.PathLike[str]
 
 # Of a question. The reply to TOP 256 for this many is within the daemon's default limit.
 _RECORDS_PER_COMMAND = 100_000
+# With the loosest bound, everything would fall into the first cluster.
+_LEARN_BOUND = 250
 
 
 @dataclass(frozen=True)
@@ -202,7 +204,7 @@ class Client:
         fingerprint: str | None = None,
     ) -> range:
         """Returns the new ids."""
-        entries = for_sending(glyphs)
+        entries = for_sending(glyphs, needed=("classes",))
         words = [*_condition(fingerprint), *_label_words(labels, len(entries))]
         first = self.execute("ADD", library, entries.tobytes(), *words)
         return range(first, first + len(entries))
@@ -216,8 +218,13 @@ class Client:
         bound: ArrayLike | None = None,
         fingerprint: str | None = None,
     ) -> NDArray[np.void]:
-        """Matches each record in turn, or adds it. The RESULT of one that was added has its bound as the score."""
+        """Matches each record in turn, or adds it. The RESULT of one that was added has its bound as the score.
+
+        Without `bound`, records that have the loosest get 250, which suits the default model.
+        """
         requests = for_sending(glyphs, bound)
+        if bound is None:
+            requests = records(requests, bound=np.where(requests["bound"] == 0xFFFF, _LEARN_BOUND, requests["bound"]))
         words = [*_condition(fingerprint), *_label_words(labels, len(requests))]
         return _joined([self.execute("LEARN", library, requests.tobytes(), *words)], RESULT)
 

@@ -83,11 +83,16 @@ def levels(glyphs: ArrayLike) -> NDArray[np.uint8]:
     return np.stack([cells >> 4, cells & 15], axis=-1).reshape(-1, 8, 8)
 
 
-def for_sending(glyphs: ArrayLike, bound: ArrayLike | None = None) -> NDArray[np.void]:
+def for_sending(
+    glyphs: ArrayLike, bound: ArrayLike | None = None, needed: Iterable[str] = ("classes", "bound", "limit")
+) -> NDArray[np.void]:
+    """Warns where one of the `needed` fields was left at zero throughout."""
     array = np.asarray(glyphs)
     if array.dtype != RECORD or bound is not None:
         array = records(array, bound=bound)
-    if not array["classes"].all():
-        advice = "records whose `classes` is 0 match nothing; glyphd.records(cells) fills in the defaults"
-        warnings.warn(advice, stacklevel=3)
+    for name in needed:
+        if array.size and not array[name].any() and (name != "bound" or bound is None):
+            advice = f"records whose `{name}` is 0 match nothing; glyphd.records(cells) fills in the defaults"
+            warnings.warn(advice, stacklevel=3)
+            break
     return array.reshape(-1)

@@ -69,6 +69,9 @@ class Transport:
         self._pool = redis.ConnectionPool(
             password=password,
             protocol=2,
+            # As a greeting, a name brings out why a connection is refused; redis-py ignores errors for its own.
+            client_name="glyphd-python",
+            driver_info=None,
             socket_timeout=timeout,
             retry=Retry(NoBackoff(), 0),
             max_connections=1 << 20,

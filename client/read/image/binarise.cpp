@@ -113,24 +113,32 @@ bool MostlySet(Pix& bits) {
 
 }  // namespace
 
-Image Binarise(Image page) {
-  if (pixGetDepth(page.get()) == 1 && !MostlySet(*page)) return page;
+Binarised Binarise(Image page) {
+  if (pixGetDepth(page.get()) == 1 && !MostlySet(*page)) return {std::move(page)};
   Picture grey = ToPicture(*page);
   page.reset();
   Image ink = OwnImage(pixCreate(grey.width, grey.height, 1));
   GreySurvey survey = SurveyGrey(grey);
   const auto shades = std::ranges::count_if(survey.counts, [](std::int64_t count) { return count > 0; });
-  if (shades == 1) return ink;
+  if (shades == 1) return {std::move(ink)};
   if (PaperIsDark(survey)) {
     for (std::uint8_t& pixel : grey.pixels) pixel = 255 - pixel;
     survey = SurveyGrey(grey);
   }
 
   std::vector<int> cuts(survey.tiles.size(), GreyPercentile(survey.counts, 100));
+  int pale_places = 0;
   if (shades > 2) {
     cuts = PaperShades(survey);
     const int threshold = InkThreshold(survey, cuts);
-    for (int& cut : cuts) cut = (cut * threshold + 128) / 256;
+    for (std::size_t index = 0; index < cuts.size(); ++index) {
+      const GreyTile& tile = survey.tiles[index];
+      const int paper = std::min(tile.light, cuts[index]);
+      cuts[index] = (cuts[index] * threshold + 128) / 256;
+      // Show-through and stains seldom come this far.
+      const int least_depth = std::max(2 * kLeastContrast, (paper - cuts[index]) * 2 / 3);
+      pale_places += tile.darkest >= cuts[index] && paper - tile.darkest >= least_depth ? 1 : 0;
+    }
   }
   const std::uint8_t* pixel = grey.pixels.data();
   l_uint32* row = pixGetData(ink.get());
@@ -140,7 +148,7 @@ Image Binarise(Image page) {
       if (*pixel++ < row_cuts[x / kTile]) SET_DATA_BIT(row, x);
     }
   }
-  return ink;
+  return {std::move(ink), pale_places};
 }
 
 }  // namespace glyphd

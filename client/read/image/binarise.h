@@ -5,7 +5,12 @@
 
 namespace glyphd {
 
-// From 1 or 8 bits to 1, where a set bit is ink, whether the text was dark on light or light on dark.
-Image Binarise(Image page);
+struct Binarised {
+  Image ink;            // 1 bit a pixel, set for ink
+  int pale_places = 0;  // Squares of 64 pixels with marks that may be print, but are too pale beside the rest to be ink
+};
+
+// From 1 or 8 bits, whether the text is dark on light or light on dark.
+Binarised Binarise(Image page);
 
 }  // namespace glyphd

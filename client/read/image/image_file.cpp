@@ -1,10 +1,13 @@
 #include "client/read/image/image_file.h"
 
 #include <leptonica/allheaders.h>
+#include <libexif/exif-data.h>
 #include <png.h>
 #include <tiffio.h>
 
 #include <array>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -27,6 +30,14 @@ std::string& FreshImageError() {
   std::call_once(once, [] {
     TIFFSetErrorHandler(nullptr);
     TIFFSetWarningHandler(nullptr);
+    // libtiff's decoders report damage and go on, and Leptonica takes what they give for a page.
+    const auto note_damage = [](thandle_t /*file*/, const char* module, const char* format, std::va_list values) {
+      if (!error.empty() || module == nullptr || std::strstr(module, "Decode") == nullptr) return;
+      std::array<char, 200> message{};
+      std::vsnprintf(message.data(), message.size(), format, values);
+      error = message.data();
+    };
+    TIFFSetErrorHandlerExt(note_damage);
     leptSetStderrHandler([](const char* text) {
       const std::string_view message = text;  // "Error in function: cause\n"
       const std::size_t colon = message.find(": ");
@@ -54,6 +65,10 @@ std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {
     std::uint32_t width = 0;
     std::uint32_t height = 0;
     std::uint32_t kind = 0;
+    std::uint16_t samples = 1;
+    std::uint16_t orientation = ORIENTATION_TOPLEFT;
+    TIFFGetField(tiff.get(), TIFFTAG_SAMPLESPERPIXEL, &samples);
+    TIFFGetField(tiff.get(), TIFFTAG_ORIENTATION, &orientation);
     TIFFGetField(tiff.get(), TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(tiff.get(), TIFFTAG_IMAGELENGTH, &height);
     TIFFGetField(tiff.get(), TIFFTAG_SUBFILETYPE, &kind);
@@ -61,7 +76,10 @@ std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {
     if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 || (last && pages.empty())) {
       if (TIFFIsTiled(tiff.get()) != 0)
         RefuseInput("tiled TIFF is not read: convert it with `tiffcp -s FILE strips.tif`");
-      pages.push_back({IFF_TIFF, width, height, TIFFCurrentDirOffset(tiff.get())});
+      // Leptonica applies the tag, but leaves a colour page with this one upside down.
+      const bool upside_down = orientation == ORIENTATION_LEFTBOT && samples >= 3;
+      pages.push_back({IFF_TIFF, width, height, TIFFCurrentDirOffset(tiff.get()),
+                       upside_down ? ORIENTATION_BOTRIGHT : ORIENTATION_TOPLEFT});
     }
     if (last) return pages;
     if (TIFFReadDirectory(tiff.get()) == 0) {
@@ -78,6 +96,22 @@ ImagePage BmpPage(std::string_view start) {
   if (start.size() < kSizeOffset + sizeof(size)) RefuseInput("the BMP file is cut short");
   std::memcpy(size.data(), &start[kSizeOffset], sizeof(size));
   return {IFF_BMP, static_cast<std::uint64_t>(std::llabs(size[0])), static_cast<std::uint64_t>(std::llabs(size[1]))};
+}
+
+int ExifOrientation(const std::filesystem::path& path) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_file(path.c_str()), exif_data_unref);
+  const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < 2) return ORIENTATION_TOPLEFT;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
+
+Image Upright(Image image, int orientation) {
+  constexpr std::array kQuarterTurns{0, 0, 2, 2, 1, 1, 3, 3};
+  constexpr std::array kMirrored{false, true, false, true, true, false, true, false};
+  if (orientation <= ORIENTATION_TOPLEFT || orientation > ORIENTATION_LEFTBOT) return image;
+  image = OwnImage(pixRotateOrth(image.get(), kQuarterTurns[orientation - 1]));
+  if (kMirrored[orientation - 1]) pixFlipLR(image.get(), image.get());
+  return image;
 }
 
 // Null for an opaque PNG. Leptonica takes a grey PNG with one transparent value for wholly transparent.
@@ -113,7 +147,10 @@ std::vector<ImagePage> ListImagePages(const std::filesystem::path& path) {
   if (pixReadHeader(path.c_str(), nullptr, &width, &height, nullptr, nullptr, nullptr) != 0) {
     RefuseInput("the image's header cannot be read ({}); {}", error, kHowToConvert);
   }
-  return {{format, static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)}};
+  return {{.format = format,
+           .width = static_cast<std::uint32_t>(width),
+           .height = static_cast<std::uint32_t>(height),
+           .orientation = format == IFF_JFIF_JPEG ? ExifOrientation(path) : ORIENTATION_TOPLEFT}};
 }
 
 Image DecodeImage(const std::filesystem::path& path, const ImagePage& page, std::uint64_t max_pixels) {
@@ -130,9 +167,10 @@ Image DecodeImage(const std::filesystem::path& path, const ImagePage& page, std:
   }
   // For some damage Leptonica reports an error and still returns what it had read.
   if (!image || !error.empty()) {
-    RefuseInput("the image is damaged, or in a form that Leptonica cannot read ({}); {}", error, kHowToConvert);
+    RefuseInput("the image is damaged, or in a form that Leptonica cannot read{}; {}",
+                error.empty() ? "" : " (" + error + ")", kHowToConvert);
   }
-  return ToGrey(std::move(image));
+  return Upright(ToGrey(std::move(image)), page.orientation);
 }
 
 }  // namespace glyphd

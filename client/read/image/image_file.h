@@ -16,6 +16,7 @@ struct ImagePage {
   std::uint64_t width = 0;
   std::uint64_t height = 0;
   std::size_t offset = 0;  // Of its directory in a TIFF file
+  int orientation = 1;     // As in TIFF and EXIF; what Leptonica leaves to be applied
   bool lost = false;       // Stands for the pages of a TIFF file that is cut short
 };
 

@@ -135,6 +135,8 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
   std::vector<Piece> pieces;
   std::vector<Rect> oversize;
   std::vector<PageBox> given;
+  std::vector<std::vector<int>> inks;
+  std::vector<std::size_t> blank_lines;
   for (const auto& [label, box, number, line_number] : boxes) {
     const Rect within{std::max(box.left, 0), std::max(page.bottom - box.top, 0), std::min(box.right, page.right),
                       std::min(page.bottom - box.bottom, page.bottom)};
@@ -148,10 +150,18 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
     }
     pieces.push_back({within, 0});
     given.push_back(box);
+    if (inks.emplace_back(ComponentsOfBox(components, within)).empty() && !label.empty() && label != " ") {
+      blank_lines.push_back(line_number);
+    }
     chunk.labels.push_back(label);
   }
   if (boxes.empty() && !components.All().empty()) {
     chunk.warnings.emplace_back("its .box file has no box for the page; --ignore-boxes finds the glyphs instead");
+  }
+  if (!blank_lines.empty()) {
+    chunk.warnings.push_back(
+        fmt::format("there is no ink in {} of its {} boxes, the first on line {}: was the image scaled or cropped?",
+                    blank_lines.size(), boxes.size(), blank_lines.front()));
   }
 
   const double slope = FindSlope(pieces, text_size);
@@ -159,7 +169,7 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
   for (std::size_t first = 0, end = 0; first < pieces.size(); first = end) {
     std::vector<PageGlyph> glyphs;
     do {
-      glyphs.push_back({pieces[end].box, ComponentsOfBox(components, pieces[end].box)});
+      glyphs.push_back({pieces[end].box, std::move(inks[end])});
       ++end;
     } while (end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
     lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});

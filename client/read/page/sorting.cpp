@@ -31,13 +31,13 @@ int HeightOfMostInk(std::vector<Component> pieces) {
       ->box.Height();
 }
 
-// Black margins, and where they crumble: along them, and along the edges of a page that has any.
+// Black margins, and where they crumble: along them, and along the edges of the page that they lie on.
 class Fringes {
  public:
   Fringes(const Components& components, double text_size) : page_(components.Page()), text_size_(text_size) {
     for (const Component& piece : components.All()) {
       if (!IsBlackMargin(piece.box)) continue;
-      any_ = true;
+      NoteEdges(piece.box);
       if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20)
         strips_.push_back(piece.box);
     }
@@ -49,17 +49,28 @@ class Fringes {
       return box.OverlapX(strip) + text_size_ / 2 >= box.Width() &&
              box.OverlapY(strip) + text_size_ / 2 >= box.Height();
     };
-    return any_ && (TouchesEdge(box, page_, 1) || std::ranges::any_of(strips_, holds));
+    return box.left <= clear_.left || box.top <= clear_.top || box.right >= clear_.right ||
+           box.bottom >= clear_.bottom || std::ranges::any_of(strips_, holds);
   }
 
  private:
+  // A rule across the page reaches two edges, and runs along neither.
+  void NoteEdges(const Rect& margin) {
+    const int side = std::min(page_.Width(), page_.Height());
+    const int near = side * 3 / 100;
+    if (margin.Height() > side / 4 && margin.left <= near) clear_.left = side / 100;
+    if (margin.Height() > side / 4 && margin.right >= page_.right - near) clear_.right = page_.right - side / 100;
+    if (margin.Width() > side / 4 && margin.top <= near) clear_.top = side / 100;
+    if (margin.Width() > side / 4 && margin.bottom >= page_.bottom - near) clear_.bottom = page_.bottom - side / 100;
+  }
+
   [[nodiscard]] bool IsBlackMargin(const Rect& box) const {
     return IsMargin(box, page_) && box.Height() + box.Width() >= 20 * text_size_;
   }
 
   Rect page_;
   double text_size_;
-  bool any_ = false;
+  Rect clear_{-1, -1, page_.right + 1, page_.bottom + 1};
   std::vector<Rect> strips_;
 };
 

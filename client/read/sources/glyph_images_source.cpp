@@ -20,6 +20,9 @@ bool HasImageExtension(const std::filesystem::path& path) {
 }
 
 std::vector<Picture> ReadGlyphImages(const std::filesystem::path& path, const ReadOptions& options) {
+  if (!options.single_glyphs && FindBeside(path, ".box")) {
+    RefuseInput("has a .box file, so it is a page and not one glyph; name pages as files, not by folder");
+  }
   std::vector<Picture> pictures;
   for (const ImagePage& page : ListImagePages(path)) {
     if (std::max(page.width, page.height) > kMaxGlyphSide) {
@@ -50,13 +53,15 @@ class GlyphImagesSource : public Source {
       }
     }
     light_on_dark_ = LightOnDark(sample);
+    if (others_ > 0) warnings_.push_back(fmt::format("passed over {} files that are not images", others_));
+    const auto page_sized = [](const Picture& picture) { return std::max(picture.width, picture.height) > 600; };
+    if (!options.single_glyphs && std::ranges::any_of(sample, page_sized)) {
+      warnings_.emplace_back("each image in a folder is read as one glyph; name pages as files, not by folder");
+    }
   }
 
   std::optional<ReadTask> Next() override {
-    if (others_ > 0) {
-      const std::string warning = fmt::format("passed over {} files that are not images", std::exchange(others_, 0));
-      return FinishedTask({.warnings = {warning}}, 0);
-    }
+    if (!warnings_.empty()) return FinishedTask({.warnings = std::exchange(warnings_, {})}, 0);
     if (next_ == files_.size()) return std::nullopt;
     const File& file = files_[next_++];
     auto read = [file, light_on_dark = light_on_dark_, &options = options_] {
@@ -102,6 +107,7 @@ class GlyphImagesSource : public Source {
   const ReadOptions& options_;
   std::vector<File> files_;
   std::size_t others_ = 0;
+  std::vector<std::string> warnings_;
   std::size_t next_ = 0;
   bool light_on_dark_ = false;
 };

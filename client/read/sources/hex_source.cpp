@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "client/read/refuse.h"
 #include "client/read/sources/source.h"
 #include "client/read/text/labels_file.h"
@@ -11,6 +13,12 @@ namespace glyphd {
 namespace {
 
 constexpr std::size_t kCodeDigits = 64;
+
+// As a spreadsheet quotes a cell.
+std::string Unquoted(std::string_view cell) {
+  if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return std::string(cell);
+  return boost::algorithm::replace_all_copy(std::string(cell.substr(1, cell.size() - 2)), R"("")", R"(")");
+}
 
 class HexSource : public Source {
  public:
@@ -36,19 +44,25 @@ class HexSource : public Source {
  private:
   void AddLine(std::string_view line, std::size_t number) {
     if (line.empty() || line[0] == '#') return;
-    if (line.starts_with("0x") || line.starts_with("0X")) line.remove_prefix(2);
-    const std::string_view digits = line.substr(0, line.find_first_of(" \t,;"));
+    const std::string_view first = line.substr(0, line.find_first_of(" \t,;"));
+    const std::string code = Unquoted(first);
+    const std::string_view digits =
+        std::string_view(code).substr(code.starts_with("0x") || code.starts_with("0X") ? 2 : 0);
     Record record;
     bool valid = digits.size() == kCodeDigits;
     for (std::size_t pair = 0; valid && pair < record.cells.size(); ++pair) {
-      const char* first = &digits[2 * pair];
-      valid = std::from_chars(first, first + 2, record.cells[pair], 16).ptr == first + 2;
+      const char* start = &digits[2 * pair];
+      valid = std::from_chars(start, start + 2, record.cells[pair], 16).ptr == start + 2;
     }
     if (!valid) RefuseInput("line {}: \"{:.70}\" is not a code of {} hexadecimal digits", number, digits, kCodeDigits);
     records_.push_back(record);
-    if (line.size() <= kCodeDigits + 1) return;
+    std::string_view label = TrimBlanks(line.substr(first.size()));
+    // After a blank, a comma on its own is the label.
+    const bool separated = label.starts_with(',') || label.starts_with(';');
+    if (separated && (label.size() > 1 || line.size() == first.size() + 1)) label = TrimBlanks(label.substr(1));
+    if (label.empty()) return;
     labels_.resize(records_.size());
-    labels_.back() = CheckedLabel(TrimBlanks(line.substr(kCodeDigits + 1)), number);
+    labels_.back() = CheckedLabel(Unquoted(label), number);
   }
 
   const ReadOptions& options_;

@@ -10,6 +10,8 @@
 namespace glyphd {
 namespace {
 
+constexpr int kTellingPalePlaces = 4;
+
 class PageSource : public Source {
  public:
   PageSource(const std::filesystem::path& path, const ReadOptions& options)
@@ -38,8 +40,13 @@ class PageSource : public Source {
                  boxes = std::move(boxes), &options = options_] {
       Chunk chunk;
       try {
-        const Image ink = Binarise(DecodeImage(path, page, options.max_pixels));
+        const auto [ink, pale_places] = Binarise(DecodeImage(path, page, options.max_pixels));
         chunk = boxes ? CutAtBoxes(*ink, *boxes, options.crops) : CutIntoGlyphs(*ink, options.crops);
+        if (pale_places >= kTellingPalePlaces) {
+          chunk.warnings.push_back(
+              fmt::format("marks in {} places are too pale beside the rest to be read; if they are text, darken them",
+                          pale_places));
+        }
       } catch (const Error& error) {
         chunk.error = error.what();
       }

@@ -32,7 +32,7 @@ std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const Read
     return folder || options.single_glyphs ? OpenGlyphImages(path, options) : OpenPages(path, options);
   }
   if (starts_with({"\x93NUMPY"}) || extension == ".npy") return OpenNpy(path, options);
-  if (starts_with({"\0\1\0\0"sv, "OTTO", "true", "ttcf", "wOFF", "STARTFONT", "\1fcp"}) ||
+  if (starts_with({"\0\1\0\0"sv, "OTTO", "true", "ttcf", "wOFF", "wOF2", "STARTFONT", "\1fcp"}) ||
       path.string().ends_with(".pcf.gz")) {
     refuse_labels();
     return OpenFont(path, options);

@@ -43,6 +43,7 @@ std::vector<Result> RightAnswers(const Snapshot& library, const Question& questi
     }
   };
   std::vector<std::future<void>> shares;
+  shares.reserve(threads);
   for (std::size_t first = 0; first < threads; ++first)
     shares.push_back(std::async(std::launch::async, answer_from, first));
   for (std::future<void>& share : shares) share.get();

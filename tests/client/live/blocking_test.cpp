@@ -76,6 +76,7 @@ TEST_F(Live, SendsAnyCommandAndGoesOnAfterAnError) {
 TEST_F(Live, GivesEachThreadItsOwnAnswers) {
   std::atomic<int> wrong = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (unsigned first = 0; first < 8; ++first) {
     threads.emplace_back([&, first] {
       for (unsigned i = first; i < first + 200; ++i) wrong += client.Score("shades", Shade(i)).id != i % kEntries;
@@ -90,6 +91,7 @@ TEST_F(Live, SingleRequestsShareBatches) {
   const auto batches = [&] { return std::stoull(client.Call(Info()).at("batches_total")); };
   const auto before = batches();
   std::vector<std::future<Result>> answers;
+  answers.reserve(kRequests);
   // While the client's thread is held in a callback, the requests gather.
   std::promise<void> all_given;
   client.Start(Ping(), [given = all_given.get_future().share()](const std::exception_ptr&, Reply&&) { given.wait(); });

@@ -162,3 +162,15 @@ def test_it_names_a_missing_daemon_and_outlasts_a_restart(client, daemon):
         daemon.start()
         assert waiting.result() == range(90, 91)
     assert client.add("book", REQUESTS[:1]) == range(91, 92)
+
+
+def test_learning_without_a_bound_makes_more_than_one_cluster(client):
+    client.create("clusters", model=oracle.MODEL)
+    assert client.learn("clusters", REQUESTS[[0, 1, 0]])[["id", "score"]].tolist() == [(0, 250), (1, 250), (0, 0)]
+
+
+def test_a_refused_connection_says_why(start_daemon):
+    daemon = start_daemon("--backend", "host", "--max-connections", 1)
+    with glyphd.Client(daemon.address) as first, pytest.raises(glyphd.LimitError, match="max_connections"):
+        first.ping()
+        glyphd.Client(daemon.address).ping()

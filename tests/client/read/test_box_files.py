@@ -59,6 +59,12 @@ def test_the_sixth_field_chooses_the_page(tmp_path):
     assert "page 1: its .box file has no box" in done.stderr
 
 
+def test_labelled_boxes_without_ink_get_a_warning(page):
+    assert (
+        "no ink in 1 of its 2 boxes, the first on line 2" in run_encode(with_boxes(page, " 1 2 3 4\na 1 2 3 4")).stderr
+    )
+
+
 def test_an_oversize_box_is_counted(tmp_path):
     Image.new("1", (2200, 50), 1).save(tmp_path / "wide.png")
     done = run_encode(with_boxes(tmp_path / "wide.png", "a 0 0 2100 9\nb 5 5 5 5\n"))

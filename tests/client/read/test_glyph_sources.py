@@ -41,6 +41,8 @@ def test_a_folder_is_labelled_by_subfolder_and_agrees_with_a_stack(stack, tmp_pa
     done = run_encode(tmp_path / "glyphs")
     assert done.returncode == 1 and len(done.stdout.splitlines()) == 6
     assert "bad.png" in done.stderr and "passed over 1 " in done.stderr
+    (tmp_path / "glyphs/1.box").touch()
+    assert "it is a page" in run_encode(tmp_path / "glyphs").stderr
 
 
 def test_a_collection_tells_its_polarity_where_one_image_cannot(tmp_path):
@@ -140,6 +142,8 @@ def test_hex_lines(tmp_path):
     )
     assert column("record", path, "--chunk", 3) == [code + "00" * 8 + "ff" * 8 for code in codes]
     assert column("label", path, "--chunk", 3) == ["", "a cat", "dog", ""]
+    path.write_text(f'"{codes[0]}","Smith, ""J"""\n{codes[1]} , a\n{codes[2]} ,\n{codes[3]},\n')
+    assert column("label", path) == ['Smith, "J"', "a", ",", ""]
     for bad in codes[1][1:], codes[1] + "0", "-" + codes[1][1:], codes[1][1:] + "g":
         path.write_text(f"{codes[0]}\n{bad}\n")
         assert "line 2" in refusal(path)

@@ -44,6 +44,7 @@ BLACK_AND_WHITE = {
     "left.tif": turned(BITS, 6, TURN.ROTATE_90, **G4),
     "right.tif": turned(PAGE, 8, TURN.ROTATE_270),
     "colour-left.tif": turned(PAGE.convert("RGB"), 6, TURN.ROTATE_90),
+    "colour-right.tif": turned(PAGE.convert("RGB"), 8, TURN.ROTATE_270),
     "big.tif": (PAGE, {"big_tiff": True}),
     "cmyk.tif": (PAGE.convert("CMYK"), {"compression": "tiff_lzw"}),
     "CAPITALS.TIF": (BITS, {}),
@@ -99,6 +100,33 @@ def test_a_dim_noisy_unevenly_lit_photograph_is_binarised(tmp_path):
         tmp_path / "a.jpg"
     )
     assert len(encode(tmp_path / "a.jpg")) == GLYPHS
+
+
+def test_a_jpeg_is_turned_as_its_exif_tag_says(tmp_path):
+    turns = [TURN.FLIP_LEFT_RIGHT, TURN.ROTATE_180, TURN.FLIP_TOP_BOTTOM, TURN.TRANSPOSE]
+    turns += [TURN.ROTATE_90, TURN.TRANSVERSE, TURN.ROTATE_270]
+    PAGE.save(tmp_path / "a.png")
+    for orientation, turn in enumerate(turns, 2):
+        exif = Image.Exif()
+        exif[274] = orientation
+        PAGE.transpose(turn).save(tmp_path / "a.jpg", quality=100, exif=exif)
+        assert encode(tmp_path / "a.jpg") == encode(tmp_path / "a.png"), orientation
+
+
+def test_print_too_pale_to_read_gets_a_warning(tmp_path):
+    GREY.save(tmp_path / "even.png")
+    page = np.vstack([GREY, GREY, 255 - (255 - np.asarray(GREY)) * 0.45])
+    Image.fromarray(page.astype(np.uint8)).save(tmp_path / "faded.png")
+    assert "too pale" in run_encode(tmp_path / "faded.png").stderr
+    assert "too pale" not in run_encode(tmp_path / "even.png").stderr
+
+
+def test_damage_within_a_g4_page_is_not_read_as_paper(tmp_path):
+    BITS.save(tmp_path / "a.tif", **G4)
+    damaged = bytearray((tmp_path / "a.tif").read_bytes())
+    damaged[500:504] = b"\x00\x80\x00\x80"
+    (tmp_path / "a.tif").write_bytes(damaged)
+    assert "damaged" in refusal(tmp_path / "a.tif")
 
 
 def test_blank_pages_are_no_error(tmp_path):

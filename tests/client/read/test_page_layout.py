@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from support.daemon import Daemon
 from support.pages import FONT, LINES, draw_page, encode, rows_of, run_encode
 
@@ -112,3 +112,11 @@ def test_the_scanned_spread(test_data):
     assert on_the_right == sorted(on_the_right)
     assert 1200 < sum(on_the_right) < 1600 and 1200 < len(rows) - sum(on_the_right) < 1600
     assert {row["page"] for row in rows} == {"0"}
+
+
+def test_a_rule_across_a_tightly_cropped_page_costs_no_letters(read):
+    page = draw_page(MORE * 4)[0]
+    left, top, right, bottom = ImageOps.invert(page).getbbox()
+    page = page.crop((left, 0, right, bottom))
+    ImageDraw.Draw(page).rectangle((0, top - 30, page.width, top - 28), 0)
+    assert read(page)[0] == MORE * 4
