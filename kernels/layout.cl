@@ -5,7 +5,8 @@
 // 2c, and column c of the second half at byte 2c + 1, so that even and odd bytes widen into columns in order.
 // An unused column has no classes. engine/opencl/layout.h holds the same structures for the host.
 //
-// Set when the program is built: LANES; TILE_REQUESTS, the requests scored together against one leaf.
+// Set when the program is built: LANES; STEP (tile_dot.cl); TILE_REQUESTS, the requests scored together against one
+// leaf.
 
 #define INLINE static inline __attribute__((always_inline))
 #define METRICS 7
@@ -93,9 +94,9 @@ typedef struct {
   union {
     ulong words[8];
     uchar bytes[64];
-  } rows;             // 16 x level: the 32 first cells of the pairs, then the 32 second ones
-  uint low[METRICS];  // Each in all four bytes; an unknown metric spans 0 to 255
-  uint high[METRICS];
+  } rows;       // 16 x level: the 32 first cells of the pairs, then the 32 second ones
+  uint low[8];  // Each in all four bytes; an unknown metric spans 0 to 255
+  uint high[8];
   uint end;  // The limit, as an index
   ushort classes;
   bool far;     // Whether its best match so far is a poor one

@@ -6,22 +6,24 @@
 // 8 x the sum of squared levels + 15 x the sum of the l, and what comes out is 8 x the distance, modulo 65,536. That
 // wraps only for glyphs that differ in most of their ink, and wrapping can only lower a bound.
 //
-// A lane of a vector holds STEP bytes of one record: 4 with vpdpbusd (LANES = 64), 2 with vpmaddubsw (LANES = 32).
-// For each STEP bytes of the records a leaf has STEP vectors. With 2, they are the first and second half of the
-// columns; with 4, the even and odd columns of the first half, then those of the second.
+// A lane of a vector holds STEP bytes of one record, and for each STEP bytes of the records a leaf has two vectors.
+// With 2 (vpmaddubsw, 256 bits) they are the first and second half of the columns; with 4 (vpdpbusd, 512 bits), the
+// even and the odd ones. LANES is 32 in both, since the sieve skips more with small leaves.
 
-#if LANES == 64
-#define STEP 4
-typedef Longs Products;
+typedef uchar Factors __attribute__((ext_vector_type(16 * STEP)));
+typedef uint Quads __attribute__((ext_vector_type(4 * STEP)));
+
+#if STEP == 4
+typedef Quads Products;
 
 // `left` is taken as unsigned bytes, `right` as signed ones.
-INLINE Products AddProducts(Products sums, Bytes left, Bytes right) {
+INLINE Products AddProducts(Products sums, Factors left, Factors right) {
 #if NATIVE
   // PoCL does not enable VNNI even where the processor has it, so there is no builtin; the host has checked CPUID.
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(left), "v"(right));
 #else
   for (uint shift = 0; shift < 32; shift += 8) {
-    sums += (AS(Longs, left) >> shift & 255) * (AS(Longs, right) >> shift & 255);
+    sums += (AS(Quads, left) >> shift & 255) * (AS(Quads, right) >> shift & 255);
   }
 #endif
   return sums;
@@ -29,14 +31,14 @@ INLINE Products AddProducts(Products sums, Bytes left, Bytes right) {
 
 INLINE void Spread(Pairs bytes, uint* steps) { *(Pairs*)steps = bytes; }
 
-INLINE Bounds InColumns(const Products* sums) {
-  return (Bounds){AS(Words, (sums[0] & 0xFFFF) | sums[1] << 16), AS(Words, (sums[2] & 0xFFFF) | sums[3] << 16)};
+INLINE Bounds InColumns(Products even, Products odd) {
+  const Products both = (even & 0xFFFF) | odd << 16;
+  return (Bounds){AS(Words, both.lo), AS(Words, both.hi)};
 }
 #else
-#define STEP 2
 typedef Words Products;
 
-INLINE Products AddProducts(Products sums, Bytes left, Bytes right) {
+INLINE Products AddProducts(Products sums, Factors left, Factors right) {
   return sums + AS(Words, __builtin_ia32_pmaddubsw256(AS(Signed32, left), AS(Signed32, right)));
 }
 
@@ -47,7 +49,7 @@ INLINE void Spread(Pairs bytes, uint* steps) {
   ((Pairs*)steps)[1] = AS(Pairs, words.s8899aabbccddeeff);
 }
 
-INLINE Bounds InColumns(const Products* sums) { return (Bounds){sums[0], sums[1]}; }
+INLINE Bounds InColumns(Products first, Products second) { return (Bounds){first, second}; }
 #endif
 
 // The sum of the squares of 64 bytes, each from 0 to 15.
@@ -66,24 +68,25 @@ INLINE void Prime(Query* query) {
 
 INLINE void BoundLeaf(global const Costs* costs, global const Leaf* leaf, const Query* queries, const uint count,
                       Bounds* bounds) {
-  Products products[TILE_REQUESTS][STEP] = {0};
-#pragma unroll 4
+  Products products[TILE_REQUESTS][2][2] = {0};  // vpdpbusd is slow to give its sum, so it gets two a vector
+#pragma unroll 8
   for (uint step = 0; step < 32 / STEP; ++step) {
 #pragma unroll
-    for (uint part = 0; part < STEP; ++part) {
-      const Bytes pairs = Row(leaf->cells[STEP * step + part]);
+    for (uint part = 0; part < 2; ++part) {
+      const Factors pairs = ((global const Factors*)leaf->cells)[2 * step + part];
 #pragma unroll
       for (uint r = 0; r < count; ++r) {
-        products[r][part] = AddProducts(products[r][part], pairs, AS(Bytes, (Longs)queries[r].factors[0][step]));
-        products[r][part] =
-            AddProducts(products[r][part], AS(Bytes, (Longs)queries[r].factors[1][step]), LowHalves(pairs));
+        Products* sums = products[r][part];
+        sums[0] = AddProducts(sums[0], pairs, AS(Factors, (Quads)queries[r].factors[0][step]));
+        sums[STEP / 4] =
+            AddProducts(sums[STEP / 4], AS(Factors, (Quads)queries[r].factors[1][step]), pairs & (uchar)15);
       }
     }
   }
   global const Words* norms = (global const Words*)leaf->norms;
 #pragma unroll
   for (uint r = 0; r < count; ++r) {
-    const Bounds sums = InColumns(products[r]);
+    const Bounds sums = InColumns(products[r][0][0] + products[r][0][1], products[r][1][0] + products[r][1][1]);
     const Bounds squares = {(norms[0] + queries[r].norm - sums.first) >> 3,
                             (norms[1] + queries[r].norm - sums.second) >> 3};
     bounds[r] = Finish(costs, &leaf->traits, &queries[r], queries[r].far, Scale(squares, costs->square_weight));

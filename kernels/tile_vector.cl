@@ -7,7 +7,7 @@
 // Set when the program is built: GROUP_PAIRS; NATIVE, to refuse a device whose vectors are narrower than LANES.
 // Without it such a device does a wide shuffle in halves, which lets every variant be tested anywhere.
 
-#if !defined(__AVX2__) || (NATIVE && LANES == 64 && !defined(__AVX512BW__))
+#if !defined(__AVX2__) || (NATIVE && (LANES == 64 || STEP == 4) && !defined(__AVX512BW__))
 #error "the device lacks this instruction set"
 #endif
 

@@ -24,17 +24,13 @@ INLINE uint CountBelow(const Scan* scan, uint id) {
 
 INLINE void Begin(const Scan* scan, uint position, Query* query) {
   global const Record* request = scan->requests + position;
-#pragma unroll
-  for (uint word = 0; word < 4; ++word) {
-    query->rows.words[word] = request->cells[word] & 0xF0F0F0F0F0F0F0F0;
-    query->rows.words[4 + word] = request->cells[word] << 4 & 0xF0F0F0F0F0F0F0F0;
-  }
-#pragma unroll
-  for (uint metric = 0; metric < METRICS; ++metric) {
-    const uint known = -(request->known >> metric & 1);
-    query->low[metric] = request->metrics[metric] * 0x01010101u & known;
-    query->high[metric] = query->low[metric] | ~known;
-  }
+  const ulong4 cells = vload4(0, request->cells);
+  vstore4(cells & 0xF0F0F0F0F0F0F0F0, 0, query->rows.words);
+  vstore4(cells << 4 & 0xF0F0F0F0F0F0F0F0, 1, query->rows.words);
+  const uint8 known = -((uint8)request->known >> (uint8)(0, 1, 2, 3, 4, 5, 6, 7) & 1);
+  const uint8 low = convert_uint8(vload8(0, request->metrics)) * 0x01010101u & known;
+  vstore8(low, 0, query->low);
+  vstore8(low | ~known, 0, query->high);
   query->end = request->limit > scan->ids[scan->launch.entries - 1] ? UINT_MAX : CountBelow(scan, request->limit);
   query->classes = request->classes;
   query->worst = KeyOf(request->bound, 0);

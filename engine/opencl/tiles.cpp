@@ -13,7 +13,7 @@ namespace {
 template <std::size_t kLanes>
 class TilePacker {
  public:
-  TilePacker(const Segment& segment, TileShape::Cells cells) : segment_(segment), cells_(cells) {
+  TilePacker(const Segment& segment, std::size_t step) : segment_(segment), step_(step) {
     leaves_.reserve(segment.Size() / kLanes + 1);
   }
 
@@ -47,16 +47,13 @@ class TilePacker {
   }
 
   void SetCells(layout::Leaf<kLanes>& leaf, std::size_t column, const Record& record) const {
-    if (cells_ == TileShape::Cells::kRows) {
+    if (step_ == 1) {
       for (std::size_t pair = 0; pair < kCells / 2; ++pair) leaf.cells[pair][ByteOf(column)] = record.cells[pair];
       return;
     }
-    constexpr std::size_t kStep = kLanes / 16;
-    constexpr std::size_t kHalf = kLanes / 2;
-    const std::size_t part = column / kHalf * (kStep / 2) + column % (kStep / 2);
-    const std::size_t lane = column % kHalf / (kStep / 2);
-    for (std::size_t pair = 0; pair < kCells / 2; pair += kStep) {
-      std::copy_n(&record.cells[pair], kStep, &leaf.cells[pair + part][lane * kStep]);
+    const std::size_t start = step_ * (step_ == 2 ? column : column % 2 * (kLanes / 2) + column / 2);
+    for (std::size_t pair = 0; pair < kCells / 2; pair += step_) {
+      std::copy_n(&record.cells[pair], step_, &leaf.cells[pair + start / kLanes][start % kLanes]);
     }
   }
 
@@ -116,7 +113,7 @@ class TilePacker {
   }
 
   const Segment& segment_;
-  TileShape::Cells cells_;
+  std::size_t step_;
   std::vector<layout::Node<kLanes>> nodes_;
   std::vector<layout::Leaf<kLanes>> leaves_;
   std::vector<Tiles::Entries> leaf_entries_;
@@ -147,8 +144,8 @@ std::vector<std::uint8_t> PackPlanes(const std::vector<Record>& records, std::si
 }  // namespace
 
 Tiles PackTiles(const Device& device, const Segment& segment, const TileShape& shape) {
-  Tiles tiles = shape.lanes == 32 ? TilePacker<32>(segment, shape.cells).Pack(device)
-                                  : TilePacker<64>(segment, shape.cells).Pack(device);
+  Tiles tiles = shape.lanes == 32 ? TilePacker<32>(segment, shape.step).Pack(device)
+                                  : TilePacker<64>(segment, shape.step).Pack(device);
   tiles.planes = shape.bit_planes ? device.Upload(PackPlanes(segment.records, shape.lanes)) : device.Upload(nullptr, 0);
   tiles.records = device.Upload(segment.records);
   tiles.ids = device.Upload(segment.ids);

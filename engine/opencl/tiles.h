@@ -11,10 +11,8 @@
 namespace glyphd {
 
 struct TileShape {
-  enum class Cells { kRows, kSteps };  // As in layout.cl, or as in tile_dot.cl
-
-  std::uint32_t lanes;  // 32 or 64
-  Cells cells;
+  std::uint32_t lanes;      // 32 or 64
+  std::uint32_t step = 1;   // A record's bytes that stand together: 1 as in layout.cl, or 2 or 4 as in tile_dot.cl
   bool bit_planes = false;  // For scan_bits.cl
 };
 

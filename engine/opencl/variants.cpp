@@ -34,6 +34,15 @@ bool HasInstructions(const Device& device, Instructions instructions) {
 #endif
 }
 
+// Zen 4 does a 512-bit operation in two halves, so tiles of 64 gain nothing there, and the sieve skips less with them.
+bool HalvesWideVectors() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amdfam19h") != 0;
+#else
+  return false;
+#endif
+}
+
 bool AnyTables(const Tables& /*tables*/) { return true; }
 bool SquaredCells(const Tables& tables) { return SquareWeight(tables).has_value(); }
 
@@ -41,12 +50,13 @@ KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*t
                           KernelVariant::Space space) {
   space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
                 {"scan_requests", {64, 16, 32, 128}},
-                {"tile_requests", kernel.shape.lanes == 64 ? std::vector{4U, 2U, 3U} : std::vector{2U, 3U, 4U}},
+                {"tile_requests", needs >= Instructions::kAvx512 ? std::vector{4U, 2U, 3U} : std::vector{2U, 3U, 4U}},
                 {"work_group_size", {1, 4}}});
-  const auto fit = [needs, takes](const Device& device, const Tables& tables) {
+  const bool outrun = kernel.shape.lanes == 64 && !kernel.shape.bit_planes && HalvesWideVectors();
+  const auto fit = [needs, takes, outrun](const Device& device, const Tables& tables) {
     if (!takes(tables) || !HasInstructions(device, std::min(needs, Instructions::kAvx2)))
       return KernelVariant::Fit::kNone;
-    return HasInstructions(device, needs) ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
+    return HasInstructions(device, needs) && !outrun ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
   };
   const auto make = [kernel, needs](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
     WalkKernel here = kernel;
@@ -57,7 +67,6 @@ KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*t
 }
 
 std::vector<KernelVariant> ListVariants() {
-  using Cells = TileShape::Cells;
   const auto program = [](std::string_view shared, std::string_view tile_scorer, std::string_view scan) {
     return fmt::format("{}{}{}{}{}{}", embedded::kLayoutSource, shared, tile_scorer, embedded::kCollectSource, scan,
                        embedded::kWalkSource);
@@ -71,24 +80,23 @@ std::vector<KernelVariant> ListVariants() {
   const KernelVariant::Space one_group = {{"group_pairs", {32}}, {"tile_requests", {1}}};
   const KernelVariant::Space groups = {{"group_pairs", {2, 1, 4}}};
 
-  KernelVariant portable_gpu =
-      WalkVariant({"portable-gpu", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables,
-                  {{"requests_per_item", {1, 2, 4}},
-                   {"scan_requests", {4}},
-                   {"tile_requests", {1, 2, 4}},
-                   {"work_group_size", {32, 64, 128}}});
+  KernelVariant portable_gpu = WalkVariant({"portable-gpu", portable, {32}}, Instructions::kAny, AnyTables,
+                                           {{"requests_per_item", {1, 2, 4}},
+                                            {"scan_requests", {4}},
+                                            {"tile_requests", {1, 2, 4}},
+                                            {"work_group_size", {32, 64, 128}}});
   portable_gpu.fit = [](const Device& device, const Tables& /*tables*/) {
     return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kNone;
   };
   const std::vector<KernelVariant> walks = {
-      WalkVariant({"hamming-avx512", bits, {64, Cells::kRows, true}}, Instructions::kAvx512, IsHamming, one_group),
-      WalkVariant({"hamming-avx2", bits, {32, Cells::kRows, true}}, Instructions::kAvx2, IsHamming, one_group),
-      WalkVariant({"dot-vnni", dot, {64, Cells::kSteps}}, Instructions::kVnni, SquaredCells, {}),
-      WalkVariant({"shuffle-avx512", shuffle, {64, Cells::kRows}}, Instructions::kAvx512, AnyTables, groups),
-      WalkVariant({"dot-avx2", dot, {32, Cells::kSteps}}, Instructions::kAvx2, SquaredCells, {}),
-      WalkVariant({"shuffle-avx2", shuffle, {32, Cells::kRows}}, Instructions::kAvx2, AnyTables, groups),
+      WalkVariant({"hamming-avx512", bits, {64, 1, true}}, Instructions::kAvx512, IsHamming, one_group),
+      WalkVariant({"hamming-avx2", bits, {32, 1, true}}, Instructions::kAvx2, IsHamming, one_group),
+      WalkVariant({"dot-vnni", dot, {32, 4}}, Instructions::kVnni, SquaredCells, {}),
+      WalkVariant({"shuffle-avx512", shuffle, {64}}, Instructions::kAvx512, AnyTables, groups),
+      WalkVariant({"dot-avx2", dot, {32, 2}}, Instructions::kAvx2, SquaredCells, {}),
+      WalkVariant({"shuffle-avx2", shuffle, {32}}, Instructions::kAvx2, AnyTables, groups),
       portable_gpu,
-      WalkVariant({"portable", portable, {32, Cells::kRows}}, Instructions::kAny, AnyTables, {}),
+      WalkVariant({"portable", portable, {32}}, Instructions::kAny, AnyTables, {}),
   };
   std::vector<KernelVariant> variants = GpuVariants();
   variants.insert(variants.end(), walks.begin(), walks.end());

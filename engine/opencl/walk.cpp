@@ -14,8 +14,8 @@ namespace {
 
 cl::Kernel BuildWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning) {
   std::string options =
-      fmt::format("-DLANES={} -DNATIVE={:d} -DTILE_REQUESTS={} -DSCAN_REQUESTS={}", kernel.shape.lanes, kernel.native,
-                  tuning.at("tile_requests"), tuning.at("scan_requests"));
+      fmt::format("-DLANES={} -DSTEP={} -DNATIVE={:d} -DTILE_REQUESTS={} -DSCAN_REQUESTS={}", kernel.shape.lanes,
+                  kernel.shape.step, kernel.native, tuning.at("tile_requests"), tuning.at("scan_requests"));
   if (tuning.contains("group_pairs")) options += fmt::format(" -DGROUP_PAIRS={}", tuning.at("group_pairs"));
   return {device.Build(kernel.source, options), "answer"};
 }
