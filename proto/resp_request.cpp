@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -14,6 +16,7 @@ namespace {
 constexpr std::size_t kSmallestRead = 4 * 1024;
 constexpr std::size_t kLargestRead = 256 * 1024;
 constexpr std::size_t kLargeWord = 32 * 1024;
+constexpr std::size_t kHugePage = 2 * 1024 * 1024;
 constexpr std::size_t kLargestStep = 1024 * 1024;
 constexpr std::size_t kMostDigits = 18;
 constexpr std::size_t kWordsWorthKeeping = 4096;
@@ -35,6 +38,15 @@ constexpr char kTlsHandshake = 0x16;
 }
 
 std::size_t RecordsToHold(std::size_t bytes) { return (bytes + sizeof(Record) - 1) / sizeof(Record); }
+
+// Faulting in small pages would add a twentieth to the time that the records take to score.
+void PreferHugePages(std::vector<Record>& storage) {
+  void* start = storage.data();
+  std::size_t bytes = storage.capacity() * sizeof(Record);
+  if (bytes > 8 * kHugePage && std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
 
 }  // namespace
 
@@ -68,6 +80,7 @@ std::span<char> RequestParser::Space() {
     std::vector<Record>& storage = command_.large_.back().storage;
     if (storage.size() * sizeof(Record) == large_filled_) {
       const std::size_t step = std::clamp(large_filled_, 2 * kLargeWord, kLargestStep);
+      if (large_filled_ < kHugePage && large_filled_ + step >= kHugePage) PreferHugePages(storage);
       storage.resize(RecordsToHold(std::min(large_size_, large_filled_ + step)));
     }
     return {reinterpret_cast<char*>(storage.data()) + large_filled_,

@@ -1,5 +1,6 @@
 #include "engine/backend/supervisor_pocl.h"
 
+#include <sched.h>
 #include <spdlog/spdlog.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -32,12 +33,20 @@ std::string CacheFolderFault(const std::filesystem::path& folder) {
   return {};
 }
 
+bool MayUseEveryCore() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 }  // namespace
 
 void PreparePoclEnvironment() {
   static std::once_flag once;
   std::call_once(once, [] {
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    // Threads that are free to move often wake on one core, which halves the speed of a launch of a few milliseconds.
+    // PoCL pins its n-th thread to the n-th core, so that suits only a process that has them all.
+    if (MayUseEveryCore() && std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
     const std::filesystem::path folder = PoclCacheFolder();
     if (const std::string fault = CacheFolderFault(folder); !fault.empty()) {
       spdlog::warn("PoCL cannot run kernels: its cache folder {} {}. Set POCL_CACHE_DIR to another folder",

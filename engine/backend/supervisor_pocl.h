@@ -8,7 +8,7 @@
 namespace glyphd {
 
 // To be called before the first OpenCL call, and before other threads start. It keeps PoCL from installing a SIGFPE
-// handler, and warns of a cache folder that PoCL cannot use. What the user has set stays.
+// handler, pins its threads, and warns of a cache folder that PoCL cannot use. What the user has set stays.
 void PreparePoclEnvironment();
 
 // The first device with `name` in its name; for an empty one, the first GPU or else the first device.

@@ -49,7 +49,7 @@ void PrepareProcess() {
 
   // A file job takes and frees megabytes for each command. Kept by the allocator, they cost no page faults next time.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
 int WaitForSignal(std::chrono::milliseconds patience) { return WaitFor(AwaitedSignals(), patience); }

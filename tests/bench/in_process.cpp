@@ -9,6 +9,7 @@
 
 #include "engine/backend/host.h"
 #include "engine/backend/opencl.h"
+#include "engine/backend/supervisor_pocl.h"
 #include "engine/question/question.h"
 
 namespace glyphd {
@@ -55,6 +56,7 @@ void SerialLearn(const char* toml, const Record* requests, std::size_t count, Re
 // `variant` is "host", a kernel's name, or empty for the pick; `tunable` may be empty.
 void* OpenContender(const char* toml, const Record* library, std::size_t size, const char* variant, bool sieve,
                     const char* tunable, std::uint32_t value) {
+  PreparePoclEnvironment();
   auto contender = std::make_unique<Contender>(nullptr, Snapshot(Model::Parse(toml), ""));
   contender->library.Add({library, size});
   const Model& model = contender->library.GetModel();

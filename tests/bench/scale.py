@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from in_process import Contender, serial_score
 from race import Entrant, at_most, duration, race, table
+from rig import bulk, command
 from throughput import in_process
 
 
@@ -41,13 +42,21 @@ def scale(rig):
     restart(rig)
     small, expected = rig.library("squared", 1024), rig.expected["squared"]
     idle = memory(rig.daemon, "VmRSS")
-    rows, times = [], []
-    for factor in (1, 10):
-        job = rig.packed("job", small, np.tile(expected, factor), np.tile(rig.requests, factor))
-        times.append(race([job], rig.rounds)["job"])
-        peak = f"peak {(memory(rig.daemon, 'VmHWM') - idle) / 1e6:.0f} MB above idle"
-        rows.append([f"{factor * len(expected):,} requests × 1,024", duration(times[-1]), peak])
-    rows[-1][1] += ", " + at_most(times[1] / times[0], 10)
+    once, reply = command("SCORE", small, rig.requests.tobytes()), bulk(expected.tobytes())
+    count = len(expected)
+    ways = [
+        rig.through_socket(f"{count:,} requests × 1,024", once, reply),
+        rig.through_socket(f"{10 * count:,}, in ten commands", once * 10, reply * 10),
+        rig.packed(f"{10 * count:,}, in one command", small, np.tile(expected, 10), np.tile(rig.requests, 10)),
+    ]
+    peaks = []
+    for way in ways:
+        race([way], 1)
+        peaks.append(f"peak {(memory(rig.daemon, 'VmHWM') - idle) / 1e6:.0f} MB above idle")
+    times = race(ways, 3 * rig.rounds)
+    rows = [[way, duration(seconds), peak] for (way, seconds), peak in zip(times.items(), peaks, strict=True)]
+    for row in rows[1:]:
+        row[1] += ", " + at_most(times[row[0]] / times[ways[0].name], 10)
 
     size = 1_000_000 // rig.thinning
     records = worn_copies(rig.libraries[65536], size)
