@@ -115,13 +115,17 @@ static void Offer(const Scan* scan, Pending* pending, Query* query, uint index) 
 
 // Offers the leaf's candidates, the most promising first, for as long as their bounds let them count.
 INLINE void Settle(const Scan* scan, Pending* pending, Query* query, global const Leaf* leaf, Bounds bounds) {
-  for (int least = Least(&bounds); least <= Ceiling(query); least = Least(&bounds)) {
-    const uint column = Take(&bounds, least);
+  if (Least(&bounds) > Ceiling(query)) return;
+  Bounds tickets = Tickets(bounds);
+  for (uint ticket = Least(&tickets); BoundOf(ticket) <= Ceiling(query); ticket = NextTicket(&tickets, ticket)) {
+    const int least = BoundOf(ticket);
+    const uint column = ticket % LANES;
     const uint index = leaf->traits.first_index[column];
     if (scan->launch.has_groups) {
       global const uint* groups = scan->groups + (leaf - scan->leaves) * LANES;
       if (KeyOf(least, index) < KeyToBeat(scan, query, groups[column])) Offer(scan, pending, query, index);
-      DropAbove(&bounds, KeyToBeat(scan, query, groups[column]) >> 32, groups, groups[column]);
+      const uint last = CodeOf(KeyToBeat(scan, query, groups[column]) >> 32) * LANES + LANES - 1;
+      DropAbove(&tickets, last, groups, groups[column]);
     } else if (KeyOf(least, index) < query->worst) {
       Offer(scan, pending, query, index);
     }

@@ -15,6 +15,19 @@
 #define MAX_OPEN_NODES 48
 #define MIXED UINT_MAX  // The group of a box whose entries are not all of one group
 
+// A ticket is 16 bits that put a tile's columns in order: a code for the bound, times LANES, plus the column. No two
+// are equal, so the next in order is found without striking the last one out. The code is the bound itself while that
+// is small, and then goes up by one for each 2 x LANES. Only NEVER gets the code that BoundOf turns back into NEVER.
+#define FINE_CODES (32768 / LANES - 16)
+
+INLINE uint CodeOf(uint bound) { return min(bound, FINE_CODES + (bound + 1) / (2 * LANES)); }
+
+// No higher than the bound that the ticket was made from; at least NEVER for a number past all tickets.
+INLINE int BoundOf(uint ticket) {
+  const int code = ticket / LANES;
+  return max(code, (code - FINE_CODES) * 2 * LANES - 1);
+}
+
 typedef struct {
   ulong cells[4];
   uchar metrics[METRICS];

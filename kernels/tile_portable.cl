@@ -61,18 +61,27 @@ INLINE int Least(const Bounds* bounds) {
   return least;
 }
 
-// The first column whose bound is `least`, which then becomes NEVER.
-INLINE uint Take(Bounds* bounds, int least) {
-  uint column = 0;
-  while (column < LANES - 1 && bounds->columns[column] != least) ++column;
-  bounds->columns[column] = NEVER;
-  return column;
+// Each column's ticket in place of its bound.
+INLINE Bounds Tickets(Bounds bounds) {
+  for (uint column = 0; column < LANES; ++column) {
+    bounds.columns[column] = CodeOf(bounds.columns[column]) * LANES + column;
+  }
+  return bounds;
 }
 
-// Sets to NEVER the bounds above `score` in the columns of one group.
-INLINE void DropAbove(Bounds* bounds, ushort score, global const uint* groups, uint group) {
+// The least ticket above `last`, which is below NEVER; if there is none, NEVER or more.
+INLINE uint NextTicket(const Bounds* tickets, uint last) {
+  uint next = NEVER;
   for (uint column = 0; column < LANES; ++column) {
-    if (groups[column] == group && bounds->columns[column] > score) bounds->columns[column] = NEVER;
+    next = min(next, tickets->columns[column] > last ? (uint)tickets->columns[column] : NEVER);
+  }
+  return next;
+}
+
+// Sets to NEVER the tickets above `last` in the columns of one group.
+INLINE void DropAbove(Bounds* tickets, ushort last, global const uint* groups, uint group) {
+  for (uint column = 0; column < LANES; ++column) {
+    if (groups[column] == group && tickets->columns[column] > last) tickets->columns[column] = NEVER;
   }
 }
 

@@ -148,32 +148,24 @@ INLINE Bounds BoundNode(global const Costs* costs, global const Node* node, cons
 
 INLINE int Least(const Bounds* bounds) { return __builtin_reduce_min(MIN(bounds->first, bounds->second)); }
 
-// Two bits for each of the columns that hold `value`.
-INLINE ulong Holding(Words columns, ushort value) {
-  const Bytes equal = AS(Bytes, columns == value);
-#if LANES == 32
-  return (uint)__builtin_ia32_pmovmskb256(AS(Signed32, equal));
-#else
-  return (uint)__builtin_ia32_pmovmskb256(AS(Signed32, equal.lo)) |
-         (ulong)__builtin_ia32_pmovmskb256(AS(Signed32, equal.hi)) << 32;
-#endif
+// As CodeOf; the bound is halved first, rounding up, since one more than NEVER does not fit.
+INLINE Words TicketsOf(Words bounds, Words columns) {
+  const Words coarse = (bounds - (bounds >> (ushort)1)) / (ushort)LANES + (ushort)FINE_CODES;
+  return MIN(bounds, coarse) * (ushort)LANES | columns;
 }
 
-INLINE uint Take(Bounds* bounds, int least) {
-  const ulong first = Holding(bounds->first, least);
-  const ulong second = Holding(bounds->second, least);
-#if LANES == 32
-  const ushort column = __builtin_ctzl(first | second << 32) / 2;
-#else
-  const ushort column = (__builtin_ctzl(first != 0 ? first : second) + (first != 0 ? 0 : 64)) / 2;
-#endif
-  bounds->first |= AS(Words, COLUMNS == column);
-  bounds->second |= AS(Words, COLUMNS + (ushort)(LANES / 2) == column);
-  return column;
+INLINE Bounds Tickets(Bounds bounds) {
+  return (Bounds){TicketsOf(bounds.first, COLUMNS), TicketsOf(bounds.second, COLUMNS + (ushort)(LANES / 2))};
 }
 
-INLINE void DropAbove(Bounds* bounds, ushort score, global const uint* groups, uint group) {
+// The lower tickets wrap round to the top.
+INLINE uint NextTicket(const Bounds* tickets, uint last) {
+  const ushort first = last + 1;
+  return first + __builtin_reduce_min(MIN(tickets->first - first, tickets->second - first));
+}
+
+INLINE void DropAbove(Bounds* tickets, ushort last, global const uint* groups, uint group) {
   global const WordIndexes* halves = (global const WordIndexes*)groups;
-  bounds->first |= __builtin_convertvector(halves[0] == group, Words) & AS(Words, bounds->first > score);
-  bounds->second |= __builtin_convertvector(halves[1] == group, Words) & AS(Words, bounds->second > score);
+  tickets->first |= __builtin_convertvector(halves[0] == group, Words) & AS(Words, tickets->first > last);
+  tickets->second |= __builtin_convertvector(halves[1] == group, Words) & AS(Words, tickets->second > last);
 }

@@ -1,9 +1,8 @@
 // The kernel. Each work-item takes Launch::requests_per_item requests at a time until none are left, and answers each
 // in one of three ways: down the sieve, by a scan of every leaf together with its neighbours, or from its shortlist.
 //
-// Set when the program is built: SCAN_REQUESTS, the most requests that share one pass over the leaves.
-
-#define CACHED_BYTES (256 * 1024)
+// Set when the program is built: SCAN_REQUESTS, the most requests that share one pass over the leaves; CACHED_KIB, the
+// size of the leaves past which it pays to fetch each one ahead.
 
 // How many of the segment's ids are below `id`.
 INLINE uint CountBelow(const Scan* scan, uint id) {
@@ -40,10 +39,10 @@ INLINE void Begin(const Scan* scan, uint position, Query* query) {
   Prime(query);
 }
 
-// The nodes that a request has opened, with the bounds of the children that it has not yet taken.
+// The nodes that a request has opened, with their children's tickets and the first that it has not yet taken.
 typedef struct {
-  Bounds bounds[MAX_OPEN_NODES];
-  int least[MAX_OPEN_NODES];
+  Bounds tickets[MAX_OPEN_NODES];
+  uint next[MAX_OPEN_NODES];
   global const Node* nodes[MAX_OPEN_NODES];
 } Frontier;
 
@@ -56,19 +55,18 @@ typedef struct {
 // Takes the child with the lowest bound; or, where the frontier is nearly full, the lowest of the newest node.
 INLINE Step NextStep(const Scan* scan, const Query* query, Frontier* frontier, uint* open) {
   const uint roomy = scan->launch.best_first_nodes;
-  while (*open > roomy && frontier->least[*open - 1] > Ceiling(query)) --*open;
+  while (*open > roomy && BoundOf(frontier->next[*open - 1]) > Ceiling(query)) --*open;
   uint choice = NEVER << 8;
 #pragma unroll 1
   for (uint slot = *open > roomy ? *open - 1 : 0; slot < *open; ++slot) {
-    choice = min(choice, frontier->least[slot] << 8 | slot);
+    choice = min(choice, frontier->next[slot] << 8 | slot);
   }
-  const int least = choice >> 8;
+  const uint ticket = choice >> 8;
+  const int least = BoundOf(ticket);
   if (least > Ceiling(query)) return (Step){LONG_MAX, IS_LEAF, MIXED};
   const uint slot = choice & 255;
-  Bounds bounds = frontier->bounds[slot];
-  const uint column = Take(&bounds, least);
-  frontier->bounds[slot] = bounds;
-  frontier->least[slot] = Least(&bounds);
+  const uint column = ticket % LANES;
+  frontier->next[slot] = NextTicket(&frontier->tickets[slot], ticket);
   global const Node* node = frontier->nodes[slot];
   // A bound equal to the best score can still hide a lower id, so the key has the tile's first index.
   return (Step){KeyOf(least, node->traits.first_index[column]), node->children[column],
@@ -89,16 +87,16 @@ INLINE uint Sift(const Scan* scan, Pending* pending, Query* query) {
     if (worth_it && (step.tile & IS_LEAF) == 0) {
       global const Node* node = scan->nodes + step.tile;
       Prefetch(node->traits.first_index, 8 * LANES);
-      const Bounds bounds = BoundNode(scan->costs, node, query);
-      frontier.bounds[open] = bounds;
-      frontier.least[open] = Least(&bounds);
+      const Bounds tickets = Tickets(BoundNode(scan->costs, node, query));
+      frontier.tickets[open] = tickets;
+      frontier.next[open] = Least(&tickets);
       frontier.nodes[open] = node;
-      open += frontier.least[open] <= Ceiling(query);
+      open += BoundOf(frontier.next[open]) <= Ceiling(query);
     }
     // A leaf adds nothing to the frontier, so the next tile can be on its way from memory while it is scored.
     next = NextStep(scan, query, &frontier, &open);
     if (worth_it && (step.tile & IS_LEAF) != 0) {
-      if (scan->launch.leaves * sizeof(Leaf) > CACHED_BYTES) {
+      if (scan->launch.leaves * sizeof(Leaf) > CACHED_KIB * 1024) {
         Prefetch(next.tile & IS_LEAF ? (global const void*)(scan->leaves + (next.tile & ~IS_LEAF))
                                      : (global const void*)(scan->nodes + next.tile),
                  sizeof(Leaf));

@@ -49,6 +49,7 @@ bool SquaredCells(const Tables& tables) { return SquareWeight(tables).has_value(
 KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*takes)(const Tables&),
                           KernelVariant::Space space) {
   space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
+                {"cached_kib", {8192, 256}},
                 {"scan_requests", {64, 16, 32, 128}},
                 {"tile_requests", needs >= Instructions::kAvx512 ? std::vector{4U, 2U, 3U} : std::vector{2U, 3U, 4U}},
                 {"work_group_size", {1, 4}}});
@@ -82,6 +83,7 @@ std::vector<KernelVariant> ListVariants() {
 
   KernelVariant portable_gpu = WalkVariant({"portable-gpu", portable, {32}}, Instructions::kAny, AnyTables,
                                            {{"requests_per_item", {1, 2, 4}},
+                                            {"cached_kib", {8192}},
                                             {"scan_requests", {4}},
                                             {"tile_requests", {1, 2, 4}},
                                             {"work_group_size", {32, 64, 128}}});

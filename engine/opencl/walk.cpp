@@ -14,8 +14,9 @@ namespace {
 
 cl::Kernel BuildWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning) {
   std::string options =
-      fmt::format("-DLANES={} -DSTEP={} -DNATIVE={:d} -DTILE_REQUESTS={} -DSCAN_REQUESTS={}", kernel.shape.lanes,
-                  kernel.shape.step, kernel.native, tuning.at("tile_requests"), tuning.at("scan_requests"));
+      fmt::format("-DLANES={} -DSTEP={} -DNATIVE={:d} -DTILE_REQUESTS={} -DSCAN_REQUESTS={} -DCACHED_KIB={}",
+                  kernel.shape.lanes, kernel.shape.step, kernel.native, tuning.at("tile_requests"),
+                  tuning.at("scan_requests"), tuning.at("cached_kib"));
   if (tuning.contains("group_pairs")) options += fmt::format(" -DGROUP_PAIRS={}", tuning.at("group_pairs"));
   return {device.Build(kernel.source, options), "answer"};
 }
@@ -139,7 +140,10 @@ class Walk final : public Backend {
     // Work-items take their requests from a counter, so a processor needs only one item for each of its threads.
     const std::size_t most_items = group_size_ * device_.info.compute_units * (device_.info.gpu ? 16 : 1);
     launch.requests = scan.requests.size();
-    launch.requests_per_item = std::clamp<std::size_t>(launch.requests / most_items, 1, requests_per_item_);
+    // A launch lasts until its last helping is done, so a helping is a small part of an item's share.
+    const std::size_t share = launch.requests / most_items;
+    launch.requests_per_item =
+        std::clamp<std::size_t>(std::max(share / 32, std::min<std::size_t>(share / 2, 16)), 1, requests_per_item_);
     launch.sieve = sieve_ && tiles.depth < layout::kMaxOpenNodes ? 1 : 0;
     launch.entries = scan.segment.Size();
     launch.leaves = tiles.leaf_entries.size();

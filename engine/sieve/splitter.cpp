@@ -7,6 +7,7 @@ namespace glyphd {
 namespace {
 
 constexpr std::size_t kPairs = kCells / 2;
+constexpr std::size_t kSmallSegment = 4096;
 
 template <std::size_t kSize>
 float Dot(const std::array<float, kSize>& left, const std::array<float, kSize>& right) {
@@ -39,18 +40,21 @@ Splitter::Splitter(std::span<const Record> records, const Tables& tables) : reco
     cell_cost += static_cast<float>(tables.cell[level][level + kStep] + tables.cell[level + kStep][level]);
   }
   cell_cost /= kLevels - kStep;
+  // A box is tight only along an axis that cuts follow, and a deep tree has cuts to spare for the few metrics.
+  const float emphasis = records.size() > kSmallSegment ? 1.5F : 1;
   std::fill_n(weights_.begin(), kCells, 1.0F);
   for (std::size_t metric = 0; metric < kMetrics; ++metric) {
     const auto& costs = tables.metrics[metric];
     weights_[kCells + metric] =
+        emphasis *
         std::sqrt(static_cast<float>(costs[kMaxDifference + kStep] + costs[kMaxDifference - kStep]) / cell_cost);
   }
 }
 
 void Splitter::TakeSample(std::span<const std::uint32_t> indexes) {
   // A small segment can afford to look at all its entries.
-  const std::size_t size =
-      std::min(indexes.size(), std::clamp<std::size_t>(indexes.size() / 8, records_.size() <= 4096 ? 1024 : 64, 1024));
+  const std::size_t size = std::min(
+      indexes.size(), std::clamp<std::size_t>(indexes.size() / 8, records_.size() <= kSmallSegment ? 1024 : 64, 1024));
   sample_.resize(size);
   Point mean{};
   for (std::size_t taken = 0; taken < size; ++taken) {

@@ -89,7 +89,7 @@ def curves(rig):
     rows = [[f"{batch:,}", *(f"{rates[size][batch]:,.0f}" for size in rates)] for batch in batches]
     table("Requests a second against batch size, in process", ["Batch", *(f"{size:,} entries" for size in rates)], rows)
 
-    contenders = {n: Contender(text, rig.libraries[1024], requests_per_item=n) for n in (1, 4, 16, 128, 1024, 16384)}
+    contenders = {n: Contender(text, rig.libraries[1024], requests_per_item=n) for n in (1, 4, 16, 128, 1024)}
     times = race(
         [in_process(*way, everything, rig.expected["squared"], repeats=3) for way in contenders.items()], rig.rounds
     )
