@@ -48,7 +48,8 @@ class DistrustfulSupervisor final : public Supervisor {
     changed_.notify_one();
     keeper_.join();
     // OpenCL cannot cancel a launch, and would wait for it before it lets go of the queue.
-    if (status_.hung) std::ignore = device_.release();
+    [[maybe_unused]] static Backend* volatile abandoned = nullptr;  // Tells a leak checker that this is meant
+    if (status_.hung) abandoned = device_.release();
   }
 
   [[nodiscard]] std::string_view Name() const override { return device_ ? device_->Name() : host_->Name(); }
