@@ -9,7 +9,8 @@ void RequireNats() {
               "this build has no NATS support: install libnats-dev and build with -DGLYPHD_NATS=ON");
 }
 
-std::unique_ptr<Broker> ConnectBroker(const std::string& /*urls*/, const char* /*client_name*/) {
+std::unique_ptr<Broker> ConnectBroker(const std::string& /*urls*/, const char* /*client_name*/,
+                                      std::chrono::milliseconds /*patience*/) {
   RequireNats();
   return nullptr;
 }

@@ -66,6 +66,7 @@ class Broker {
 void RequireNats();
 // `urls` is one URL, or those of a cluster with commas between. Throws Error: kWrongPass if the server refuses the
 // credentials, kInvalid for a malformed URL. No message shows the credentials.
-std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name);
+std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name,
+                                      std::chrono::milliseconds patience = std::chrono::seconds(2));
 
 }  // namespace glyphd::job

@@ -233,7 +233,8 @@ class NatsBroker final : public Broker {
 
 void RequireNats() {}
 
-std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name) {
+std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name,
+                                      std::chrono::milliseconds patience) {
   std::vector<std::string> servers;
   std::istringstream list(urls);
   for (std::string server; std::getline(list, server, ',');) servers.push_back(server);
@@ -252,7 +253,7 @@ std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* clien
        {natsOptions_SetServers(options, pointers.data(), static_cast<int>(pointers.size())),
         natsOptions_SetName(options, client_name), natsOptions_SetMaxReconnect(options, -1),
         natsOptions_SetReconnectWait(options, kReconnectWaitMs), natsOptions_SetPingInterval(options, kPingIntervalMs),
-        natsOptions_SetSendAsap(options, true)}) {
+        natsOptions_SetSendAsap(options, true), natsOptions_SetTimeout(options, patience.count())}) {
     CheckNats(status, "take its options");
   }
 

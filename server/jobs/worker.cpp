@@ -28,7 +28,7 @@ void StoreReply(job::Broker& broker, const job::Message& chunk, std::string_view
 JobWorker::JobWorker(std::string url, const Catalog& catalog, Answerer answer)
     : url_(std::move(url)), catalog_(catalog), answer_(std::move(answer)) {
   try {
-    job::ConnectBroker(url_, "glyphd");
+    job::ConnectBroker(url_, "glyphd", std::chrono::milliseconds(10));  // Only to have the URL parsed
   } catch (const Error& error) {
     if (error.Kind() == ErrorKind::kInvalid) throw;  // Trying again cannot mend it
   }

@@ -21,11 +21,10 @@ void Hub::Leave(std::uint64_t id) {
 }
 
 void Hub::Send(std::uint64_t id, Letter letter) {
-  std::unique_lock lock(mutex_);
+  // It rings under the lock, since a hub may end as soon as its last letter is delivered.
+  const std::lock_guard lock(mutex_);
   letters_.emplace_back(id, std::move(letter));
-  const bool first = letters_.size() == 1;
-  lock.unlock();
-  if (first) ring_();
+  if (letters_.size() == 1) ring_();
 }
 
 void Hub::Deliver() {
@@ -33,10 +32,10 @@ void Hub::Deliver() {
   std::set<std::uint64_t> touched;
   std::unique_lock lock(mutex_);
   for (std::size_t left = letters_.size(), written = 0; left > 0 && written < kBytesPerDelivery; --left) {
-    const auto [id, letter] = std::move(letters_.front());
+    auto [id, letter] = std::move(letters_.front());
     letters_.pop_front();
     lock.unlock();
-    written += HandOver(id, letter);
+    written += HandOver(id, std::exchange(letter, nullptr));
     touched.insert(id);
     lock.lock();
   }

@@ -126,7 +126,12 @@ void Questions::SendRun() {
                     (job_.question.kind == Question::Kind::kScores && shape_.form == ReplyForm::kText);
   const ReplyQueue::Place place = replies_.Open();
   Run& run = away_[place];
-  run = {.shape = std::exchange(shape_, {}), .read_at = read_at_, .max_reply = max_reply, .commands_away = commands};
+  run = {.shape = std::exchange(shape_, {}),
+         .read_at = read_at_,
+         .max_reply = max_reply,
+         .bytes = std::max(reply_bytes_, text_results_ * sizeof(Result)),
+         .commands_away = commands};
+  away_bytes_ += run.bytes;
   if (keep) run.copy = job_;
   Submit(place, std::exchange(job_, {}));
 }
@@ -181,15 +186,22 @@ void Questions::Finish(ReplyQueue::Place place, const Job::Outcome& outcome) {
   }
   services_.RecordAnswered(run.commands_done, std::chrono::steady_clock::now() - run.read_at);
   replies_.Close(place);
+  away_bytes_ -= run.bytes;
   away_.erase(found);
 }
 
 void Questions::Abandon(const Error& error) {
-  for (const auto& [place, run] : std::exchange(away_, {})) {
+  for (const auto& [place, run] : away_) {
     const auto counts = std::span(run.shape.counts).subspan(run.commands_done);
     Write(replies_.At(place), run.shape, counts, error, nullptr, run.max_reply);
     replies_.Close(place);
   }
+  Forget();
+}
+
+void Questions::Forget() {
+  away_.clear();
+  away_bytes_ = 0;
 }
 
 void Questions::Write(ReplyWriter& out, const RunShape& shape, std::span<const std::uint32_t> counts,

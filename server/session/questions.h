@@ -42,13 +42,18 @@ class Questions {
   void Finish(ReplyQueue::Place place, const Job::Outcome& outcome);
   // Answers every question that is away with this error; their outcomes are then ignored.
   void Abandon(const Error& error);
-  void Forget() { away_.clear(); }
+  void Forget();
+  // Whether so many answers are on their way that the next questions should wait until some are written.
+  [[nodiscard]] bool Backlogged() const { return away_bytes_ >= kMostAwayBytes; }
 
  private:
+  static constexpr std::size_t kMostAwayBytes = 32 * 1024 * 1024;
+
   struct Run {
     RunShape shape;
     std::chrono::steady_clock::time_point read_at;
     std::size_t max_reply;
+    std::size_t bytes;        // Of its answers, as far as they can be foreseen
     std::optional<Job> copy;  // Kept where the reply, or asking again in parts, needs the requests
     std::size_t commands_done = 0;
     std::size_t records_done = 0;
@@ -78,6 +83,7 @@ class Questions {
   bool may_try_now_ = false;
   std::chrono::steady_clock::time_point read_at_;
   std::map<ReplyQueue::Place, Run> away_;
+  std::size_t away_bytes_ = 0;
 };
 
 }  // namespace glyphd

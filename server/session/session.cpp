@@ -86,6 +86,7 @@ bool Session::Advance() {
   questions_.StartRead();
   const std::size_t stop = replies_.Unsent() + kReplyBytesPerTurn;
   for (std::size_t turn = 0; unparsed_ && turn < kCommandsPerTurn && replies_.Unsent() < stop; ++turn) {
+    if (questions_.Backlogged()) break;
     Command* command = NextCommand();
     if (command == nullptr) {
       unparsed_ = false;
@@ -96,7 +97,7 @@ bool Session::Advance() {
   }
   questions_.Flush();
   libraries_.clear();
-  return unparsed_ && held_ == nullptr;
+  return unparsed_ && held_ == nullptr && !questions_.Backlogged();
 }
 
 // Returns false, having done nothing, where the command has to wait for this connection's earlier changes.

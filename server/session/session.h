@@ -98,7 +98,9 @@ class Session {
   // `bytes` is about what the change holds in memory. With `text`, LEARN's results are written as TEXT.
   void Submit(Change change, std::string_view command, std::size_t bytes, bool text = false);
   // See RequestParser::NextAlike. What it takes is a command of its own, which is owed its own reply or Error.
-  bool NextAlike(std::size_t first, std::size_t second) { return !replay_ && parser_.NextAlike(first, second); }
+  bool NextAlike(std::size_t first, std::size_t second) {
+    return !replay_ && !questions_.Backlogged() && parser_.NextAlike(first, second);
+  }
   // Runs these commands before any others.
   void Replay(std::unique_ptr<Group> group) { replay_ = std::move(group); }
   void Quit();

@@ -215,3 +215,10 @@ def test_a_worker_serves_its_sockets_until_nats_comes(cluster):
     cluster.nats.start()
     cluster.expect_single_node_output(cluster.submit())
     assert PASSWORD not in worker.log()
+
+
+def test_a_malformed_url_stops_the_daemon_and_shows_no_password(tmp_path):
+    flags = ["--port", "0", "--http-port", "0", "--backend", "host", "--data-dir", tmp_path]
+    command = [BIN / "glyphd", *flags, "--nats", "nats://glyphd:secret@127.0.0.1:port"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1 and "not a NATS address" in done.stderr and "secret" not in done.stderr

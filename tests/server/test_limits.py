@@ -232,6 +232,12 @@ def test_pipelined_text_is_written_as_it_is_sent(serve):
     assert wire.must("PING") == "PONG"
 
 
+def test_a_pipeline_with_large_answers_is_taken_in_stages_and_answered_whole(serve):
+    _, wire = serve(size=20000)
+    commands = [("SCORES", "book", oracle.records(1)), ("PING",)] * 5 + [("SCORES", "book", oracle.records(1))] * 1200
+    assert wire.pipeline(*commands) == [wire.must(*commands[0]), "PONG"] * 5 + [wire.must(*commands[0])] * 1200
+
+
 def test_a_full_queue_of_changes_pauses_reading_and_loses_none(serve):
     _, wire = serve("--max-queued-bytes", "16KiB")
     assert wire.pipeline(*[("ADD", "book", oracle.records(1))] * 3000) == list(range(64, 3064))

@@ -57,9 +57,10 @@ class HexSource : public Source {
     if (!valid) RefuseInput("line {}: \"{:.70}\" is not a code of {} hexadecimal digits", number, digits, kCodeDigits);
     records_.push_back(record);
     std::string_view label = TrimBlanks(line.substr(first.size()));
-    // After a blank, a comma on its own is the label.
+    // After a blank, a comma or semicolon belongs to the label, unless a blank follows it too.
     const bool separated = label.starts_with(',') || label.starts_with(';');
-    if (separated && (label.size() > 1 || line.size() == first.size() + 1)) label = TrimBlanks(label.substr(1));
+    if (separated && (label.size() == line.size() - first.size() || label.find_first_of(" \t") == 1))
+      label = TrimBlanks(label.substr(1));
     if (label.empty()) return;
     labels_.resize(records_.size());
     labels_.back() = CheckedLabel(Unquoted(label), number);
