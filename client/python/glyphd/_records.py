@@ -86,12 +86,13 @@ def levels(glyphs: ArrayLike) -> NDArray[np.uint8]:
 def for_sending(
     glyphs: ArrayLike, bound: ArrayLike | None = None, needed: Iterable[str] = ("classes", "bound", "limit")
 ) -> NDArray[np.void]:
-    """Warns where one of the `needed` fields was left at zero throughout."""
+    """Warns of any record without classes, and of another `needed` field that was left at zero throughout."""
     array = np.asarray(glyphs)
     if array.dtype != RECORD or bound is not None:
         array = records(array, bound=bound)
     for name in needed:
-        if array.size and not array[name].any() and (name != "bound" or bound is None):
+        filled = array[name].all() if name == "classes" else array[name].any()
+        if array.size and not filled and (name != "bound" or bound is None):
             advice = f"records whose `{name}` is 0 match nothing; glyphd.records(cells) fills in the defaults"
             warnings.warn(advice, stacklevel=3)
             break

@@ -174,3 +174,11 @@ def test_a_refused_connection_says_why(start_daemon):
     with glyphd.Client(daemon.address) as first, pytest.raises(glyphd.LimitError, match="max_connections"):
         first.ping()
         glyphd.Client(daemon.address).ping()
+
+
+@pytest.mark.parametrize(("field", "rows"), [("classes", slice(1)), ("bound", slice(None)), ("limit", slice(None))])
+def test_fields_left_at_zero_get_a_warning(client, field, rows):
+    requests = REQUESTS.copy()
+    requests[field][rows] = 0
+    with pytest.warns(UserWarning, match=f"`{field}` is 0"):
+        client.score("book", requests)
