@@ -8,14 +8,17 @@
 namespace glyphd {
 namespace {
 
-bool TouchesEdge(const Rect& box, const Rect& page, int percent) {
-  const int near = std::min(page.Width(), page.Height()) * percent / 100;
+// How close to an edge of the page a margin comes.
+int MarginReach(const Rect& page) { return std::min(page.Width(), page.Height()) * 3 / 100; }
+
+bool TouchesEdge(const Rect& box, const Rect& page) {
+  const int near = MarginReach(page);
   return box.left <= near || box.top <= near || box.right >= page.right - near || box.bottom >= page.bottom - near;
 }
 
 bool IsMargin(const Rect& box, const Rect& page) {
   const int length = std::max(box.Width(), box.Height());
-  return TouchesEdge(box, page, 3) && length > std::max(200, std::min(page.Width(), page.Height()) / 4);
+  return TouchesEdge(box, page) && length > std::max(200, std::min(page.Width(), page.Height()) / 4);
 }
 
 // The median height by ink, so that specks count for little; and no few components may outweigh the rest.
@@ -57,7 +60,7 @@ class Fringes {
   // A rule across the page reaches two edges, and runs along neither.
   void NoteEdges(const Rect& margin) {
     const int side = std::min(page_.Width(), page_.Height());
-    const int near = side * 3 / 100;
+    const int near = MarginReach(page_);
     if (margin.Height() > side / 4 && margin.left <= near) clear_.left = side / 100;
     if (margin.Height() > side / 4 && margin.right >= page_.right - near) clear_.right = page_.right - side / 100;
     if (margin.Width() > side / 4 && margin.top <= near) clear_.top = side / 100;
