@@ -7,20 +7,35 @@ glyphd_embed(kDefaultModel ${PROJECT_SOURCE_DIR}/config/default-model.toml)
 
 add_subdirectory(encoder)
 
-add_library(glyphd_model STATIC model/model.cpp)
+# Each layer uses only those before it.
+glyphd_layer(model model)
 target_link_libraries(glyphd_model PUBLIC glyphd_proto PRIVATE tomlplusplus::tomlplusplus)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/engine/(encoder|model)/")
-add_library(glyphd_engine STATIC ${sources})
+glyphd_layer(sieve sieve)
+target_link_libraries(glyphd_sieve PUBLIC glyphd_model)
+
+glyphd_layer(library library)
+target_link_libraries(glyphd_library PUBLIC glyphd_sieve Threads::Threads)
+
+glyphd_layer(scoring scoring)
+target_link_libraries(glyphd_scoring PUBLIC glyphd_library spdlog::spdlog)
+
+glyphd_layer(opencl opencl)
+target_link_libraries(glyphd_opencl PUBLIC glyphd_scoring PRIVATE OpenCL::OpenCL tomlplusplus::tomlplusplus)
+
+glyphd_layer(batching batching)
+target_link_libraries(glyphd_batching PUBLIC glyphd_opencl)
+
+glyphd_layer(store store)
+target_link_libraries(glyphd_store PUBLIC glyphd_batching PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+
+glyphd_layer(engine .)
 target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(glyphd_engine
-  PUBLIC glyphd_model glyphd_encoder Threads::Threads spdlog::spdlog
-  PRIVATE OpenCL::OpenCL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)
+target_link_libraries(glyphd_engine PUBLIC glyphd_store glyphd_batching glyphd_opencl glyphd_encoder)
 
 # The sanitizer presets compile without optimisation to save time, which these inner loops cannot afford.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0")
-  file(GLOB loops backend/host*.cpp backend/reference.cpp library/digest.cpp question/*.cpp sieve/*.cpp)
-  set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS -O1)
-  target_compile_options(glyphd_encoder PRIVATE -O1)
+  foreach(layer encoder sieve library scoring)
+    target_compile_options(glyphd_${layer} PRIVATE -O1)
+  endforeach()
 endif()

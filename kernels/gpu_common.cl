@@ -21,7 +21,7 @@ typedef struct {
   uint limit;
 } __attribute__((aligned(16))) Record;
 
-// As DeviceTables in engine/gpu/tables.h, which explains it.
+// As DeviceTables in engine/opencl/gpu_tables.h, which explains it.
 typedef struct {
   ushort cell[256];
   ushort metrics[METRICS][NO_COST + 1];

@@ -1,6 +1,6 @@
 // The filter that is a product of 8-bit matrices: by mma.sync (TENSOR_CORES), by dp4a (NVIDIA_PTX), or in plain C.
 //
-// A record is a point: its 64 levels, and for each metric a place in a plane (engine/gpu/tables.h). The squared
+// A record is a point: its 64 levels, and for each metric a place in a plane (engine/opencl/gpu_tables.h). The squared
 // distance between two points, |q|^2 + |c|^2 - 2 q.c, is at most their score. All but |q|^2 is one dot product of
 // 96 bytes, since the parts of |c|^2 ride along as digits in base 127:
 //

@@ -1,5 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(glyphd_proto STATIC ${sources})
+glyphd_layer(proto .)
 target_include_directories(glyphd_proto PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(glyphd_proto PUBLIC fmt::fmt)
 

@@ -26,7 +26,7 @@ function(glyphd_export part)
 endfunction()
 glyphd_export(base proto encoder)
 glyphd_export(client client)
-glyphd_export(engine model engine)
+glyphd_export(engine model sieve library scoring opencl batching store engine)
 install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ TYPE INCLUDE COMPONENT dev)
 write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${packaging}/glyphd-config.cmake ${PROJECT_BINARY_DIR}/glyphd-config-version.cmake

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/backend/opencl.h"
+#include "engine/opencl/opencl.h"
 #include "glyphd/error.h"
 
 namespace glyphd {

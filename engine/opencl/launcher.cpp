@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <new>
 
-#include "engine/gpu/poll.h"
+#include "engine/opencl/poll.h"
 
 namespace glyphd {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "engine/backend/backend.h"
 #include "engine/opencl/device.h"
+#include "engine/scoring/backend.h"
 
 namespace glyphd {
 

@@ -13,7 +13,7 @@
 #include "embedded/kTileShuffleSource.h"
 #include "embedded/kTileVectorSource.h"
 #include "embedded/kWalkSource.h"
-#include "engine/gpu/gpu_variants.h"
+#include "engine/opencl/gpu_variants.h"
 #include "engine/opencl/walk.h"
 #include "engine/sieve/formulas.h"
 

@@ -43,7 +43,9 @@ class Walk final : public Backend {
     TilesOf(segment);
   }
 
-  void Best(const Scan& scan, std::uint32_t k, const Column* groups, std::span<Result> results, Work& work) override {
+  void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override {
+    const std::uint32_t k = ranking.k;
+    const Column* const groups = ranking.groups;
     Prepare(scan.model, scan.segment);
     const std::lock_guard lock(mutex_);
     const Outcome outcome = Launch(scan, {.k = k}, groups, results.size_bytes(), work);

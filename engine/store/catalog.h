@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "engine/backend/backend.h"
 #include "engine/library/snapshot.h"
+#include "engine/scoring/backend.h"
 #include "glyphd/error.h"
 
 namespace glyphd {

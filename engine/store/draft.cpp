@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "engine/question/learn.h"
 #include "engine/store/dump.h"
+#include "engine/store/learn.h"
 #include "proto/library_name.h"
 
 namespace glyphd {

@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "engine/backend/backend.h"
+#include "engine/scoring/backend.h"
 #include "engine/store/versions.h"
 
 namespace glyphd {

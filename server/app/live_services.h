@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/backend/supervisor.h"
+#include "engine/batching/supervisor.h"
 #include "server/observe/telemetry.h"
 #include "server/session/services.h"
 #include "server/settings/settings.h"

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "engine/backend/supervisor.h"
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
+#include "engine/batching/supervisor.h"
 #include "engine/store/catalog.h"
 #include "server/observe/telemetry.h"
 

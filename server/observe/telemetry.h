@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
 #include "glyphd/error.h"
 
 namespace glyphd {

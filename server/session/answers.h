@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
 #include "proto/resp_writer.h"
 
 namespace glyphd {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
 #include "engine/store/catalog.h"
 
 namespace glyphd {

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "engine/backend/supervisor_pocl.h"
+#include "engine/opencl/pocl.h"
 #include "server/tools/tune.h"
 
 namespace glyphd {

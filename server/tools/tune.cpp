@@ -6,10 +6,10 @@
 #include <fstream>
 #include <set>
 
-#include "engine/backend/supervisor_pocl.h"
-#include "engine/tune/load.h"
-#include "engine/tune/search.h"
-#include "engine/tune/winners.h"
+#include "engine/opencl/pocl.h"
+#include "engine/opencl/tune_search.h"
+#include "engine/opencl/tune_winners.h"
+#include "engine/scoring/samples.h"
 #include "glyphd/error.h"
 #include "proto/npy.h"
 

@@ -7,10 +7,10 @@
 #include <span>
 #include <utility>
 
-#include "engine/backend/host.h"
-#include "engine/backend/opencl.h"
-#include "engine/backend/supervisor_pocl.h"
-#include "engine/question/question.h"
+#include "engine/batching/question.h"
+#include "engine/opencl/opencl.h"
+#include "engine/opencl/pocl.h"
+#include "engine/scoring/host.h"
 
 namespace glyphd {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <set>
 
-#include "engine/backend/host.h"
-#include "engine/backend/opencl.h"
-#include "engine/backend/reference.h"
-#include "engine/question/question.h"
+#include "engine/batching/question.h"
+#include "engine/opencl/opencl.h"
+#include "engine/scoring/host.h"
+#include "engine/scoring/reference.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {

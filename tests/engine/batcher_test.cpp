@@ -1,4 +1,4 @@
-#include "engine/batch/batcher.h"
+#include "engine/batching/batcher.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 // What is particular to the GPU kernels. agreement_test.cpp puts every kind of question to them.
 #include <gtest/gtest.h>
 
-#include "engine/backend/host.h"
-#include "engine/backend/opencl.h"
-#include "engine/gpu/tables.h"
-#include "engine/question/question.h"
+#include "engine/batching/question.h"
+#include "engine/opencl/gpu_tables.h"
+#include "engine/opencl/opencl.h"
+#include "engine/scoring/host.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "engine/library/snapshot.h"
-#include "engine/tune/load.h"
+#include "engine/scoring/samples.h"
 
 namespace glyphd {
 

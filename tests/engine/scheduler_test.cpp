@@ -1,4 +1,4 @@
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <mutex>
 #include <semaphore>
 
-#include "engine/backend/host.h"
-#include "engine/backend/reference.h"
+#include "engine/scoring/host.h"
+#include "engine/scoring/reference.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {
@@ -25,13 +25,13 @@ class GatedDevice final : public Supervisor {
   [[nodiscard]] bool OnDevice(const Model& /*model*/) const override { return true; }
   [[nodiscard]] std::chrono::duration<double, std::nano> PairTime(bool /*on_device*/) const override { return {}; }
 
-  void Best(const Scan& scan, std::uint32_t k, const Column* groups, std::span<Result> results, Work& work) override {
+  void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override {
     if (hold_next.exchange(false)) {
       held.release();
       gate.acquire();
     }
     last_requests = scan.requests.data();
-    host_->Best(scan, k, groups, results, work);
+    host_->Best(scan, ranking, results, work);
   }
   bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) override {
     return host_->Below(scan, max_matches, matches, work);

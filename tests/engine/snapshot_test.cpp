@@ -6,10 +6,10 @@
 #include <set>
 #include <tuple>
 
-#include "engine/backend/host.h"
-#include "engine/backend/opencl.h"
-#include "engine/question/learn.h"
-#include "engine/question/question.h"
+#include "engine/batching/question.h"
+#include "engine/opencl/opencl.h"
+#include "engine/scoring/host.h"
+#include "engine/store/learn.h"
 #include "glyphd/error.h"
 #include "tests/engine/random_cases.h"
 

@@ -3,11 +3,11 @@
 #include <fstream>
 #include <thread>
 
-#include "engine/backend/host.h"
-#include "engine/backend/supervisor_audit.h"
-#include "engine/tune/load.h"
-#include "engine/tune/search.h"
-#include "engine/tune/winners.h"
+#include "engine/opencl/tune_search.h"
+#include "engine/opencl/tune_winners.h"
+#include "engine/scoring/audit.h"
+#include "engine/scoring/host.h"
+#include "engine/scoring/samples.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -22,8 +22,8 @@ class TunableHost final : public Backend {
 
   [[nodiscard]] std::string_view Name() const override { return "tunable"; }
   [[nodiscard]] std::string Variant(const Model& /*model*/) const override { return "tunable"; }
-  void Best(const Scan& scan, std::uint32_t k, const Column* groups, std::span<Result> results, Work& work) override {
-    host_->Best(scan, k, groups, results, work);
+  void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override {
+    host_->Best(scan, ranking, results, work);
     if (scan.requests.size() != kLargeScan) return;
     if (tuning_["cheats"] != 0) ++results.back().score;
     if (tuning_["cheats"] == 0) std::this_thread::sleep_for(std::chrono::milliseconds(tuning_["pause"]));

@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
-#include "engine/backend/host.h"
-#include "engine/question/learn.h"
+#include "engine/scoring/host.h"
 #include "engine/store/dump.h"
+#include "engine/store/learn.h"
 #include "server/session/services.h"
 
 namespace glyphd {

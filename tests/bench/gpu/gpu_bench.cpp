@@ -13,10 +13,10 @@
 #include <sstream>
 #include <thread>
 
-#include "engine/backend/host.h"
-#include "engine/backend/opencl.h"
-#include "engine/backend/reference.h"
-#include "engine/question/question.h"
+#include "engine/batching/question.h"
+#include "engine/opencl/opencl.h"
+#include "engine/scoring/host.h"
+#include "engine/scoring/reference.h"
 #include "glyphd/error.h"
 #include "proto/npy.h"
 

@@ -2,8 +2,8 @@
 #include <atomic>
 #include <thread>
 
-#include "engine/backend/reference.h"
-#include "engine/batch/scheduler.h"
+#include "engine/batching/scheduler.h"
+#include "engine/scoring/reference.h"
 #include "tests/engine/store/store_fixture.h"
 
 namespace glyphd {
@@ -69,7 +69,7 @@ class SlowToPrepare final : public Backend {
 
   [[nodiscard]] std::string_view Name() const override { return "slow"; }
   [[nodiscard]] std::string Variant(const Model& /*model*/) const override { return "slow"; }
-  void Best(const Scan&, std::uint32_t, const Column*, std::span<Result>, Work&) override {}
+  void Best(const Scan&, const Ranking&, std::span<Result>, Work&) override {}
   bool Below(const Scan&, std::size_t, std::vector<Match>&, Work&) override { return true; }
 
   void Prepare(const Model& /*model*/, const Segment& segment) override {

@@ -14,7 +14,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/backend/host.h"
+#include "engine/scoring/host.h"
 #include "engine/store/catalog.h"
 #include "engine/store/dump.h"
 

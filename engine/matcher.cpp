@@ -1,0 +1,212 @@
+#include "glyphd/matcher.h"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <istream>
+#include <mutex>
+#include <ostream>
+
+#include "engine/batching/question.h"
+#include "engine/batching/supervisor.h"
+#include "engine/store/catalog.h"
+#include "engine/store/dump.h"
+
+namespace glyphd {
+namespace {
+
+SupervisorOptions SupervisorOptionsOf(const MatcherOptions& options) {
+  const std::map<std::string, BackendChoice> choices = {{"auto", BackendChoice::kAuto},
+                                                        {"opencl", BackendChoice::kOpenCl},
+                                                        {"host", BackendChoice::kHost},
+                                                        {"reference", BackendChoice::kReference}};
+  const auto choice = choices.find(options.backend);
+  if (choice == choices.end()) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("no backend named '{}': use auto, opencl, host or reference", options.backend));
+  }
+  return {.backend = choice->second,
+          .device = options.device,
+          .tuning_file = options.directory.empty() ? "" : options.directory / "tuning.toml"};
+}
+
+// Unless told otherwise, spdlog writes everything to standard output, which is the program's.
+void LogWarningsToStandardError() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    auto logger = std::make_shared<spdlog::logger>("glyphd", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    logger->set_level(spdlog::level::warn);
+    spdlog::set_default_logger(std::move(logger));
+  });
+}
+
+}  // namespace
+
+class Matcher::State {
+ public:
+  explicit State(const MatcherOptions& options)
+      : name_(options.library),
+        backend_(Supervisor::Start(SupervisorOptionsOf(options))),
+        catalog_({.directory = options.directory, .max_libraries = kUnlimited, .max_library_size = kUnlimited},
+                 *backend_, [this](std::size_t, const Work& work) { launches_ += work.launches; }) {
+    const std::vector<std::string> names = catalog_.Names();
+    if (!std::ranges::binary_search(names, name_)) {
+      Apply(change::Create{options.model ? Model::Parse(*options.model) : Model::Default(), options.encoder});
+    }
+    backend_->Expect(Library()->GetModel());
+  }
+
+  [[nodiscard]] std::shared_ptr<const Snapshot> Library() const { return catalog_.Get(name_); }
+
+  [[nodiscard]] Description Describe() const {
+    const auto library = Library();
+    return {library->Size(),    library->NextId(),      library->GetModel().text,
+            library->Encoder(), library->Fingerprint(), backend_->Variant(library->GetModel()),
+            launches_};
+  }
+
+  Answers Ask(const Snapshot& library, Question question, std::span<const Record> requests, const Candidates& among) {
+    if (among.ids.size() > 1 && among.ids.size() != requests.size()) {
+      throw Error(ErrorKind::kInvalid, fmt::format("{} shortlists for {} requests: give one for all, or one for each",
+                                                   among.ids.size(), requests.size()));
+    }
+    std::vector<std::uint32_t> ids;
+    std::vector<Shortlists::Range> ranges;
+    for (const std::vector<std::uint32_t>& list : among.ids) {
+      if (ids.size() + list.size() > kNoLimit) throw Error(ErrorKind::kLimit, "too many ids in one call");
+      ranges.push_back({static_cast<std::uint32_t>(ids.size()), static_cast<std::uint32_t>(list.size())});
+      ids.insert(ids.end(), list.begin(), list.end());
+    }
+    if (ranges.size() == 1) ranges.assign(requests.size(), Shortlists::Range(ranges[0]));
+    const Shortlists shortlists{ids, ranges};
+
+    question.labelled = among.labelled;
+    Work work;
+    Answers answers = Answer(*backend_, library, question, requests, among.ids.empty() ? nullptr : &shortlists, work);
+    launches_ += work.launches;
+    return answers;
+  }
+
+  Change::Outcome Apply(decltype(Change::action) action) {
+    const auto promise = std::make_shared<std::promise<Change::Outcome>>();
+    auto future = promise->get_future();
+    catalog_.Submit({.library = name_, .action = std::move(action), .done = [promise](Change::Outcome outcome) {
+                       promise->set_value(std::move(outcome));
+                     }});
+    Change::Outcome outcome = future.get();
+    if (const auto* error = std::get_if<Error>(&outcome)) throw Error(*error);
+    return outcome;
+  }
+
+ private:
+  static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
+
+  std::string name_;
+  std::atomic<std::uint64_t> launches_ = 0;
+  std::unique_ptr<Supervisor> backend_;
+  Catalog catalog_;
+};
+
+Matcher::Matcher(const MatcherOptions& options) {
+  if (options.set_up_log) LogWarningsToStandardError();
+  state_ = std::make_unique<State>(options);
+}
+
+Matcher::~Matcher() = default;
+Matcher::Matcher(Matcher&& other) noexcept = default;
+Matcher& Matcher::operator=(Matcher&& other) noexcept = default;
+
+std::vector<Result> Matcher::Score(std::span<const Record> requests, const Candidates& among) const {
+  return Top(requests, 1, false, among);
+}
+
+std::vector<Result> Matcher::Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
+                                 const Candidates& among) const {
+  if (k < 1 || k > kMaxTop) throw Error(ErrorKind::kInvalid, fmt::format("k must be from 1 to {}", kMaxTop));
+  return state_->Ask(*state_->Library(), {.k = k, .distinct = distinct}, requests, among).results;
+}
+
+std::vector<std::vector<Result>> Matcher::Within(std::span<const Record> requests, const Candidates& among) const {
+  const Answers answers = state_->Ask(*state_->Library(), {.kind = Question::Kind::kWithin}, requests, among);
+  std::vector<std::vector<Result>> lists;
+  lists.reserve(requests.size());
+  for (std::size_t start = 0; const std::size_t end : answers.ends) {
+    lists.emplace_back(answers.results.data() + std::exchange(start, end), answers.results.data() + end);
+  }
+  return lists;
+}
+
+std::vector<std::uint16_t> Matcher::Scores(std::span<const Record> requests, const Candidates& among) const {
+  return state_->Ask(*state_->Library(), {.kind = Question::Kind::kScores}, requests, among).scores;
+}
+
+std::vector<Result> Matcher::Match(const GlyphImage& image, const Candidates& among) const {
+  const auto library = state_->Library();
+  if (!library->Encoder().empty() && library->Encoder() != kEncoderName) {
+    throw Error(ErrorKind::kInvalid, fmt::format("this library's records come from the encoder '{}', not from '{}'",
+                                                 library->Encoder(), kEncoderName));
+  }
+  const Record request = Encode(image);
+  return state_->Ask(*library, {.k = 2, .distinct = true}, {&request, 1}, among).results;
+}
+
+std::uint32_t Matcher::Add(std::span<const Record> records, std::span<const std::string> labels) {
+  const auto outcome = state_->Apply(change::Add{{records.begin(), records.end()}, {labels.begin(), labels.end()}});
+  return static_cast<std::uint32_t>(std::get<std::uint64_t>(outcome));
+}
+
+std::vector<Result> Matcher::Learn(std::span<const Record> records, std::span<const std::string> labels) {
+  auto outcome = state_->Apply(change::Learn{{records.begin(), records.end()}, {labels.begin(), labels.end()}});
+  return std::move(std::get<Learned>(outcome).results);
+}
+
+std::size_t Matcher::Remove(std::span<const std::uint32_t> ids) {
+  return std::get<std::uint64_t>(state_->Apply(change::Remove{{ids.begin(), ids.end()}}));
+}
+
+void Matcher::Relabel(const std::map<std::uint32_t, std::string>& labels) {
+  change::Relabel relabel;
+  for (const auto& [id, label] : labels) relabel.labels.push_back({id, label});
+  state_->Apply(std::move(relabel));
+}
+
+void Matcher::Remodel(std::string_view model) { state_->Apply(change::Remodel{Model::Parse(model)}); }
+
+std::optional<std::string> Matcher::LabelOf(std::uint32_t id) const {
+  const auto library = state_->Library();
+  return library->Find(id) != nullptr ? std::optional<std::string>(library->Label(id)) : std::nullopt;
+}
+
+std::optional<Record> Matcher::RecordOf(std::uint32_t id) const {
+  const auto library = state_->Library();
+  const Record* record = library->Find(id);
+  return record != nullptr ? std::optional(*record) : std::nullopt;
+}
+
+Matcher::Description Matcher::Describe() const { return state_->Describe(); }
+
+void Matcher::Dump(std::ostream& out) const {
+  const auto library = state_->Library();
+  std::uint64_t cursor = 0;
+  do {
+    const DumpPage page = DumpFrom(*library, cursor);
+    out.write(page.bytes.data(), static_cast<std::streamsize>(page.bytes.size()));
+    cursor = page.next;
+  } while (cursor != 0 && out);
+  if (!out.flush()) throw Error(ErrorKind::kStorage, "cannot write the dump");
+}
+
+void Matcher::Restore(std::istream& in) {
+  change::Restore restore{.replace = true};
+  while (in) {
+    std::string& piece = restore.pages.emplace_back(kDumpPageBytes, '\0');
+    piece.resize(static_cast<std::size_t>(in.read(piece.data(), kDumpPageBytes).gcount()));
+  }
+  if (!in.eof()) throw Error(ErrorKind::kStorage, "cannot read the dump");
+  state_->Apply(std::move(restore));
+}
+
+}  // namespace glyphd

@@ -1,0 +1,60 @@
+#include "engine/opencl/pocl.h"
+
+#include <sched.h>
+#include <spdlog/spdlog.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+
+#include "engine/opencl/device.h"
+
+namespace glyphd {
+namespace {
+
+std::filesystem::path PoclCacheFolder() {
+  if (const char* folder = std::getenv("POCL_CACHE_DIR")) return folder;
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  if (caches != nullptr && *caches != '\0') return std::filesystem::path(caches) / "pocl/kcache";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::filesystem::path(home) / ".cache/pocl/kcache" : "/tmp/pocl/kcache";
+}
+
+// Empty if there is nothing wrong.
+std::string CacheFolderFault(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return "cannot be created (" + error.message() + ")";
+  if (access(folder.c_str(), W_OK | X_OK) != 0) return "is not writable";
+  struct statvfs mount{};
+  if (statvfs(folder.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) return "is mounted noexec";
+  return {};
+}
+
+bool MayUseEveryCore() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+}  // namespace
+
+void PreparePoclEnvironment() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    // Threads that are free to move often wake on one core, which halves the speed of a launch of a few milliseconds.
+    // PoCL pins its n-th thread to the n-th core, so that suits only a process that has them all.
+    if (MayUseEveryCore() && std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
+    const std::filesystem::path folder = PoclCacheFolder();
+    if (const std::string fault = CacheFolderFault(folder); !fault.empty()) {
+      spdlog::warn("PoCL cannot run kernels: its cache folder {} {}. Set POCL_CACHE_DIR to another folder",
+                   folder.string(), fault);
+    }
+  });
+}
+
+DeviceInfo ChooseDevice(const std::string& name) { return Device::Find(name).info; }
+
+}  // namespace glyphd
