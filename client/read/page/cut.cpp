@@ -41,12 +41,12 @@ double LeastWordGap(const std::vector<GlyphLine>& lines, double text_size) {
   return cut;
 }
 
-void EncodeLines(const Components& components, std::vector<GlyphLine>& lines, double text_size, bool crops,
-                 Chunk& chunk) {
+void EncodeLines(const Components& components, const PageFrame& frame, std::vector<GlyphLine>& lines, double text_size,
+                 bool crops, Chunk& chunk) {
   const double word_gap = LeastWordGap(lines, text_size);
-  const int height = components.Page().Height();
+  const int height = frame.scan_height;
   chunk.encoded = true;
-  chunk.page_width = components.Page().Width();
+  chunk.page_width = frame.scan_width;
   chunk.page_height = height;
   for (GlyphLine& line : lines) {
     const std::vector<PageGlyph>& glyphs = line.glyphs;
@@ -56,18 +56,15 @@ void EncodeLines(const Components& components, std::vector<GlyphLine>& lines, do
       if (crops) chunk.crops.push_back(ShrinkToCrop(Paint(components, glyphs[at])));
       Break before = Break::kLine;
       if (at > 0) before = -box.OverlapX(glyphs[at - 1].box) >= word_gap ? Break::kWord : Break::kNone;
-      chunk.places.push_back({{box.left, height - box.bottom, box.right, height - box.top}, before});
+      const Rect place = frame.ToScan(box);
+      chunk.places.push_back({{place.left, height - place.bottom, place.right, height - place.top}, before});
     }
   }
 }
 
-void WarnOfOversize(const std::vector<Rect>& boxes, const Rect& page, Chunk& chunk) {
-  chunk.set_aside.oversize = boxes.size();
-  if (boxes.empty()) return;
-  const Rect& box = boxes[0];
-  chunk.warnings.push_back(fmt::format("set aside {} too large to be text; the first has the box {} {} {} {}",
-                                       boxes.size() == 1 ? "1 component" : fmt::format("{} components", boxes.size()),
-                                       box.left, page.bottom - box.bottom, box.right, page.bottom - box.top));
+void WarnOfOversize(const std::vector<Rect>& boxes, const PageFrame& frame, Chunk& chunk) {
+  chunk.set_aside.oversize += boxes.size();
+  if (!boxes.empty()) chunk.warnings.push_back(OversizeWarning(boxes, frame));
 }
 
 // The components in a box, less the corners that its neighbours push into it.
@@ -95,24 +92,17 @@ bool StartsNewLine(const Rect& previous, const Rect& box, double text_size) {
 
 }  // namespace
 
-Chunk CutIntoGlyphs(Pix& ink, bool crops) {
-  const Components components(ink);
-  const double text_size = TextSize(components);
-  SortedInk sorted = SortInk(components, text_size);
-  std::vector<Piece> pieces;
-  pieces.reserve(sorted.text.size());
-  for (const int component : sorted.text) pieces.push_back({components.All()[component].box, component});
-
-  Chunk chunk{.set_aside = sorted.set_aside};
-  chunk.set_aside.specks += pieces.size();  // Until a line takes them
+Chunk CutIntoGlyphs(const Layout& layout, bool crops) {
+  const double text_size = layout.text_size;
+  Chunk chunk{.set_aside = layout.set_aside, .warnings = layout.warnings};
+  std::vector<Rect> oversize;
   std::vector<GlyphLine> lines;
-  for (const PageColumn& column : FindLines(std::move(pieces), text_size)) {
-    for (const std::vector<Piece>& members : column.lines) {
-      chunk.set_aside.specks -= members.size();
-      GlyphLine& line = lines.emplace_back(GlyphLine{Baseline(BoxesOf(members), column.slope, text_size)});
-      for (PageGlyph& glyph : JoinPieces(members, line.baseline, text_size)) {
+  for (const LayoutRegion& region : layout.regions) {
+    for (const LayoutLine& found : region.lines) {
+      GlyphLine& line = lines.emplace_back(GlyphLine{found.baseline});
+      for (PageGlyph& glyph : JoinPieces(found.pieces, line.baseline, text_size)) {
         if (!glyph.FitsEncoder()) {
-          sorted.oversize.push_back(glyph.box);
+          oversize.push_back(glyph.box);
         } else if (std::max(glyph.box.Width(), glyph.box.Height()) < 0.17 * text_size) {
           ++chunk.set_aside.specks;
         } else {
@@ -121,17 +111,17 @@ Chunk CutIntoGlyphs(Pix& ink, bool crops) {
       }
     }
   }
-  MendBrokenLetters(components, text_size, lines);
-  WarnOfOversize(sorted.oversize, components.Page(), chunk);
-  EncodeLines(components, lines, text_size, crops, chunk);
+  MendBrokenLetters(layout.components, text_size, lines);
+  WarnOfOversize(oversize, layout.frame, chunk);
+  EncodeLines(layout.components, layout.frame, lines, text_size, crops, chunk);
   return chunk;
 }
 
-Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
-  const Components components(ink);
+Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops) {
+  const Components components(*scan.ink);
   const Rect& page = components.Page();
   const double text_size = TextSize(components);
-  Chunk chunk;
+  Chunk chunk{.warnings = scan.warnings};
   std::vector<Piece> pieces;
   std::vector<Rect> oversize;
   std::vector<PageBox> given;
@@ -174,8 +164,9 @@ Chunk CutAtBoxes(Pix& ink, std::span<const LabelledBox> boxes, bool crops) {
     } while (end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
     lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});
   }
-  WarnOfOversize(oversize, page, chunk);
-  EncodeLines(components, lines, text_size, crops, chunk);
+  const PageFrame frame{page.Width(), page.Height()};
+  WarnOfOversize(oversize, frame, chunk);
+  EncodeLines(components, frame, lines, text_size, crops, chunk);
   for (std::size_t at = 0; at < given.size(); ++at) chunk.places[at].box = given[at];
   return chunk;
 }

@@ -4,15 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "client/read/page/components.h"
+#include "client/read/page/layout.h"
 
 namespace glyphd {
-
-// A component that may be text.
-struct Piece {
-  Rect box;
-  int component;
-};
 
 struct PageColumn {
   double slope = 0;                       // How far its lines fall for each pixel to the right

@@ -1,5 +1,7 @@
 #include "client/read/page/sorting.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <functional>
 
@@ -137,6 +139,13 @@ SortedInk SortInk(const Components& components, double text_size) {
     ++index;
   }
   return sorted;
+}
+
+std::string OversizeWarning(const std::vector<Rect>& boxes, const PageFrame& frame) {
+  const Rect box = frame.ToScan(boxes[0]);
+  return fmt::format("set aside {} too large to be text; the first has the box {} {} {} {}",
+                     boxes.size() == 1 ? "1 component" : fmt::format("{} components", boxes.size()), box.left,
+                     frame.scan_height - box.bottom, box.right, frame.scan_height - box.top);
 }
 
 }  // namespace glyphd

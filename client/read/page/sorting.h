@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "client/read/chunk.h"
-#include "client/read/page/components.h"
+#include "client/read/page/frame.h"
 
 namespace glyphd {
 
@@ -21,5 +21,8 @@ struct SortedInk {
 };
 
 SortedInk SortInk(const Components& components, double text_size);
+
+// For at least one box that is too large to be text.
+std::string OversizeWarning(const std::vector<Rect>& boxes, const PageFrame& frame);
 
 }  // namespace glyphd
