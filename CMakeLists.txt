@@ -19,6 +19,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 # Clang 19 reports what libstdc++ 12 itself calls inside std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 include_directories(${PROJECT_BINARY_DIR}/embedded)
 
 find_package(PkgConfig REQUIRED)
