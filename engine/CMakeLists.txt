@@ -27,7 +27,7 @@ glyphd_layer(batching batching)
 target_link_libraries(glyphd_batching PUBLIC glyphd_opencl)
 
 glyphd_layer(store store)
-target_link_libraries(glyphd_store PUBLIC glyphd_batching PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+target_link_libraries(glyphd_store PUBLIC glyphd_library PRIVATE spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
 
 glyphd_layer(engine .)
 target_include_directories(glyphd_engine PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -50,13 +50,19 @@ class Matcher::State {
   explicit State(const MatcherOptions& options)
       : name_(options.library),
         backend_(Supervisor::Start(SupervisorOptionsOf(options))),
-        catalog_({.directory = options.directory, .max_libraries = kUnlimited, .max_library_size = kUnlimited},
-                 *backend_, [this](std::size_t, const Work& work) { launches_ += work.launches; }) {
+        catalog_({.directory = options.directory,
+                  .max_libraries = kUnlimited,
+                  .max_library_size = kUnlimited,
+                  .score = [this](const std::string&, const auto& library,
+                                  std::span<const Record> requests) { return Ask(*library, {}, requests, {}).results; },
+                  .prepare = std::bind_front(&Supervisor::Prepare, backend_.get()),
+                  .new_model = std::bind_front(&Supervisor::Expect, backend_.get())}) {
+    catalog_.WaitUntilLoaded();
     const std::vector<std::string> names = catalog_.Names();
     if (!std::ranges::binary_search(names, name_)) {
       Apply(change::Create{options.model ? Model::Parse(*options.model) : Model::Default(), options.encoder});
     }
-    backend_->Expect(Library()->GetModel());
+    (void)Library();  // Throws for a damaged file
   }
 
   [[nodiscard]] std::shared_ptr<const Snapshot> Library() const { return catalog_.Get(name_); }
@@ -174,6 +180,15 @@ void Matcher::Relabel(const std::map<std::uint32_t, std::string>& labels) {
 }
 
 void Matcher::Remodel(std::string_view model) { state_->Apply(change::Remodel{Model::Parse(model)}); }
+
+void Matcher::Annotate(const std::map<std::string, std::string>& notes) { state_->Apply(change::Annotate{notes}); }
+
+std::map<std::string, std::string> Matcher::Notes(std::string_view prefix) const {
+  const auto library = state_->Library();
+  std::map<std::string, std::string> notes;
+  for (const auto& note : library->AllNotes().StartingWith(prefix)) notes.emplace(note->name, note->bytes);
+  return notes;
+}
 
 std::optional<std::string> Matcher::LabelOf(std::uint32_t id) const {
   const auto library = state_->Library();

@@ -14,7 +14,7 @@ Reply CallInTurn(Client& own, Command<Reply> command) {
   try {
     return own.Call(std::move(command));
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find("is out of turn") == std::string_view::npos) throw;
+    if (error.Kind() != ErrorKind::kOutOfTurn) throw;
     throw Error(ErrorKind::kConnection,
                 "the connection was lost between two pages; nothing has changed, so run it again");
   }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "glyphd/error.h"
+#include "proto/note_name.h"
 
 namespace glyphd::client {
 namespace {
@@ -166,6 +167,12 @@ Description AsDescription(Reply&& reply) {
   return library;
 }
 
+std::map<std::string, std::string> AsNotes(Reply&& reply) {
+  std::map<std::string, std::string> notes;
+  ForEachField(reply, [&](const std::string& name, Reply& bytes) { notes[name] = AsText(std::move(bytes)); });
+  return notes;
+}
+
 std::map<std::string, std::string> AsInfo(Reply&& reply) {
   const std::string text = AsText(std::move(reply));
   std::map<std::string, std::string> fields;
@@ -195,10 +202,11 @@ Command<std::vector<Result>> Score(std::string_view library, std::span<const Rec
 }
 
 Command<std::vector<Result>> Top(std::string_view library, unsigned k, std::span<const Record> records, bool distinct,
-                                 const Filter& filter) {
+                                 const Filter& filter, std::uint16_t margin) {
   Words words{"TOP", library};
   words.Number(k).Packed(records).Options(filter);
   if (distinct) words.Add("DISTINCT");
+  if (margin != kLoosestBound) words.Add("MARGIN").Number(margin);
   return words.Question(AsPacked<Result>);
 }
 
@@ -248,6 +256,16 @@ Command<Done> Remodel(std::string_view library, std::string_view model) {
   return Words{"REMODEL", library, model}.Change(AsDone);
 }
 
+Command<Done> Annotate(std::string_view library, const std::map<std::string, std::string>& notes,
+                       std::string_view fingerprint) {
+  Words words{"ANNOTATE", library};
+  for (const auto& [name, bytes] : notes) {
+    CheckNoteName(name);
+    words.Add(name).Add(bytes);
+  }
+  return words.If(fingerprint).Change(AsDone);
+}
+
 Command<Done> Drop(std::string_view library) { return Words{"DROP", library}.Change(AsDone); }
 
 Command<std::vector<std::optional<std::string>>> Labels(std::string_view library, std::span<const std::uint32_t> ids) {
@@ -256,6 +274,11 @@ Command<std::vector<std::optional<std::string>>> Labels(std::string_view library
 
 Command<std::vector<std::optional<Record>>> Records(std::string_view library, std::span<const std::uint32_t> ids) {
   return Words{"RECORDS", library}.Numbers(ids).Question(AsArray<AsOptional<AsOne<Record>>>);
+}
+
+Command<std::map<std::string, std::string>> Notes(std::string_view library, std::string_view prefix,
+                                                  std::string_view fingerprint) {
+  return Words{"NOTES", library, "PREFIX", prefix}.If(fingerprint).Question(AsNotes);
 }
 
 Command<Description> Describe(std::string_view library) { return Words{"DESCRIBE", library}.Question(AsDescription); }

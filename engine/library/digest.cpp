@@ -1,6 +1,6 @@
 #include "engine/library/digest.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -65,6 +65,13 @@ Digest DigestOfEntry(std::uint32_t id, const Record& record, std::string_view la
   Absorb(digest, id);
   Absorb(digest, &record, offsetof(Record, bound));
   Absorb(digest, label.data(), label.size());
+  return digest;
+}
+
+Digest DigestOfNote(std::string_view name, std::string_view bytes) {
+  Digest digest{5, 6};
+  Absorb(digest, name.data(), name.size());
+  Absorb(digest, bytes.data(), bytes.size());
   return digest;
 }
 

@@ -1,4 +1,4 @@
-// The 128-bit hashes behind a library's fingerprint. Their values are a promise: they never change.
+// The 128-bit hashes behind a library's fingerprint and its notes. They are stored, so they must never change.
 #pragma once
 
 #include <cstdint>
@@ -22,5 +22,6 @@ struct Digest {
 Digest DigestOfText(std::string_view text);
 Digest DigestOfModel(const Tables& tables, std::string_view encoder);
 Digest DigestOfEntry(std::uint32_t id, const Record& record, std::string_view label);
+Digest DigestOfNote(std::string_view name, std::string_view bytes);
 
 }  // namespace glyphd

@@ -1,12 +1,12 @@
 #include "engine/library/labels.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <array>
-#include <boost/locale/utf.hpp>
 #include <string>
 
 #include "glyphd/error.h"
+#include "proto/utf8.h"
 
 namespace glyphd {
 namespace {
@@ -36,11 +36,7 @@ void CheckLabel(std::string_view label) {
     throw Error(ErrorKind::kInvalid,
                 fmt::format("a label is at most {} bytes; one has {}", kMaxLabelBytes, label.size()));
   }
-  for (const auto* next = label.begin(); next != label.end();) {
-    if (!boost::locale::utf::is_valid_codepoint(boost::locale::utf::utf_traits<char>::decode(next, label.end()))) {
-      throw Error(ErrorKind::kInvalid, "a label is not valid UTF-8");
-    }
-  }
+  if (!IsUtf8(label)) throw Error(ErrorKind::kInvalid, "a label is not valid UTF-8");
 }
 
 std::string_view Labels::Get(std::uint32_t id) const {

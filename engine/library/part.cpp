@@ -1,36 +1,48 @@
 #include "engine/library/part.h"
 
-#include <mutex>
+#include <atomic>
 #include <string_view>
 #include <unordered_map>
+
+#include "engine/model/mutex.h"
 
 namespace glyphd {
 
 // Shared by the versions of a library in which this part is the same.
 struct Part::LabelColumns {
-  std::once_flag labelled_made;
-  Column labelled;
-  std::once_flag groups_made;
-  Column groups;
+  struct Lazy {
+    template <typename Fill>
+    const Column& Get(Fill fill) {
+      if (made) return column;
+      const Lock lock(mutex);
+      if (!made) fill(column.words);
+      made = true;
+      return column;
+    }
+
+    Mutex mutex;  // Guards `column` until it is made; after that it never changes
+    std::atomic<bool> made = false;
+    Column column;
+  };
+
+  Lazy labelled;
+  Lazy groups;
 };
 
 Part::Part(std::shared_ptr<const Segment> segment)
     : segment_(std::move(segment)), label_columns_(std::make_shared<LabelColumns>()), size_(segment_->Size()) {}
 
 const Column& Part::Labelled(const Labels& labels) const {
-  std::call_once(label_columns_->labelled_made, [&] {
-    auto& words = label_columns_->labelled.words;
+  return label_columns_->labelled.Get([&](std::vector<std::uint32_t>& words) {
     words.resize((segment_->Size() + 31) / 32);
     for (std::uint32_t index = 0; index < segment_->Size(); ++index) {
       if (Holds(index) && !labels.Get(segment_->ids[index]).empty()) words[index / 32] |= 1U << index % 32;
     }
   });
-  return label_columns_->labelled;
 }
 
 const Column& Part::Groups(const Labels& labels) const {
-  std::call_once(label_columns_->groups_made, [&] {
-    auto& words = label_columns_->groups.words;
+  return label_columns_->groups.Get([&](std::vector<std::uint32_t>& words) {
     words.resize(segment_->Size());
     std::unordered_map<std::string_view, std::uint32_t> firsts;
     for (std::uint32_t index = 0; index < segment_->Size(); ++index) {
@@ -38,8 +50,11 @@ const Column& Part::Groups(const Labels& labels) const {
       words[index] = label.empty() ? index : firsts.try_emplace(label, index).first->second;
     }
   });
-  return label_columns_->groups;
 }
+
+bool Part::HasLabelled() const { return label_columns_->labelled.made; }
+
+bool Part::HasGroups() const { return label_columns_->groups.made; }
 
 void Part::Remove(std::span<const std::uint32_t> indexes) {
   if (indexes.empty()) return;

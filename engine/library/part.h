@@ -33,6 +33,9 @@ class Part {
   [[nodiscard]] const Column& Labelled(const Labels& labels) const;
   // For each entry, the first index with the same label, or its own if it has none. Made on first use.
   [[nodiscard]] const Column& Groups(const Labels& labels) const;
+  // Whether those two would return at once, without a pass over the entries.
+  [[nodiscard]] bool HasLabelled() const;
+  [[nodiscard]] bool HasGroups() const;
 
   // `indexes` are present and distinct.
   void Remove(std::span<const std::uint32_t> indexes);

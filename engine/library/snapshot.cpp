@@ -1,6 +1,6 @@
 #include "engine/library/snapshot.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -28,7 +28,8 @@ void AppendPresent(const Part& part, std::vector<std::uint32_t>& ids, std::vecto
 
 }  // namespace
 
-Snapshot::Snapshot(std::shared_ptr<const Model> model, std::string encoder) : encoder_(std::move(encoder)) {
+Snapshot::Snapshot(std::shared_ptr<const Model> model, std::string encoder, std::size_t max_segment_entries)
+    : encoder_(std::move(encoder)), max_segment_entries_(max_segment_entries) {
   Remodel(std::move(model));
 }
 
@@ -101,7 +102,16 @@ void Snapshot::Load(std::vector<std::uint32_t> ids, std::vector<Record> records,
     records.insert(records.begin(), tail_records.begin(), tail_records.end());
     parts_.pop_back();
   }
-  parts_.emplace_back(std::make_shared<const Segment>(std::move(ids), std::move(records), model_->tables));
+  if (ids.size() <= max_segment_entries_) {
+    parts_.emplace_back(std::make_shared<const Segment>(std::move(ids), std::move(records), model_->tables));
+    return;
+  }
+  for (std::size_t first = 0; first < ids.size(); first += max_segment_entries_) {
+    const std::size_t end = std::min(first + max_segment_entries_, ids.size());
+    parts_.emplace_back(std::make_shared<const Segment>(std::vector(ids.data() + first, ids.data() + end),
+                                                        std::vector(records.data() + first, records.data() + end),
+                                                        model_->tables));
+  }
 }
 
 std::vector<std::uint32_t> Snapshot::Remove(std::span<const std::uint32_t> ids) {
@@ -153,23 +163,30 @@ std::size_t Snapshot::SealedParts() const {
   return parts_.size() - (!parts_.empty() && parts_.back().GetSegment().Size() < kTailEntries ? 1 : 0);
 }
 
-// SealedParts() where no merge is due.
-std::size_t Snapshot::FirstPartToMerge() const {
-  std::size_t first = SealedParts();
+// Empty where no merge is due. From the back, the parts fall into runs that would each fit one segment; the first
+// run that needs a merge gets it.
+std::span<const Part> Snapshot::PartsToMerge() const {
+  std::size_t end = SealedParts();
+  std::size_t first = end;
   std::size_t later = 0;
-  for (std::size_t position = first; position-- > 0;) {
+  for (std::size_t position = end; position-- > 0;) {
     const Part& part = parts_[position];
-    const bool worn = part.Size() < part.GetSegment().Size() / 4 * 3;
-    if (worn || part.Size() < kMergeRatio * later) first = position;
+    if (part.Size() + later > max_segment_entries_) {
+      if (first < end) break;
+      first = end = position + 1;
+      later = 0;
+    }
+    const bool many_removed = part.Size() < part.GetSegment().Size() / 4 * 3;
+    if (many_removed || part.Size() < kMergeRatio * later) first = position;
     later += part.Size();
   }
-  return first;
+  return std::span(parts_).subspan(first, end - first);
 }
 
-bool Snapshot::WantsMerge() const { return FirstPartToMerge() < SealedParts(); }
+bool Snapshot::WantsMerge() const { return !PartsToMerge().empty(); }
 
 std::shared_ptr<const Segment> Snapshot::BuildMerged() const {
-  const auto parts = std::span(parts_).first(SealedParts()).subspan(FirstPartToMerge());
+  const auto parts = PartsToMerge();
   if (parts.empty()) return nullptr;
   std::size_t count = 0;
   for (const Part& part : parts) count += part.Size();

@@ -11,10 +11,14 @@
 
 #include "engine/library/digest.h"
 #include "engine/library/labels.h"
+#include "engine/library/notes.h"
 #include "engine/library/part.h"
 #include "engine/model/model.h"
 
 namespace glyphd {
+
+// No segment is larger. A segment is the unit of scoring, so this bounds a launch and a buffer on the device.
+inline constexpr std::size_t kMaxSegmentEntries = std::size_t{1} << 20U;
 
 // Views into a snapshot; they last as long as it does.
 struct Entry {
@@ -30,10 +34,11 @@ struct Relabelling {
 
 // A value whose copies share nearly all their storage. To change a library, copy its snapshot, change the copy and
 // publish it as a shared_ptr<const Snapshot>; const members are safe from any thread.
-// A change that throws Error leaves the snapshot as it was.
+// A change that throws Error leaves the snapshot as it was; after std::bad_alloc, throw the snapshot away.
 class Snapshot {
  public:
-  Snapshot(std::shared_ptr<const Model> model, std::string encoder);
+  Snapshot(std::shared_ptr<const Model> model, std::string encoder,
+           std::size_t max_segment_entries = kMaxSegmentEntries);
 
   [[nodiscard]] const Model& GetModel() const { return *model_; }
   [[nodiscard]] const std::string& Encoder() const { return encoder_; }
@@ -52,12 +57,13 @@ class Snapshot {
   // In order of id.
   [[nodiscard]] const std::vector<Part>& Parts() const { return parts_; }
   [[nodiscard]] const Labels& AllLabels() const { return labels_; }
+  [[nodiscard]] const Notes& AllNotes() const { return notes_; }
 
   // Returns the first new id. `labels` is empty or has one per record, each valid (see CheckLabel).
   // The cost follows the number of records, not the size of the library.
   std::uint32_t Add(std::span<const Record> records, std::span<const std::string> labels = {});
   // Add for stored entries. Throws unless `ids` ascend, from at least NextId() to below `next_id`.
-  // All of a library in one call gives the single segment that scores fastest.
+  // Few large calls give the few large segments that score fastest.
   void Load(std::vector<std::uint32_t> ids, std::vector<Record> records, std::span<const std::string> labels,
             std::uint32_t next_id);
   // Returns the ids that were there, ascending.
@@ -65,6 +71,9 @@ class Snapshot {
   // Throws for an unknown id or an invalid label. Of two for the same id, the later holds.
   void Relabel(std::span<const Relabelling> changes);
   void Remodel(std::shared_ptr<const Model> model);
+  // See Notes::Set.
+  void Annotate(Notes::ByName changes) { notes_.Set(std::move(changes)); }
+  void SetNotes(Notes notes) { notes_ = std::move(notes); }
 
   // Changes leave more and more segments behind. BuildMerged makes one segment out of several, without their removed
   // entries: it is slow, and meant for a background thread. ApplyMerged is quick, and puts that segment into this or
@@ -74,7 +83,7 @@ class Snapshot {
   void ApplyMerged(const std::shared_ptr<const Segment>& merged);
 
  private:
-  [[nodiscard]] std::size_t FirstPartToMerge() const;
+  [[nodiscard]] std::span<const Part> PartsToMerge() const;
   [[nodiscard]] std::size_t SealedParts() const;
   [[nodiscard]] std::size_t PartFor(std::uint32_t id) const;
 
@@ -82,6 +91,8 @@ class Snapshot {
   std::string encoder_;
   std::vector<Part> parts_;
   Labels labels_;
+  Notes notes_;
+  std::size_t max_segment_entries_;
   std::size_t size_ = 0;
   std::uint32_t next_id_ = 0;
   Digest model_digest_;

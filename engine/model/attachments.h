@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
+
+#include "engine/model/mutex.h"
 
 namespace glyphd {
 
@@ -19,7 +20,7 @@ class Attachments {
   // Null until Get has made it.
   template <typename T>
   [[nodiscard]] std::shared_ptr<const T> Find(const AttachmentKey<T>& key) const {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     const auto found = values_.find(key.serial);
     return found == values_.end() ? nullptr : std::static_pointer_cast<const T>(found->second);
   }
@@ -29,7 +30,7 @@ class Attachments {
   const T& Get(const AttachmentKey<T>& key, Make make) const {
     if (const auto found = Find(key)) return *found;
     std::shared_ptr<const void> made = std::make_shared<const T>(make());
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return *static_cast<const T*>(values_.try_emplace(key.serial, std::move(made)).first->second.get());
   }
 
@@ -39,8 +40,8 @@ class Attachments {
   }
 
  private:
-  mutable std::mutex mutex_;
-  mutable std::map<std::uint64_t, std::shared_ptr<const void>> values_;
+  mutable Mutex mutex_;
+  mutable std::map<std::uint64_t, std::shared_ptr<const void>> values_ GUARDED_BY(mutex_);
 };
 
 template <typename T>

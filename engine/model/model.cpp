@@ -1,13 +1,13 @@
 #include "engine/model/model.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
 #include "embedded/kDefaultModel.h"
+#include "engine/model/parse_toml.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -119,7 +119,7 @@ std::shared_ptr<const Model> Model::Parse(std::string_view toml) {
   }
   toml::table document;
   try {
-    document = toml::parse(toml);
+    document = ParseToml(toml);
   } catch (const toml::parse_error& error) {
     RefuseModel(error.source(), fmt::format("not valid TOML: {}", error.description()));
   }

@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "engine/library/snapshot.h"
-#include "engine/scoring/backend.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -39,6 +39,9 @@ struct Relabel {
 struct Remodel {
   std::shared_ptr<const Model> model;
 };
+struct Annotate {
+  Notes::ByName notes;  // Empty bytes delete a note
+};
 struct Restore {
   std::vector<std::string> pages;  // A whole dump (dump.h), in order, cut anywhere
   bool replace = false;
@@ -58,7 +61,7 @@ struct Change {
 
   std::string library;
   std::variant<change::Create, change::Add, change::Learn, change::Remove, change::Relabel, change::Remodel,
-               change::Restore, change::Drop>
+               change::Annotate, change::Restore, change::Drop>
       action;
   std::string if_fingerprint;         // Unless empty, kChanged if the library has another
   std::function<void(Outcome)> done;  // Called once, on the writer thread, when the change is on disk and visible
@@ -68,30 +71,45 @@ struct CatalogOptions {
   std::filesystem::path directory;  // Made where needed. Empty: the libraries live in memory only
   std::size_t max_libraries = 1024;
   std::size_t max_library_size = 50'000'000;
+
+  // Gives the best match of each request, for Learn. It runs on the writer thread, may block, and may throw Error.
+  std::function<std::vector<Result>(const std::string& library, std::shared_ptr<const Snapshot>,
+                                    std::span<const Record>)>
+      score;
+  // Optional. Readies a segment for scoring, on the upkeep thread; it may block. It is called again after each change
+  // to the segment's library, and must then be quick.
+  std::function<void(const Model&, const Segment&)> prepare;
+  // Optional. Hears of the model of each library that is loaded, created, restored or remodelled, even an empty one.
+  // It runs on the writer thread, before the change is answered, and must be quick.
+  std::function<void(const Model&)> new_model;
 };
 
 // Every member is safe from any thread.
 class Catalog {
  public:
-  // Locks the directory and loads its libraries. Throws Error if another process holds it or it cannot be used.
-  // `backend` scores for Learn, and prepares new segments; `report` is told what each Learn cost.
-  Catalog(const CatalogOptions& options, Backend& backend,
-          std::function<void(std::size_t requests, const Work&)> report = {});
+  // Locks the directory, and starts to load its libraries in the background; so the callbacks may be called at once.
+  // Throws Error if another process holds the directory or it cannot be used.
+  explicit Catalog(const CatalogOptions& options);
   // Finishes every change that it has accepted.
   ~Catalog();
   Catalog(const Catalog&) = delete;
   Catalog& operator=(const Catalog&) = delete;
 
-  // The present version. Never waits for a change. Throws kNoLibrary, or kStorage for a damaged or newer file.
+  // The present version. Never waits for a change. Throws kNoLibrary, kBusy for a library that is yet to be loaded,
+  // or kStorage for a damaged or newer file. Any thread may let go of it last: the writer does the freeing.
   [[nodiscard]] std::shared_ptr<const Snapshot> Get(std::string_view name) const;
   // Sorted; the damaged ones too.
   [[nodiscard]] std::vector<std::string> Names() const;
-  // Whether the backend has been prepared for every library that was loaded at the start.
+  // Whether every file has been loaded or refused. One that another program has open is waited for a few seconds, and
+  // after that is loaded whenever it comes free. Changes that are submitted earlier wait for this.
+  [[nodiscard]] bool Loaded() const;
+  void WaitUntilLoaded() const;
+  // Whether, besides, `prepare` has had every segment that was loaded.
   [[nodiscard]] bool Prepared() const;
   // For later changes; what is already past them stays.
   void SetLimits(std::size_t max_libraries, std::size_t max_library_size);
 
-  // Checks names, labels and limits itself.
+  // Checks names, labels and limits itself. A change that runs out of memory gets kLimit, and has no effect.
   // Never blocks. Changes take effect, and finish, in the order submitted; those that wait together share a commit.
   void Submit(Change change);
 

@@ -30,10 +30,10 @@ Error StorageFailure(std::string_view verb, const std::filesystem::path& path, c
   return {ErrorKind::kStorage, fmt::format("cannot {} {}: {}", verb, path.string(), CauseOf(failure))};
 }
 
-void RemoveWithLog(const std::filesystem::path& file) {
-  std::error_code ignored;
-  std::filesystem::remove(file, ignored);
-  std::filesystem::remove(LogOf(file), ignored);
+// Needs no memory, so it cannot fail after a change has taken effect.
+template <typename... Paths>
+void RemoveFiles(const Paths&... files) noexcept {
+  (unlink(files.c_str()), ...);
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ DataDirectory::DataDirectory(const std::filesystem::path& path) try
   if (!descriptor_.TryLock()) {
     throw Error(ErrorKind::kStorage, "it is in use by another glyphd; stop that one, or choose another directory");
   }
-  RemoveWithLog(path_ / kTransitName);
+  RemoveFiles(path_ / kTransitName, LogOf(path_ / kTransitName));
 } catch (const std::runtime_error& failure) {
   throw StorageFailure("use the data directory", path, failure);
 }
@@ -96,24 +96,33 @@ bool DataDirectory::Holds(const std::string& name) const {
 }
 
 Snapshot DataDirectory::Load(const std::string& name) const try {
-  return LibraryFile(FileOf(name)).Load();
+  return LibraryFile(FileOf(name), Database::Mode::kRead).Load();
 } catch (const std::runtime_error& failure) {
-  throw StorageFailure("load", FileOf(name), failure);
+  const std::string cause = StorageFailure("load", FileOf(name), failure).what();
+  if (const auto* error = dynamic_cast<const Error*>(&failure); error != nullptr && error->Kind() == ErrorKind::kBusy) {
+    throw Error(ErrorKind::kBusy, cause + ". It will be loaded as soon as that program closes it");
+  }
+  throw Error(ErrorKind::kStorage,
+              cause + ". The file is left untouched; to use the name again, move it out of the data directory");
 }
 
 void DataDirectory::Create(const std::string& name, const Snapshot& library) {
   const std::filesystem::path transit = path_ / kTransitName;
+  const std::filesystem::path transit_log = LogOf(transit);
   try {
     if (Holds(name)) throw Error(ErrorKind::kStorage, "it has appeared since the start; restart to load it");
-    RemoveWithLog(transit);
+    RemoveFiles(transit, transit_log);
     LibraryFile::Write(transit, library);
     Descriptor(transit, O_RDONLY).Sync();
     // SQLite would replay the log of an earlier library of this name into the new file.
     if (std::filesystem::remove(LogOf(FileOf(name)))) descriptor_.Sync();
     Rename(transit, FileOf(name));
   } catch (const std::runtime_error& failure) {
-    RemoveWithLog(transit);
+    RemoveFiles(transit, transit_log);
     throw StorageFailure("create", FileOf(name), failure);
+  } catch (const std::bad_alloc&) {
+    RemoveFiles(transit, transit_log);
+    throw;
   }
 }
 
@@ -124,13 +133,17 @@ void DataDirectory::Save(const std::string& name, const Snapshot& stored, const 
   Open(name).Save(stored, library, edits);
 } catch (const std::runtime_error& failure) {
   throw StorageFailure("write", FileOf(name), failure);
+} catch (const std::bad_alloc&) {
+  Close(name);  // Even the rollback may have lacked memory, but closing needs none
+  throw;
 }
 
 void DataDirectory::Remove(const std::string& name) try {
-  open_.remove_if([&](const OpenFile& open_file) { return open_file.name == name; });
-  if (Holds(name)) Rename(FileOf(name), path_ / kTransitName);
-  RemoveWithLog(path_ / kTransitName);
-  RemoveWithLog(FileOf(name));
+  Close(name);
+  const std::filesystem::path transit = path_ / kTransitName;
+  const std::filesystem::path log = LogOf(FileOf(name));
+  if (Holds(name)) Rename(FileOf(name), transit);
+  RemoveFiles(transit, log);
 } catch (const std::runtime_error& failure) {
   throw StorageFailure("remove", FileOf(name), failure);
 }
@@ -141,16 +154,20 @@ LibraryFile& DataDirectory::Open(const std::string& name) {
     open_.splice(open_.begin(), open_, found);
   } else {
     if (open_.size() == kMaxOpenFiles) open_.pop_back();
-    open_.push_front({name, LibraryFile(FileOf(name))});
+    open_.push_front({name, LibraryFile(FileOf(name), Database::Mode::kWrite)});
   }
   return open_.front().file;
+}
+
+void DataDirectory::Close(const std::string& name) {
+  open_.remove_if([&](const OpenFile& open_file) { return open_file.name == name; });
 }
 
 void DataDirectory::Rename(const std::filesystem::path& from, const std::filesystem::path& to) const {
   std::filesystem::rename(from, to);
   try {
     descriptor_.Sync();
-  } catch (const std::system_error&) {
+  } catch (...) {
     std::filesystem::rename(to, from);
     throw;
   }

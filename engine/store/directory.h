@@ -11,7 +11,7 @@
 namespace glyphd {
 
 // For one thread at a time. A member that changes a file has done so durably when it returns; one that throws
-// Error (kStorage), which names the file, has changed nothing.
+// std::bad_alloc, or Error (kStorage) with the file's name, has changed nothing.
 class DataDirectory {
  public:
   // Makes the directory where needed, and holds its lock from now on.
@@ -20,6 +20,7 @@ class DataDirectory {
   [[nodiscard]] std::vector<std::string> Names() const;
   [[nodiscard]] bool Holds(const std::string& name) const;
 
+  // Throws Error (kBusy) while another program has the file open.
   [[nodiscard]] Snapshot Load(const std::string& name) const;
   void Create(const std::string& name, const Snapshot& library);
   void Save(const std::string& name, const Snapshot& stored, const Snapshot& library, const Edits& edits);
@@ -48,6 +49,7 @@ class DataDirectory {
   static std::filesystem::path Make(const std::filesystem::path& path);
   [[nodiscard]] std::filesystem::path FileOf(const std::string& name) const;
   LibraryFile& Open(const std::string& name);
+  void Close(const std::string& name);
   void Rename(const std::filesystem::path& from, const std::filesystem::path& to) const;
 
   std::filesystem::path path_;

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "engine/model/out_of_memory.h"
 #include "engine/store/dump.h"
 #include "engine/store/learn.h"
 #include "proto/library_name.h"
+#include "proto/utf8.h"
 
 namespace glyphd {
 namespace {
@@ -29,8 +31,10 @@ void CheckNewLabels(const Action& action) {
   for (const std::string& label : action.labels) CheckLabel(label);
 }
 
-void CheckEncoderName(std::string_view name) try { CheckLabel(name); } catch (const Error&) {
-  throw Error(ErrorKind::kInvalid, "an encoder's name is UTF-8 of at most 255 bytes");
+void CheckEncoderName(std::string_view name) {
+  if (name.size() > kMaxLabelBytes || !IsUtf8(name)) {
+    throw Error(ErrorKind::kInvalid, "an encoder's name is UTF-8 of at most 255 bytes");
+  }
 }
 
 template <typename Action>
@@ -58,9 +62,7 @@ Error NoSuchLibrary(std::string_view name) {
 }
 
 Draft::Draft(std::string name, std::shared_ptr<const Snapshot> stored)
-    : name_(std::move(name)),
-      stored_(std::move(stored)),
-      library_(stored_ ? std::make_shared<Snapshot>(*stored_) : nullptr) {}
+    : name_(std::move(name)), stored_(std::move(stored)), present_(stored_) {}
 
 std::size_t Draft::RunLength(std::span<const Change> changes) {
   return std::max<std::size_t>(1, JoinableLength<change::Add>(changes) + JoinableLength<change::Learn>(changes));
@@ -68,31 +70,38 @@ std::size_t Draft::RunLength(std::span<const Change> changes) {
 
 // A run that fails as a whole is halved until the changes at fault stand alone.
 void Draft::Apply(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules) {
+  const std::optional<Error> error = ErrorOf([&] {
+    if (present_) library_ = rules.share(*present_);
+    if (run.size() == 1) {
+      outcomes[0] = ApplyOne(run[0], rules);
+    } else if (std::holds_alternative<change::Add>(run[0].action)) {
+      ApplyJoined<change::Add>(run, outcomes, rules);
+    } else {
+      ApplyJoined<change::Learn>(run, outcomes, rules);
+    }
+    present_ = library_;
+  });
+  library_.reset();
+  if (!error) return;
   if (run.size() == 1) {
-    outcomes[0] = ApplyOne(run[0], rules);
+    outcomes[0] = *error;
     return;
   }
-  const bool adds = std::holds_alternative<change::Add>(run[0].action);
-  if (adds ? ApplyJoined<change::Add>(run, outcomes, rules) : ApplyJoined<change::Learn>(run, outcomes, rules)) return;
   const std::size_t half = run.size() / 2;
   Apply(run.first(half), outcomes.first(half), rules);
   Apply(run.subspan(half), outcomes.subspan(half), rules);
 }
 
 Change::Outcome Draft::ApplyOne(const Change& change, DraftRules& rules) {
-  try {
-    if (!change.if_fingerprint.empty() && Existing().Fingerprint() != change.if_fingerprint) {
-      throw Error(ErrorKind::kChanged,
-                  fmt::format("library '{}' has changed: its fingerprint is now {}", name_, library_->Fingerprint()));
-    }
-    return std::visit([&](const auto& action) { return Do(action, rules); }, change.action);
-  } catch (const Error& error) {
-    return error;
+  if (!change.if_fingerprint.empty() && Existing().Fingerprint() != change.if_fingerprint) {
+    throw Error(ErrorKind::kChanged,
+                fmt::format("library '{}' has changed: its fingerprint is now {}", name_, library_->Fingerprint()));
   }
+  return std::visit([&](const auto& action) { return Do(action, rules); }, change.action);
 }
 
 template <typename Action>
-bool Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules) {
+void Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules) {
   Change joined{.action = Action{}};
   auto& [records, labels] = std::get<Action>(joined.action);
   for (const Change& each : run) {
@@ -104,7 +113,6 @@ bool Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> 
   if (!labels.empty()) labels.resize(records.size());
 
   const Change::Outcome whole = ApplyOne(joined, rules);
-  if (std::holds_alternative<Error>(whole)) return false;
   std::size_t before = 0;
   for (std::size_t position = 0; position < run.size(); ++position) {
     const std::size_t count = std::get<Action>(run[position].action).records.size();
@@ -117,7 +125,6 @@ bool Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> 
     }
     before += count;
   }
-  return true;
 }
 
 Change::Outcome Draft::Do(const change::Create& create, DraftRules& rules) {
@@ -136,18 +143,16 @@ Change::Outcome Draft::Do(const change::Add& add, DraftRules& rules) {
 Change::Outcome Draft::Do(const change::Learn& learn, DraftRules& rules) {
   const Snapshot& library = Existing();
   CheckNewLabels(learn);
-  Work work;
-  Lesson lesson = Learn(rules.backend, library, learn.records, work);
-  if (rules.report) rules.report(learn.records.size(), work);
+  LearnPlan plan = PlanLearn(std::bind_front(std::cref(rules.score), std::cref(name_)), library, learn.records);
   std::vector<Record> records;
   std::vector<std::string> labels;
-  records.reserve(lesson.added.size());
-  for (const std::uint32_t position : lesson.added) {
+  records.reserve(plan.added.size());
+  for (const std::uint32_t position : plan.added) {
     records.push_back(learn.records[position]);
     if (!learn.labels.empty()) labels.push_back(learn.labels[position]);
   }
   AddEntries(records, labels, rules);
-  return Learned{std::move(lesson.results), std::make_shared<const Labels>(library_->AllLabels())};
+  return Learned{std::move(plan.results), {library_, &library_->AllLabels()}};
 }
 
 Change::Outcome Draft::Do(const change::Remove& remove, DraftRules& /*rules*/) {
@@ -165,6 +170,12 @@ Change::Outcome Draft::Do(const change::Relabel& relabel, DraftRules& /*rules*/)
 Change::Outcome Draft::Do(const change::Remodel& remodel, DraftRules& /*rules*/) {
   Existing().Remodel(remodel.model);
   edits_.model = true;
+  return {};
+}
+
+Change::Outcome Draft::Do(const change::Annotate& annotate, DraftRules& /*rules*/) {
+  Existing().Annotate(annotate.notes);
+  for (const auto& [name, bytes] : annotate.notes) edits_.notes.insert(name);
   return {};
 }
 
@@ -204,14 +215,12 @@ std::uint32_t Draft::AddEntries(std::span<const Record> records, std::span<const
 }
 
 void Draft::Replace(Snapshot library, DraftRules& rules) {
-  if (!library_) {
-    if (rules.libraries >= rules.max_libraries) {
-      throw Error(ErrorKind::kLimit,
-                  fmt::format("there are already {} libraries: drop one, or raise max_libraries", rules.libraries));
-    }
-    ++rules.libraries;
+  if (!present_ && rules.libraries >= rules.max_libraries) {
+    throw Error(ErrorKind::kLimit,
+                fmt::format("there are already {} libraries: drop one, or raise max_libraries", rules.libraries));
   }
-  library_ = std::make_shared<Snapshot>(std::move(library));
+  library_ = rules.share(std::move(library));
+  if (!present_) ++rules.libraries;
   edits_.everything = true;
 }
 

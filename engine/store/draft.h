@@ -15,8 +15,8 @@ namespace glyphd {
 Error NoSuchLibrary(std::string_view name);
 
 struct DraftRules {
-  Backend& backend;
-  const std::function<void(std::size_t requests, const Work&)>& report;
+  const decltype(CatalogOptions::score)& score;
+  std::function<std::shared_ptr<Snapshot>(Snapshot)> share;  // Makes the pointer by which a version is published
   std::size_t max_libraries;
   std::size_t max_library_size;
   std::size_t libraries;  // How many there are, counting those made by drafts
@@ -29,18 +29,18 @@ class Draft {
 
   // How many changes at the start of `changes` can be applied as one: a run of plain Adds, or of Learns; else 1.
   static std::size_t RunLength(std::span<const Change> changes);
-  // Applies such a run, and gives each of its changes an outcome.
+  // Applies such a run, and gives each of its changes an outcome. One that fails leaves the draft as it was.
   void Apply(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules);
 
   [[nodiscard]] const std::shared_ptr<const Snapshot>& Stored() const { return stored_; }
   // Null once dropped.
-  [[nodiscard]] std::shared_ptr<const Snapshot> Present() const { return library_; }
+  [[nodiscard]] const std::shared_ptr<const Snapshot>& Present() const { return present_; }
   [[nodiscard]] const Edits& GetEdits() const { return edits_; }
 
  private:
   Change::Outcome ApplyOne(const Change& change, DraftRules& rules);
   template <typename Action>
-  bool ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules);
+  void ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules);
 
   Change::Outcome Do(const change::Create& create, DraftRules& rules);
   Change::Outcome Do(const change::Add& add, DraftRules& rules);
@@ -48,6 +48,7 @@ class Draft {
   Change::Outcome Do(const change::Remove& remove, DraftRules& rules);
   Change::Outcome Do(const change::Relabel& relabel, DraftRules& rules);
   Change::Outcome Do(const change::Remodel& remodel, DraftRules& rules);
+  Change::Outcome Do(const change::Annotate& annotate, DraftRules& rules);
   Change::Outcome Do(const change::Restore& restore, DraftRules& rules);
   Change::Outcome Do(const change::Drop& drop, DraftRules& rules);
 
@@ -58,8 +59,9 @@ class Draft {
 
   std::string name_;
   std::shared_ptr<const Snapshot> stored_;
-  std::shared_ptr<Snapshot> library_;
-  Edits edits_;
+  std::shared_ptr<const Snapshot> present_;
+  std::shared_ptr<Snapshot> library_;  // The copy that Apply is changing. It becomes present_ only if all goes well
+  Edits edits_;                        // May name more than has changed
 };
 
 }  // namespace glyphd

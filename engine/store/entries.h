@@ -17,6 +17,11 @@ inline constexpr std::size_t kStoredEntryBytes = sizeof(std::uint32_t) + sizeof(
 
 void AppendEntry(std::string& bytes, const Entry& entry);
 
+// Of files and dumps alike. Version 2 adds notes, and only a library that has some is written in it, so that older
+// releases can read all others.
+inline constexpr std::uint32_t kNewestFormat = 2;
+inline std::uint32_t FormatOf(const Snapshot& library) { return library.AllNotes().Empty() ? 1 : 2; }
+
 // What is stored of a library besides its entries.
 struct LibraryHead {
   std::string model;
@@ -24,20 +29,26 @@ struct LibraryHead {
   std::uint32_t next_id = 0;
   std::uint32_t size = 0;
   std::string fingerprint;
+  Notes notes;
 };
 
 // Gathers stored entries, in order of id, into a library. Every member throws Error (kInvalid) for what does not fit.
 class LibraryBuilder {
  public:
-  // `stored_bytes` is at least the size of all that Read will be given, and bounds the memory taken on the head's word.
-  LibraryBuilder(LibraryHead head, std::size_t stored_bytes);
+  explicit LibraryBuilder(LibraryHead head);
 
   void Read(std::string_view entries);
+  // Whether there are as many entries as the head says.
+  [[nodiscard]] bool Full() const { return library_.Size() + ids_.size() >= head_.size; }
   // Checks the number of entries and the fingerprint.
   Snapshot Finish() &&;
 
  private:
+  void AddSegment(std::uint32_t next_id);
+
   LibraryHead head_;
+  Snapshot library_;
+  // The entries of the next segment
   std::vector<std::uint32_t> ids_;
   std::vector<Record> records_;
   std::vector<std::string> labels_;  // Up to the last entry that has one

@@ -13,7 +13,6 @@ namespace glyphd {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x474C5946;  // "GLYF"
-constexpr std::int64_t kFileVersion = 1;
 
 // The model has a table of its own so that a commit need not rewrite its 32 KiB.
 constexpr const char* kSchema = R"(
@@ -25,12 +24,35 @@ INSERT INTO model VALUES ('', '');
 INSERT INTO state VALUES (0, 0, '', 0);
 )";
 
-std::uint32_t StateChecksum(std::uint32_t next_id, std::size_t size, std::string_view fingerprint) {
-  return Checksum(fmt::format("{} {} {}", next_id, size, fingerprint));
+std::uint32_t StateChecksum(std::uint32_t next_id, std::size_t size, std::string_view fingerprint, const Notes& notes) {
+  return Checksum(fmt::format("{} {} {}{}", next_id, size, fingerprint, notes.Empty() ? "" : " " + notes.Checksum()));
 }
 
 std::uint32_t StateChecksum(const Snapshot& library) {
-  return StateChecksum(library.NextId(), library.Size(), library.Fingerprint());
+  return StateChecksum(library.NextId(), library.Size(), library.Fingerprint(), library.AllNotes());
+}
+
+const char* SqlToSetVersionOf(const Snapshot& library) {
+  return FormatOf(library) == 1 ? "PRAGMA user_version = 1" : "PRAGMA user_version = 2";
+}
+
+// The first note takes a file from version 1 to version 2, and deleting the last takes it back.
+void WriteNotes(Database& database, const Snapshot& library, const Edits& edits) {
+  const Notes& notes = library.AllNotes();
+  database.Execute(SqlToSetVersionOf(library));
+  if (edits.everything || notes.Empty()) database.Execute("DROP TABLE IF EXISTS notes");
+  if (notes.Empty()) return;
+  database.Execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, bytes BLOB NOT NULL)");
+  Statement replace(database, "REPLACE INTO notes VALUES (?, ?)");
+  if (edits.everything) {
+    for (const auto& note : notes.StartingWith("")) replace.Run(note->name, Statement::Blob{note->bytes});
+    return;
+  }
+  Statement remove(database, "DELETE FROM notes WHERE name = ?");
+  for (const std::string& name : edits.notes) {
+    const Note* note = notes.Find(name);
+    note != nullptr ? replace.Run(name, Statement::Blob{note->bytes}) : remove.Run(name);
+  }
 }
 
 // Stores the entries from `first_id` to below `end_id`, which are the edges of blocks. False if there are none.
@@ -60,6 +82,7 @@ void WriteEdits(Database& database, const Snapshot& library, const Edits& edits)
   if (edits.everything || edits.model) {
     Statement(database, "UPDATE model SET toml = ?, encoder = ?").Run(library.GetModel().text, library.Encoder());
   }
+  if (edits.everything || !edits.notes.empty()) WriteNotes(database, library, edits);
   Statement replace(database, "REPLACE INTO blocks VALUES (?, ?, ?)");
   if (edits.everything) {
     database.Execute("DELETE FROM blocks");
@@ -73,6 +96,16 @@ void WriteEdits(Database& database, const Snapshot& library, const Edits& edits)
   }
 }
 
+Notes ReadNotes(Database& database) {
+  Notes notes;
+  if (Statement(database, "PRAGMA user_version").OnlyRow().Integer(0) == 1) return notes;
+  Notes::ByName stored;
+  for (Statement row(database, "SELECT name, bytes FROM notes"); row.Step();)
+    stored.emplace(row.Bytes(0), row.Bytes(1));
+  notes.Set(std::move(stored));
+  return notes;
+}
+
 LibraryHead ReadLibraryHead(Database& database) {
   Statement row(database, "SELECT toml, encoder, next_id, size, fingerprint, checksum FROM model, state");
   row.OnlyRow();
@@ -80,9 +113,10 @@ LibraryHead ReadLibraryHead(Database& database) {
                    .encoder = std::string(row.Bytes(1)),
                    .next_id = static_cast<std::uint32_t>(row.Integer(2)),
                    .size = static_cast<std::uint32_t>(row.Integer(3)),
-                   .fingerprint = std::string(row.Bytes(4))};
-  if (row.Integer(5) != StateChecksum(head.next_id, head.size, head.fingerprint)) {
-    throw Error(ErrorKind::kStorage, "its state is damaged");
+                   .fingerprint = std::string(row.Bytes(4)),
+                   .notes = ReadNotes(database)};
+  if (row.Integer(5) != StateChecksum(head.next_id, head.size, head.fingerprint, head.notes)) {
+    throw Error(ErrorKind::kStorage, head.notes.Empty() ? "its state is damaged" : "its state or notes are damaged");
   }
   return head;
 }
@@ -96,20 +130,18 @@ void Edits::TouchRange(std::uint32_t first_id, std::uint32_t end_id) {
   }
 }
 
-std::filesystem::path LogOf(const std::filesystem::path& file) { return file.string() + "-wal"; }
-
 void LibraryFile::Write(const std::filesystem::path& file, const Snapshot& library) {
   Database database(file, Database::Mode::kNew);
   database.Execute(fmt::format("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                                "PRAGMA auto_vacuum = FULL;"
-                               "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                               kApplicationId, kFileVersion, kSchema)
+                               "BEGIN; PRAGMA application_id = {}; {}",
+                               kApplicationId, kSchema)
                        .c_str());
   WriteEdits(database, library, {.everything = true});
   database.Execute("COMMIT; PRAGMA journal_mode = WAL");
 }
 
-LibraryFile::LibraryFile(const std::filesystem::path& file) : database_(file, Database::Mode::kExisting) {
+LibraryFile::LibraryFile(const std::filesystem::path& file, Database::Mode mode) : database_(file, mode) {
   std::error_code unknown;
   database_.KeepLogOnClose(std::filesystem::exists(LogOf(file), unknown));
   // Exclusive locking keeps the log's index in memory, not in a third file, so a library opens on a full disk.
@@ -117,10 +149,12 @@ LibraryFile::LibraryFile(const std::filesystem::path& file) : database_(file, Da
   if (Statement(database_, "PRAGMA application_id").OnlyRow().Integer(0) != kApplicationId) {
     throw Error(ErrorKind::kStorage, "it is not a glyphd library");
   }
-  if (const auto version = Statement(database_, "PRAGMA user_version").OnlyRow().Integer(0); version != kFileVersion) {
-    throw Error(ErrorKind::kStorage,
-                fmt::format("it has format version {} and this glyphd reads version {}, so it needs a newer release",
-                            version, kFileVersion));
+  if (const auto version = Statement(database_, "PRAGMA user_version").OnlyRow().Integer(0);
+      version < 1 || version > kNewestFormat) {
+    throw Error(
+        ErrorKind::kStorage,
+        fmt::format("it has format version {} and this glyphd reads up to version {}, so it needs a newer release",
+                    version, kNewestFormat));
   }
   database_.Execute("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY");
 }
@@ -129,8 +163,7 @@ Snapshot LibraryFile::Load() {
   if (Statement(database_, "PRAGMA quick_check(1)").OnlyRow().Bytes(0) != "ok") {
     throw Error(ErrorKind::kStorage, "it fails SQLite's integrity check");
   }
-  const auto stored_bytes = Statement(database_, "SELECT sum(length(entries)) FROM blocks").OnlyRow().Integer(0);
-  LibraryBuilder builder(ReadLibraryHead(database_), static_cast<std::size_t>(stored_bytes));
+  LibraryBuilder builder(ReadLibraryHead(database_));
   for (Statement block(database_, "SELECT number, checksum, entries FROM blocks ORDER BY number"); block.Step();) {
     const std::string_view entries = block.Bytes(2);
     if (entries.size() < kStoredEntryBytes || Checksum(entries) != block.Integer(1) ||
@@ -153,10 +186,10 @@ void LibraryFile::Save(const Snapshot& stored, const Snapshot& library, const Ed
     database_.Execute("BEGIN IMMEDIATE");
     WriteEdits(database_, library, edits);
     database_.Execute("COMMIT");
-  } catch (const Error&) {
+  } catch (...) {
     database_.Attempt("ROLLBACK");
     // A commit that was written but not synced would come back after a crash. One that changes nothing overwrites it.
-    database_.Attempt(fmt::format("PRAGMA user_version = {}", kFileVersion).c_str());
+    database_.Attempt(SqlToSetVersionOf(stored));
     // Gives back the space that the attempt took.
     database_.Attempt("PRAGMA wal_checkpoint(TRUNCATE)");
     throw;

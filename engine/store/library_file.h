@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <set>
+#include <string>
 
 #include "engine/library/snapshot.h"
 #include "engine/store/sqlite.h"
@@ -18,23 +19,21 @@ struct Edits {
   bool everything = false;
   bool model = false;
   std::set<std::uint32_t> blocks;
+  std::set<std::string> notes;
 
   void Touch(std::uint32_t id) { blocks.insert(blocks.end(), id / kIdsPerBlock); }
   void TouchRange(std::uint32_t first_id, std::uint32_t end_id);
-  [[nodiscard]] bool Any() const { return everything || model || !blocks.empty(); }
+  [[nodiscard]] bool Any() const { return everything || model || !blocks.empty() || !notes.empty(); }
 };
 
-// The write-ahead log that SQLite keeps beside a file.
-std::filesystem::path LogOf(const std::filesystem::path& file);
-
-// For one thread at a time. Every failure is an Error whose message gives the cause but not the file.
+// For one thread at a time. An Error's message gives the cause but not the file.
 class LibraryFile {
  public:
   // Makes a file where there is none. It is neither whole nor on disk until the caller has synced it.
   static void Write(const std::filesystem::path& file, const Snapshot& library);
 
   // Refuses a file of another program or a newer format. It is written only once it has proved sound.
-  explicit LibraryFile(const std::filesystem::path& file);
+  LibraryFile(const std::filesystem::path& file, Database::Mode mode);
 
   Snapshot Load();
   // Turns the file from `stored` into `library`, durably; or throws and leaves it as it was.

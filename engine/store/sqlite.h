@@ -1,4 +1,5 @@
-// As much of SQLite as a library file needs. Every failure is Error (kStorage).
+// As much of SQLite as a library file needs. A failure is std::bad_alloc, Error (kBusy) where another program has the
+// file open, or else Error (kStorage).
 #pragma once
 
 #include <cstdint>
@@ -11,10 +12,17 @@ struct sqlite3_stmt;
 
 namespace glyphd {
 
+// The write-ahead log that SQLite keeps beside a file.
+std::filesystem::path LogOf(const std::filesystem::path& file);
+
 // For one thread at a time.
 class Database {
  public:
-  enum class Mode { kExisting, kNew };
+  enum class Mode {
+    kNew,
+    kRead,   // Works where nothing can be written, and never waits for another program
+    kWrite,  // Waits a moment for another program to close the file
+  };
 
   Database(const std::filesystem::path& file, Mode mode);
 

@@ -4,33 +4,34 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "engine/library/snapshot.h"
+#include "engine/model/mutex.h"
+#include "glyphd/error.h"
 
 namespace glyphd {
 
 struct Version {
-  std::shared_ptr<const Snapshot> library;  // Null where there is none, or its file could not be loaded
-  std::string fault;                        // Why it could not
-  std::uint64_t lineage = 0;                // The same for all versions that changes have made from one another
+  std::shared_ptr<const Snapshot> library;  // Null where there is none, or its file is not loaded
+  std::optional<Error> fault;               // Why it is not
+  std::uint64_t lineage = 0;                // Changes when the library is replaced by another of the same name
 };
 
 // Safe from any thread. The lock is held only to copy a pointer, never while a library is made or freed.
 class Versions {
  public:
   [[nodiscard]] Version Find(std::string_view name) const {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     const auto found = versions_.find(name);
     return found == versions_.end() ? Version{} : found->second;
   }
 
   [[nodiscard]] std::vector<std::string> Names() const {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     std::vector<std::string> names;
     names.reserve(versions_.size());
     for (const auto& [name, version] : versions_) names.push_back(name);
@@ -38,24 +39,32 @@ class Versions {
   }
 
   [[nodiscard]] std::size_t Count() const {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return versions_.size();
   }
 
-  void Publish(const std::string& name, Version version) {
-    const std::lock_guard lock(mutex_);
-    std::swap(versions_[name], version);
+  // Calls `save` first. Nothing can fail after that, so a version that was saved is always published.
+  template <typename Save = void (*)()>
+  void Publish(const std::string& name, const Version& version, Save save = [] {}) {
+    Map staged = {{name, version}};
+    save();
+    Map::node_type old;
+    const Lock lock(mutex_);
+    old = versions_.extract(name);
+    versions_.merge(staged);
   }
 
   void Withdraw(const std::string& name) {
-    const Version freed_after_the_lock = Find(name);
-    const std::lock_guard lock(mutex_);
-    versions_.erase(name);
+    Map::node_type old;
+    const Lock lock(mutex_);
+    old = versions_.extract(name);
   }
 
  private:
-  mutable std::mutex mutex_;
-  std::map<std::string, Version, std::less<>> versions_;
+  using Map = std::map<std::string, Version, std::less<>>;
+
+  mutable Mutex mutex_;
+  Map versions_ GUARDED_BY(mutex_);
 };
 
 }  // namespace glyphd

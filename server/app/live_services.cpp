@@ -50,20 +50,19 @@ LiveServices::LiveServices(const Settings& settings, Telemetry& telemetry)
       supervisor_(Supervisor::Start(SupervisorOptionsOf(settings))),
       catalog_({.directory = settings.data_dir,
                 .max_libraries = settings.max_libraries,
-                .max_library_size = settings.max_library_size},
-               *supervisor_,
-               [&telemetry](std::size_t requests, const Work& work) { telemetry.RecordLearn(requests, work); }),
+                .max_library_size = settings.max_library_size,
+                .score =
+                    [this](const std::string&, const auto& library, std::span<const Record> requests) {
+                      Work work;
+                      Answers answers = Answer(*supervisor_, *library, {}, requests, nullptr, work);
+                      telemetry_.RecordLearn(requests.size(), work);
+                      return std::move(answers.results);
+                    },
+                .prepare = std::bind_front(&Supervisor::Prepare, supervisor_.get()),
+                .new_model = std::bind_front(&Supervisor::Expect, supervisor_.get())}),
       scheduler_(*supervisor_, SchedulerOptionsOf(settings),
                  [&telemetry](const BatchReport& batch) { telemetry.RecordBatch(batch); }) {
-  for (const std::string& library : catalog_.Names()) ExpectModelOf(library);
-}
-
-void LiveServices::ExpectModelOf(const std::string& library) {
-  try {
-    supervisor_->Expect(catalog_.Get(library)->GetModel());
-  } catch (const Error& error) {
-    spdlog::debug("no kernel is built for library {}: {}", library, error.what());
-  }
+  catalog_.WaitUntilLoaded();
 }
 
 void LiveServices::Apply(const Settings& settings) {
@@ -76,12 +75,10 @@ bool LiveServices::Warm() const { return supervisor_->Status().started && catalo
 std::shared_ptr<const Snapshot> LiveServices::Get(std::string_view library) const { return catalog_.Get(library); }
 
 void LiveServices::Submit(Change change, std::string_view command, const std::string& address) {
-  const bool new_model = command == "CREATE" || command == "REMODEL" || command == "RESTORE";
-  change.done = [this, done = std::move(change.done), command, library = change.library, extent = ExtentOf(change),
-                 address, new_model](Change::Outcome outcome) {
+  change.done = [done = std::move(change.done), command, library = change.library, extent = ExtentOf(change),
+                 address](Change::Outcome outcome) {
     if (!std::holds_alternative<Error>(outcome)) {
       spdlog::info("{} {}{} by {}", command, library, extent, address);
-      if (new_model) ExpectModelOf(library);
     }
     done(std::move(outcome));
   };

@@ -38,8 +38,6 @@ class LiveServices final : public Services {
   void RecordError(ErrorKind kind, std::size_t count) override { telemetry_.RecordError(kind, count); }
 
  private:
-  void ExpectModelOf(const std::string& library);
-
   Telemetry& telemetry_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::unique_ptr<Supervisor> supervisor_;

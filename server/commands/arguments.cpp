@@ -25,6 +25,7 @@ constexpr auto kOptionSpecs = std::to_array<OptionSpec>({
     {"LABELS", Options::kLabels},
     {"MODEL", Options::kModel, &Options::model},
     {"ENCODER", Options::kEncoder, &Options::encoder},
+    {"PREFIX", Options::kPrefix, &Options::prefix},
     {"LAST", Options::kLast},
     {"REPLACE", Options::kReplace},
 });
@@ -41,6 +42,12 @@ std::string Quoted(std::string_view word) {
 }
 
 Error ShuttingDown() { return {ErrorKind::kShutdown, "the daemon is stopping: send this again later, or to another"}; }
+
+// Clients of release 0.1 know this error by the words "is out of turn".
+Error OutOfTurn(const Command& command, std::uint64_t page, std::uint64_t expected) {
+  return {ErrorKind::kOutOfTurn, fmt::format("page {} is out of turn: this connection's {} of {} is at page {}", page,
+                                             FindCommand(command[0])->name, Quoted(command[1]), expected)};
+}
 
 Error GroupTooLarge(const Settings& settings) {
   return {ErrorKind::kLimit, fmt::format("the group passes {} bytes, so none of it runs: send smaller groups, leave "

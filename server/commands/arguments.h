@@ -34,6 +34,7 @@ template <typename... Values>
 }
 
 Error ShuttingDown();
+Error OutOfTurn(const Command& command, std::uint64_t page, std::uint64_t expected);
 Error GroupTooLarge(const Settings& settings);
 
 std::uint64_t ReadNumber(std::string_view word, std::string_view what, std::uint64_t least, std::uint64_t most);
@@ -59,6 +60,7 @@ struct Options {
     kLast = 128,
     kReplace = 256,
     kLabels = 512,
+    kPrefix = 1024,
   };
 
   // Reads options from `index` to the end of the command, or past LABELS, whose own words the caller reads.
@@ -75,6 +77,7 @@ struct Options {
   std::string_view fingerprint;
   std::string_view model;
   std::string_view encoder;
+  std::string_view prefix;
 };
 
 inline Options ReadOptions(const Command& command, std::size_t index, unsigned allowed) {

@@ -116,6 +116,20 @@ void Remodel(Session& session, Command& command) {
   session.Submit(NewChange(command, options, change::Remodel{Model::Parse(command[2])}), "REMODEL", kModelBytes);
 }
 
+void Annotate(Session& session, Command& command) {
+  change::Annotate action;
+  std::size_t bytes = 0;
+  std::size_t index = 2;
+  for (; index < command.size() && !Is(command[index], "IF"); index += 2) {
+    if (index + 1 == command.size())
+      Refuse("note {} has no bytes after it; empty bytes delete it", Quoted(command[index]));
+    action.notes[std::string(command[index])] = command[index + 1];
+    bytes += sizeof(Note) + command[index].size() + command[index + 1].size();
+  }
+  const Options options = ReadOptions(command, index, Options::kIf);
+  session.Submit(NewChange(command, options, std::move(action)), "ANNOTATE", bytes);
+}
+
 void Drop(Session& session, Command& command) {
   session.Submit(NewChange(command, ReadOptions(command, 2, Options::kIf), change::Drop{}), "DROP", 0);
 }
@@ -129,10 +143,7 @@ void Restore(Session& session, Command& command) {
   if (options.given != 0 && !options.Has(Options::kLast)) Refuse("REPLACE and IF go with the page marked LAST");
   std::optional<ClientState::Restore>& restore = session.Client().restore;
   const std::size_t expected = restore && restore->library == command[1] ? restore->pages.size() : 0;
-  if (number != 0 && number != expected) {
-    Refuse("page {} is out of turn: this connection's RESTORE of {} is at page {}", number, Quoted(command[1]),
-           expected);
-  }
+  if (number != 0 && number != expected) throw OutOfTurn(command, number, expected);
   const std::size_t bytes = (number == 0 ? 0 : restore->bytes) + sizeof(std::string) + page.size();
   if (const std::size_t limit = session.GetSettings().max_restore.bytes; bytes > limit) {
     restore.reset();

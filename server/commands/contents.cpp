@@ -41,6 +41,20 @@ void Records(Session& session, Command& command) {
   });
 }
 
+void Notes(Session& session, Command& command) {
+  const Options options = ReadOptions(command, 2, Options::kPrefix | Options::kIf);
+  const auto notes = session.Library(command[1], options.Fingerprint())->AllNotes().StartingWith(options.prefix);
+  std::size_t bytes = 0;
+  for (const auto& note : notes) bytes += note->name.size() + note->bytes.size();
+  if (const std::size_t limit = session.GetSettings().max_reply.bytes; bytes > limit) throw ReplyTooLarge(limit);
+  ReplyWriter& out = session.Reply();
+  out.Map(notes.size());
+  for (const auto& note : notes) {
+    out.Bulk(note->name);
+    out.Bulk(note->bytes);
+  }
+}
+
 void Describe(Session& session, Command& command) {
   const Snapshot& library = *session.Library(command[1], ReadOptions(command, 2, Options::kIf).Fingerprint());
   const std::string kernel = session.GetServices().Variant(library.GetModel());
@@ -79,7 +93,7 @@ void Dump(Session& session, Command& command) {
   if (number == 0) {
     dump = ClientState::Dump{std::string(command[1]), session.Library(command[1], options.Fingerprint())};
   } else if (const std::uint64_t expected = dump && dump->library == command[1] ? dump->page : 0; number != expected) {
-    Refuse("page {} is out of turn: this connection's DUMP of {} is at page {}", number, Quoted(command[1]), expected);
+    throw OutOfTurn(command, number, expected);
   } else if (options.Has(Options::kIf) && options.fingerprint != dump->version->Fingerprint()) {
     throw Error(ErrorKind::kChanged, "the version being dumped has another fingerprint");
   }

@@ -1,13 +1,13 @@
 #include "server/settings/load.h"
 
 #include <spdlog/spdlog.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 
+#include "engine/model/parse_toml.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -44,7 +44,7 @@ void ApplySettingsFile(const std::string& path, Settings& settings) {
   };
   toml::table table;
   try {
-    table = toml::parse(ReadSmallFile(path, "the settings file", kLargestSettingsFile));
+    table = ParseToml(ReadSmallFile(path, "the settings file", kLargestSettingsFile));
   } catch (const toml::parse_error& error) {
     throw refuse(error.source(), error.description());
   }

@@ -149,7 +149,10 @@ TEST(Learn, GivesTheAnswersOfOneRequestAtATime) {
       std::ranges::sort(nearest);
       for (Record& request : requests) request.bound = std::min<std::uint32_t>(request.bound, nearest[50] + 1);
       Work work;
-      const Lesson lesson = Learn(*backend, library, requests, work);
+      const auto score = [&](const auto& version, auto slice) {
+        return Answer(*backend, *version, {}, slice, nullptr, work).results;
+      };
+      const LearnPlan plan = PlanLearn(score, library, requests);
 
       PlainLibrary plain;
       library.ForEach(0, [&](const Entry& entry) { return plain.try_emplace(entry.id, entry.record, "").second; });
@@ -161,9 +164,9 @@ TEST(Learn, GivesTheAnswersOfOneRequestAtATime) {
           plain[expected.id].first = requests[row];
           added.push_back(row);
         }
-        ASSERT_TRUE(lesson.results[row] == expected) << "request " << row << " with " << size << " entries";
+        ASSERT_TRUE(plan.results[row] == expected) << "request " << row << " with " << size << " entries";
       }
-      EXPECT_EQ(lesson.added, added);
+      EXPECT_EQ(plan.added, added);
       EXPECT_GT(added.size(), 100);
       EXPECT_LT(added.size(), requests.size() - 50);
     }

@@ -79,18 +79,23 @@ class MemoryServices final : public Services {
     if (const auto* add = std::get_if<change::Add>(&change.action)) {
       outcome = std::uint64_t{library.Add(add->records, add->labels)};
     } else if (const auto* learn = std::get_if<change::Learn>(&change.action)) {
-      const Lesson lesson = glyphd::Learn(*backend_, library, learn->records, work_);
+      const auto score = [this](const auto& version, auto requests) {
+        return Answer(*backend_, *version, {}, requests, nullptr, work_).results;
+      };
+      const LearnPlan plan = PlanLearn(score, library, learn->records);
       std::vector<Record> added;
-      added.reserve(lesson.added.size());
-      for (const std::uint32_t position : lesson.added) added.push_back(learn->records[position]);
+      added.reserve(plan.added.size());
+      for (const std::uint32_t position : plan.added) added.push_back(learn->records[position]);
       library.Add(added);
-      outcome = Learned{lesson.results, std::make_shared<const Labels>(library.AllLabels())};
+      outcome = Learned{plan.results, std::make_shared<const Labels>(library.AllLabels())};
     } else if (const auto* remove = std::get_if<change::Remove>(&change.action)) {
       outcome = std::uint64_t{library.Remove(remove->ids).size()};
     } else if (const auto* relabel = std::get_if<change::Relabel>(&change.action)) {
       library.Relabel(relabel->labels);
     } else if (const auto* remodel = std::get_if<change::Remodel>(&change.action)) {
       library.Remodel(remodel->model);
+    } else if (const auto* annotate = std::get_if<change::Annotate>(&change.action)) {
+      library.Annotate(annotate->notes);
     }
     libraries_[change.library] = std::make_shared<const Snapshot>(std::move(library));
     if (std::holds_alternative<change::Drop>(change.action)) libraries_.erase(change.library);

@@ -68,9 +68,10 @@ Command<Reply> Raw(const std::vector<std::string_view>& words);
 Command<Result> Score(std::string_view library, const Record& record, const Filter& filter = {});
 Command<std::vector<Result>> Score(std::string_view library, std::span<const Record> records,
                                    const Filter& filter = {});
-// k results per record, padded with no-match.
+// k results per record, padded with no-match. Only matches at most `margin` above the record's best count.
 Command<std::vector<Result>> Top(std::string_view library, unsigned k, std::span<const Record> records,
-                                 bool distinct = false, const Filter& filter = {});
+                                 bool distinct = false, const Filter& filter = {},
+                                 std::uint16_t margin = kLoosestBound);
 Command<std::vector<std::vector<Result>>> Within(std::string_view library, std::span<const Record> records,
                                                  const Filter& filter = {});
 // A row per record, and a column per id (or per element of Filter::ids).
@@ -92,10 +93,17 @@ Command<std::vector<Result>> Learn(std::string_view library, std::span<const Rec
 Command<std::uint32_t> Remove(std::string_view library, std::span<const std::uint32_t> ids);
 Command<Done> Relabel(std::string_view library, const std::map<std::uint32_t, std::string>& labels);
 Command<Done> Remodel(std::string_view library, std::string_view model);
+// Keeps named byte strings with a library, outside its fingerprint, as one change. Empty bytes delete a note. It needs
+// at least one.
+Command<Done> Annotate(std::string_view library, const std::map<std::string, std::string>& notes,
+                       std::string_view fingerprint = {});
 Command<Done> Drop(std::string_view library);
 
 Command<std::vector<std::optional<std::string>>> Labels(std::string_view library, std::span<const std::uint32_t> ids);
 Command<std::vector<std::optional<Record>>> Records(std::string_view library, std::span<const std::uint32_t> ids);
+// The notes whose names start with `prefix`.
+Command<std::map<std::string, std::string>> Notes(std::string_view library, std::string_view prefix = {},
+                                                  std::string_view fingerprint = {});
 Command<Description> Describe(std::string_view library);
 Command<std::vector<std::string>> Libraries();
 Command<Done> Ping();

@@ -133,13 +133,16 @@ class Client:
         glyphs: ArrayLike,
         *,
         distinct: bool = False,
+        margin: int | None = None,
         bound: ArrayLike | None = None,
         ids: Ids | None = None,
         labelled: bool = False,
         fingerprint: str | None = None,
     ) -> NDArray[np.void]:
-        """n x k of RESULT, best first, padded with NO_MATCH. With `distinct`, only the best of each label."""
+        """n x k of RESULT, best first, padded with NO_MATCH. With `distinct`, only the best of each label; with
+        `margin`, only matches that score at most that much above the record's best."""
         options = [*_filters(ids, labelled), "DISTINCT"] if distinct else _filters(ids, labelled)
+        options += [] if margin is None else ["MARGIN", str(margin)]
         replies = self._ask(["TOP", library, str(k)], for_sending(glyphs, bound), options, fingerprint)
         return _joined(replies, RESULT).reshape(-1, k)
 
@@ -241,6 +244,19 @@ class Client:
 
     def remodel(self, library: str, model: str) -> None:
         self.execute("REMODEL", library, model)
+
+    def annotate(self, library: str, notes: Mapping[str, bytes | None], *, fingerprint: str | None = None) -> None:
+        """Keeps named bytes with the library, outside its fingerprint, as one change. None or b"" deletes a note."""
+        if any(name.upper() == "IF" for name in notes):
+            raise ValueError("a note cannot be named IF")
+        if notes:
+            words = (word for name, note in notes.items() for word in (name, note or b""))
+            self.execute("ANNOTATE", library, *words, *_condition(fingerprint))
+
+    def notes(self, library: str, prefix: str = "", *, fingerprint: str | None = None) -> dict[str, bytes]:
+        """The notes whose names start with `prefix`."""
+        reply = self._transport.call("NOTES", library, "PREFIX", prefix, *_condition(fingerprint))
+        return dict(zip(map(_text, reply[::2]), reply[1::2], strict=True))
 
     def drop(self, library: str) -> None:
         self.execute("DROP", library)

@@ -84,10 +84,14 @@ class Matcher {
   std::size_t Remove(std::span<const std::uint32_t> ids);
   void Relabel(const std::map<std::uint32_t, std::string>& labels);
   void Remodel(std::string_view model);
+  // Keeps named byte strings with the library, outside its fingerprint. Empty bytes delete a note.
+  void Annotate(const std::map<std::string, std::string>& notes);
 
   // Nothing for an id that is not there.
   [[nodiscard]] std::optional<std::string> LabelOf(std::uint32_t id) const;
   [[nodiscard]] std::optional<Record> RecordOf(std::uint32_t id) const;
+  // The notes whose names start with `prefix`.
+  [[nodiscard]] std::map<std::string, std::string> Notes(std::string_view prefix = {}) const;
   [[nodiscard]] Description Describe() const;
 
   // The format of `glyphctl dump`. Restore replaces the whole library in one step.

@@ -17,11 +17,12 @@ enum class ErrorKind {
   kNoPerm,      // NOPERM
   kReadOnly,    // READONLY
   kStorage,     // STORAGE: a full disk or a damaged library
-  kLimit,       // LIMIT: a command or reply is too large
+  kLimit,       // LIMIT: a command or reply is too large, or memory has run out
   kBusy,        // BUSY: safe to retry
   kShutdown,    // SHUTDOWN: safe to retry
   kDevice,      // DEVICE: OpenCL failed. The daemon recovers on the host, so clients never see it
   kConnection,  // CONNECTION: raised by clients when the daemon cannot be reached, or does not answer in time
+  kOutOfTurn,   // ERR OUTOFTURN: a page of DUMP or RESTORE is not this connection's next; start again at page 0
 };
 
 // The word that starts an error reply of this kind, such as "NOLIBRARY".

@@ -1,5 +1,10 @@
 find_package(SQLite3 REQUIRED)
-glyphd_test(store_test . glyphd_engine SQLite::SQLite3)
+glyphd_test(store_test . glyphd_store SQLite::SQLite3)
+
+# It replaces operator new, as the sanitizers do.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
+  glyphd_test(store_memory_test memory glyphd_store SQLite::SQLite3)
+endif()
 
 # Preloaded into the daemon by test_crash.py. It is loaded before any sanitizer starts, so it has none.
 add_library(write_faults MODULE write_faults.cpp)

@@ -13,7 +13,7 @@ TEST_F(CatalogTest, KeepsWhatRandomChangesMakeOfALibrary) {
     std::vector<std::uint32_t> ids(1 + random() % 400);
     const std::uint32_t first = random() % (expected.NextId() + 1);
     for (std::uint32_t offset = 0; offset < ids.size(); ++offset) ids[offset] = first + offset * (1 + step % 2);
-    if (const unsigned kind = random() % 8; kind < 3) {
+    if (const unsigned kind = random() % 10; kind < 3) {
       const change::Add add{SomeRecords(ids.size(), step), std::vector<std::string>(step % 2 * ids.size(), "ſt")};
       EXPECT_EQ(std::get<std::uint64_t>(Do("book", add)), expected.Add(add.records, add.labels));
     } else if (kind < 5) {
@@ -25,6 +25,11 @@ TEST_F(CatalogTest, KeepsWhatRandomChangesMakeOfALibrary) {
       }
       Do("book", relabel);
       expected.Relabel(relabel.labels);
+    } else if (kind < 9) {
+      const change::Annotate annotate{
+          {{"a", std::string(step % 3 * 5000, '\0')}, {"b", std::string(step % 2, '\xff')}}};
+      Do("book", annotate);
+      expected.Annotate(annotate.notes);
     } else {
       const auto model = Model::Parse(step % 2 == 0 ? "cell = 'absolute'  # as given" : "cell = 'hamming'");
       Do("book", change::Remodel{model});
@@ -156,15 +161,17 @@ TEST_F(CatalogTest, ManyLibrariesTakeFewDescriptors) {
 }
 
 TEST_F(CatalogTest, RefusesADirectoryThatIsInUseOrIsAFile) {
-  EXPECT_SAYS(ErrorFrom([&] { Catalog second(options, *backend); }), "in use by another glyphd");
+  EXPECT_SAYS(ErrorFrom([&] { Catalog second(options); }), "in use by another glyphd");
   Make("book", 0);
-  EXPECT_SAYS(ErrorFrom([&] { Catalog second({FileOf("book")}, *backend); }), "book.sqlite: Not a directory");
+  EXPECT_SAYS(ErrorFrom([&] { Catalog second({FileOf("book")}); }), "book.sqlite: Not a directory");
 }
 
 TEST_F(CatalogTest, RestoreReplacesALiveLibraryOnlyWhenAskedAndWhole) {
   Make("old", 900);
   Make("new", 300);
   Do("new", change::Remove{{299, 4}});
+  Do("old", change::Annotate{{{"old", "1"}, {"both", "2"}}});
+  Do("new", change::Annotate{{{"both", "3"}}});
   const auto before = catalog->Get("old");
   const std::vector<std::string> pages = PagesOf(*catalog->Get("new"), 4000);
   EXPECT_SAYS(ErrorOf("old", change::Restore{pages}), "already exists");
@@ -177,6 +184,52 @@ TEST_F(CatalogTest, RestoreReplacesALiveLibraryOnlyWhenAskedAndWhole) {
   Reopen();
   EXPECT_TRUE(ContentsOf(*catalog->Get("old")) == ContentsOf(*catalog->Get("new")));
   EXPECT_TRUE(ContentsOf(*catalog->Get("copy")) == ContentsOf(*catalog->Get("new")));
+}
+
+TEST_F(CatalogTest, TellsOfEveryModelEvenWithoutEntries) {
+  std::vector<std::string> models;
+  options.new_model = [&](const Model& model) { models.push_back(model.text); };
+  Reopen();
+  Do("book", change::Create{Model::Parse("cell = 'squared'")});
+  Do("book", change::Remodel{Model::Parse("cell = 'hamming'")});
+  Do("book", change::Annotate{{{"a", "b"}}});
+  Do("book", change::Restore{PagesOf(Snapshot(Model::Parse("cell = 'absolute'"), "")), true});
+  Reopen();
+  catalog.reset();
+  EXPECT_EQ(models, (std::vector<std::string>{"cell = 'squared'", "cell = 'hamming'", "cell = 'absolute'",
+                                              "cell = 'absolute'"}));
+}
+
+TEST_F(CatalogTest, CanBeAskedWhileItIsLoading) {
+  Make("a", 1);
+  Make("b", 1);
+  catalog.reset();
+  std::promise<void> release;
+  options.new_model = [go = release.get_future().share()](const Model&) { go.wait(); };
+  catalog.emplace(options);
+  auto added = Send("b", change::Add{SomeRecords(1, 2)});
+  EXPECT_EQ(catalog->Names().size(), 2U);
+  EXPECT_SAYS(ErrorFrom([&] { return catalog->Get("a"); }) + ErrorFrom([&] { return catalog->Get("b"); }), "BUSY");
+  EXPECT_FALSE(catalog->Loaded() || catalog->Prepared());
+  release.set_value();
+  EXPECT_EQ(std::get<std::uint64_t>(added.get()), 1U);
+  EXPECT_TRUE(catalog->Loaded());
+}
+
+TEST_F(CatalogTest, LeavesFreeingAVersionToTheWriter) {
+  struct Witness {
+    std::shared_ptr<void> when_freed;
+  };
+  Make("book", 300);
+  std::promise<std::thread::id> freed_by;
+  auto last = catalog->Get("book");
+  last->Parts()[0].GetSegment().attachments.Get(AttachmentKey<Witness>(), [&] {
+    return Witness{{nullptr, [&](void*) { freed_by.set_value(std::this_thread::get_id()); }}};
+  });
+  Do("book", change::Drop{});
+  Do("other", change::Create{});  // By now the writer holds it no more
+  last.reset();
+  EXPECT_NE(freed_by.get_future().get(), std::this_thread::get_id());
 }
 
 }  // namespace

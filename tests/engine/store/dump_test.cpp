@@ -12,6 +12,11 @@ Snapshot DumpedLibrary() {
   return library;
 }
 
+Snapshot WithNotes(Snapshot library) {
+  library.Annotate({{"a", std::string(700, '\0')}, {"b", "\xff"}, {std::string(255, 'c'), "text"}});
+  return library;
+}
+
 std::string JoinedPages(const std::vector<std::string>& pages) {
   return std::accumulate(pages.begin(), pages.end(), std::string());
 }
@@ -21,7 +26,8 @@ std::string RestoreError(const std::vector<std::string>& pieces, std::size_t max
 }
 
 TEST(Dump, ComesBackTheSameAtAnyPageSizeAndHoweverItIsCut) {
-  for (const Snapshot& library : {DumpedLibrary(), Snapshot(Model::Default(), "")}) {
+  for (const Snapshot& library : {DumpedLibrary(), Snapshot(Model::Default(), ""), WithNotes(DumpedLibrary()),
+                                  WithNotes(Snapshot(Model::Default(), ""))}) {
     for (const std::size_t page_bytes : {0, 150, 400, 100'000}) {
       const std::string dump = JoinedPages(PagesOf(library, page_bytes));
       std::vector<std::string> bytes = {""};
@@ -35,11 +41,11 @@ TEST(Dump, ComesBackTheSameAtAnyPageSizeAndHoweverItIsCut) {
 TEST(Dump, PagesKeepToTheirSize) {
   const std::vector<std::string> pages = PagesOf(DumpedLibrary(), 340);
   EXPECT_EQ(pages.size(), 3U);
-  for (const std::string& page : pages) EXPECT_LE(page.size(), 340U);
+  for (const std::string& page : PagesOf(WithNotes(DumpedLibrary()), 340)) EXPECT_LE(page.size(), 340U);
 }
 
 TEST(Dump, IsRefusedWhenCutOffOrChangedAtAnyByte) {
-  const std::string dump = JoinedPages(PagesOf(DumpedLibrary(), 150));
+  const std::string dump = JoinedPages(PagesOf(WithNotes(DumpedLibrary()), 400));
   for (std::size_t offset = 0; offset < dump.size(); ++offset) {
     std::string changed = dump;
     changed[offset] ^= 1;
@@ -63,8 +69,18 @@ TEST(Dump, SaysWhyItIsRefused) {
   std::string dump = JoinedPages(PagesOf(DumpedLibrary()));
   EXPECT_SAYS(RestoreError({dump}, 3), "LIMIT");
   EXPECT_SAYS(RestoreError({"\x93NUMPY"}), "not a glyphd dump");
-  dump[8] = 2;
-  EXPECT_SAYS(RestoreError({dump}), "format version 2");
+  dump[8] = 3;
+  EXPECT_SAYS(RestoreError({dump}), "format version 3");
+}
+
+TEST(Dump, HasVersionTwoOnlyForALibraryWithNotes) {
+  Snapshot library = DumpedLibrary();
+  library.Annotate({{"a", "1"}});
+  EXPECT_EQ(PagesOf(library)[0][8], 2);
+  EXPECT_EQ(library.Fingerprint(), DumpedLibrary().Fingerprint());
+  library.Annotate({{"a", ""}});
+  EXPECT_EQ(PagesOf(library), PagesOf(DumpedLibrary()));
+  EXPECT_EQ(PagesOf(library)[0][8], 1);
 }
 
 }  // namespace

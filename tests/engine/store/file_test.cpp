@@ -1,5 +1,6 @@
 #include <sqlite3.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -44,8 +45,8 @@ class FileTest : public StoreTest {
 };
 
 TEST_F(FileTest, ANewerFileIsLeftUntouched) {
-  Tamper("PRAGMA user_version = 2");
-  ExpectSetAside("format version 2");
+  Tamper("PRAGMA user_version = 3");
+  ExpectSetAside("format version 3");
 }
 
 TEST_F(FileTest, AnotherProgramsFileIsLeftUntouched) {
@@ -146,6 +147,73 @@ TEST_F(FileTest, AWriteThatDoesNotFitChangesNothing) {
   Reopen();
   EXPECT_EQ(catalog->Names(), (std::vector<std::string>{"bad", "good"}));
   EXPECT_EQ(catalog->Get("good")->Size(), 6U);
+}
+
+TEST_F(FileTest, AFileHasVersionTwoOnlyWhileItHasNotes) {
+  const auto version_after = [&](const Action& action) {
+    Reopen();
+    Do("good", action);
+    catalog.reset();
+    return BytesOf(FileOf("good"))[63];  // The low byte of user_version
+  };
+  EXPECT_EQ(version_after(change::Annotate{{{"absent", ""}}}), 1);
+  EXPECT_EQ(version_after(change::Annotate{{{"a", "1"}}}), 2);
+  EXPECT_EQ(version_after(change::Add{SomeRecords(1, 2)}), 2);
+  EXPECT_EQ(version_after(change::Annotate{{{"a", ""}}}), 1);
+}
+
+TEST_F(FileTest, ADamagedNoteIsFound) {
+  Reopen();
+  Do("bad", change::Annotate{{{"a", "1"}, {"b", "2"}}});
+  catalog.reset();
+  const std::string whole = BytesOf(FileOf("bad"));
+  for (const char* sql :
+       {"UPDATE notes SET bytes = '3'", "DELETE FROM notes WHERE name = 'a'", "PRAGMA user_version = 1"}) {
+    Overwrite(whole);
+    Tamper(sql);
+    ExpectSetAside("damaged");
+  }
+}
+
+TEST_F(FileTest, AFileThatAnotherProgramHasOpenIsLoadedOnceItIsClosed) {
+  sqlite3* other = nullptr;
+  ASSERT_EQ(sqlite3_open(FileOf("bad").c_str(), &other), SQLITE_OK);
+  ASSERT_EQ(sqlite3_exec(other, "SELECT * FROM state", nullptr, nullptr, nullptr), SQLITE_OK);
+  Reopen();
+  EXPECT_SAYS(ErrorFrom([&] { return catalog->Get("bad"); }),
+              "BUSY cannot load " + FileOf("bad").string() + ": another program has it open");
+  EXPECT_SAYS(ErrorOf("bad", change::Drop{}), "another program has it open");
+  EXPECT_EQ(ErrorOf("good", change::Add{SomeRecords(1, 2)}), "");
+  sqlite3_close(other);
+  while (ErrorFrom([&] { return catalog->Get("bad"); }).starts_with("BUSY"))
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  EXPECT_EQ(std::get<std::uint64_t>(Do("bad", change::Add{SomeRecords(1, 2)})), 700U);
+}
+
+// Root may write anywhere, so the test gives up that right for a while.
+TEST_F(FileTest, OpensWhereNothingCanBeWrittenEvenWithTheLogOfACrash) {
+  namespace fs = std::filesystem;
+  Reopen();
+  Do("good", change::Add{SomeRecords(1, 2)});
+  const fs::path copy = options.directory / "100% read? #only";
+  fs::create_directory(copy);
+  for (const char* name : {"bad.sqlite", "good.sqlite", "good.sqlite-wal"}) {
+    fs::copy(options.directory / name, copy);
+    fs::permissions(copy / name, fs::perms(0444));
+  }
+  fs::permissions(copy, fs::perms(0555));
+  fs::permissions(options.directory, fs::perms(0755));
+  const uid_t user = geteuid();
+  ASSERT_EQ(seteuid(user == 0 ? 65534 : user), 0);
+  EXPECT_EQ(ErrorFrom([&] {
+              const Catalog read_only({.directory = copy});
+              read_only.WaitUntilLoaded();
+              for (const char* name : {"bad", "good"})
+                EXPECT_TRUE(ContentsOf(*read_only.Get(name)) == ContentsOf(*catalog->Get(name)));
+            }),
+            "");
+  ASSERT_EQ(seteuid(user), 0);
+  fs::permissions(copy, fs::perms(0755));
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 #include <atomic>
 #include <thread>
 
-#include "engine/batching/scheduler.h"
-#include "engine/scoring/reference.h"
 #include "tests/engine/store/store_fixture.h"
 
 namespace glyphd {
@@ -11,31 +9,29 @@ namespace {
 
 using UnderLoad = StoreTest;
 
-TEST_F(UnderLoad, EveryAnswerIsRightForTheVersionItWasAskedOf) {
+TEST_F(UnderLoad, EveryVersionIsWholeAndStaysTheSame) {
   Make("book", 300);
   const std::vector<std::string> first_version = PagesOf(*catalog->Get("book"));
-  const auto supervisor = Supervisor::Start({.backend = BackendChoice::kHost});
-  Scheduler scheduler(*supervisor, {}, [](const BatchReport&) {});
   std::atomic<int> answered = 0;
 
-  const auto ask = [&](const std::stop_token& stop, const Question& question) {
-    const auto reference = MakeReferenceBackend();
-    for (unsigned seed = 0; !stop.stop_requested(); ++seed, ++answered) {
+  const auto read = [&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++answered) {
       const auto library = catalog->Get("book");
-      const std::vector<Record> requests = SomeRecords(2, seed);
-      const auto promise = std::make_shared<std::promise<Job::Outcome>>();
-      auto future = promise->get_future();
-      scheduler.Submit(
-          {.library = library, .question = question, .requests = requests, .done = [promise](auto outcome) {
-             promise->set_value(std::move(outcome));
-           }});
-      Work work;
-      const Answers expected = Answer(*reference, *library, question, requests, nullptr, work);
-      EXPECT_TRUE(std::get<Answers>(future.get()).results == expected.results);
+      const auto contents = ContentsOf(*library);
+      for (const Part& part : library->Parts()) {
+        const Column& labelled = part.Labelled(library->AllLabels());
+        const Column& groups = part.Groups(library->AllLabels());
+        const std::vector<std::uint32_t>& ids = part.GetSegment().ids;
+        for (std::uint32_t index = 0; index < ids.size(); ++index) {
+          ASSERT_EQ(labelled.Test(index), !library->Label(ids[index]).empty());
+          ASSERT_EQ(library->Label(ids[groups.words[index]]), library->Label(ids[index]));
+        }
+      }
+      EXPECT_TRUE(ContentsOf(ReadDump(PagesOf(*library), 10'000)) == contents);
     }
   };
-  const std::jthread best(ask, Question{});
-  const std::jthread rivals(ask, Question{.k = 3, .distinct = true, .labelled = true});
+  const std::jthread one(read);
+  const std::jthread another(read);
 
   for (unsigned step = 0; step < 24; ++step) {
     const int before = answered;
@@ -63,16 +59,11 @@ TEST_F(UnderLoad, SegmentsAreMergedInTheBackground) {
 }
 
 // Stands still in Prepare, once, for a segment of a given size.
-class SlowToPrepare final : public Backend {
+class SlowToPrepare {
  public:
   explicit SlowToPrepare(std::uint32_t size) : size_(size) {}
 
-  [[nodiscard]] std::string_view Name() const override { return "slow"; }
-  [[nodiscard]] std::string Variant(const Model& /*model*/) const override { return "slow"; }
-  void Best(const Scan&, const Ranking&, std::span<Result>, Work&) override {}
-  bool Below(const Scan&, std::size_t, std::vector<Match>&, Work&) override { return true; }
-
-  void Prepare(const Model& /*model*/, const Segment& segment) override {
+  void operator()(const Model& /*model*/, const Segment& segment) {
     if (segment.Size() == size_ && !entered.exchange(true)) {
       entered.notify_all();
       released.wait(false);
@@ -97,7 +88,8 @@ TEST_F(UnderLoad, AMergeOfAReplacedLibraryIsThrownAway) {
   Snapshot other(Model::Default(), "");
   other.Add(SomeRecords(600, 9));
   catalog.reset();
-  auto& slow = static_cast<SlowToPrepare&>(*(backend = std::make_unique<SlowToPrepare>(600)));
+  SlowToPrepare slow(600);
+  options.prepare = std::ref(slow);
   Reopen();
   Make("book", 300);
   Do("book", change::Add{SomeRecords(300, 2)});
@@ -109,20 +101,24 @@ TEST_F(UnderLoad, AMergeOfAReplacedLibraryIsThrownAway) {
   while (slow.largest < 700) std::this_thread::yield();
   Do("later", change::Drop{});
   EXPECT_TRUE(ContentsOf(*catalog->Get("book")) == ContentsOf(other));
+  catalog.reset();
 }
 
 TEST_F(UnderLoad, QuestionsAndChangesDoNotWaitForPreparation) {
   Make("book", 600);
   catalog.reset();
-  auto& slow = static_cast<SlowToPrepare&>(*(backend = std::make_unique<SlowToPrepare>(600)));
+  SlowToPrepare slow(600);
+  options.prepare = std::ref(slow);
   Reopen();
   slow.entered.wait(false);
   Do("book", change::Add{SomeRecords(1, 2)});
-  const auto hold = HoldWriter();
+  auto hold = HoldWriter();
   EXPECT_EQ(catalog->Get("book")->Size(), 601U);
   EXPECT_FALSE(catalog->Prepared());
   slow.Release();
   while (!catalog->Prepared()) std::this_thread::yield();
+  hold.set_value();
+  catalog.reset();
 }
 
 }  // namespace

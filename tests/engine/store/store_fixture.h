@@ -14,7 +14,6 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/scoring/host.h"
 #include "engine/store/catalog.h"
 #include "engine/store/dump.h"
 
@@ -38,7 +37,24 @@ inline auto ContentsOf(const Snapshot& library) {
     entries.emplace_back(entry.id, entry.record, entry.label);
     return true;
   });
-  return std::tuple(library.Fingerprint(), library.NextId(), library.GetModel().text, library.Encoder(), entries);
+  Notes::ByName notes;
+  for (const auto& note : library.AllNotes().StartingWith("")) notes[note->name] = note->bytes;
+  return std::tuple(library.Fingerprint(), library.NextId(), library.GetModel().text, library.Encoder(), entries,
+                    notes);
+}
+
+inline std::vector<Result> PlainScore(const std::string& /*name*/, const std::shared_ptr<const Snapshot>& library,
+                                      std::span<const Record> requests) {
+  std::vector<Result> results;
+  for (const Record& request : requests) {
+    Result& best = results.emplace_back(Result{kNoMatch, request.bound});
+    library->ForEach(0, [&](const Entry& entry) {
+      const std::uint32_t score = Score(library->GetModel().tables, request, entry.record);
+      if (score < best.score) best = {entry.id, static_cast<std::uint16_t>(score)};
+      return true;
+    });
+  }
+  return results;
 }
 
 inline std::vector<std::string> PagesOf(const Snapshot& library, std::size_t page_bytes = kDumpPageBytes) {
@@ -84,7 +100,8 @@ class StoreTest : public testing::Test {
 
   void Reopen() {
     catalog.reset();
-    catalog.emplace(options, *backend);
+    catalog.emplace(options);
+    catalog->WaitUntilLoaded();
   }
 
   std::future<Change::Outcome> Send(const std::string& library, Action action, const std::string& fingerprint = "") {
@@ -130,8 +147,7 @@ class StoreTest : public testing::Test {
     return options.directory / (library + ".sqlite");
   }
 
-  CatalogOptions options;
-  std::unique_ptr<Backend> backend = MakeHostBackend();
+  CatalogOptions options{.score = PlainScore};
   std::optional<Catalog> catalog;
 };
 

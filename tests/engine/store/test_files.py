@@ -93,3 +93,30 @@ def test_a_second_daemon_on_the_directory_is_refused(start_daemon, tmp_path):
     second = subprocess.run([BIN / "glyphd", "--backend", "host", *places], capture_output=True, text=True, timeout=60)
     assert second.returncode == 1
     assert str(first.data_dir) in second.stderr and "in use" in second.stderr
+
+
+def test_notes_take_a_version_1_library_to_version_2_with_the_same_fingerprint(start_daemon):
+    daemon = start_daemon("--backend", "host")
+    place(daemon, "stored")
+    daemon.start()
+    wire = Wire(daemon)
+    notes = {"page/1": bytes(range(256)) * 5000, "page/2": b"\0", "spelling": b"IF"}
+    assert kind(wire.call("ANNOTATE", "stored", "a", "b", "IF", "0" * 32)) == "CHANGED"
+    assert kind(wire.call("ANNOTATE", "stored", "a", "b", "c")) == "ERR"
+    wire.must("ANNOTATE", "stored", *(word for note in notes.items() for word in note), "IF", VERSION_1["fingerprint"])
+    daemon.kill()
+    daemon.start()
+    wire = Wire(daemon)
+    number, dump = wire.must("DUMP", "stored")
+    while number:
+        number, page = wire.must("DUMP", "stored", number)
+        dump += page
+    assert "ERR OUTOFTURN page 2 is out of turn" in repr(wire.call("DUMP", "stored", 2))
+    wire.must("RESTORE", "copy", 0, dump, "LAST")
+    for name in ("stored", "copy"):
+        assert wire.fields("DESCRIBE", name).items() >= VERSION_1.items()
+        assert wire.fields("NOTES", name) == notes
+        assert list(wire.fields("NOTES", name, "PREFIX", "page/")) == ["page/1", "page/2"]
+
+    wire.must("ANNOTATE", "copy", *(word for name in notes for word in (name, b"")))
+    assert wire.must("DUMP", "copy") == [0, (FIXTURES / "version-1.dump").read_bytes()]

@@ -1,0 +1,48 @@
+// Named byte strings that are kept with a library. They mean nothing to the engine, and lie outside the fingerprint.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/library/digest.h"
+
+namespace glyphd {
+
+inline constexpr std::size_t kMaxNotes = 100'000;
+inline constexpr std::size_t kMaxNoteBytes = std::size_t{8} << 20U;
+inline constexpr std::size_t kMaxBytesOfAllNotes = std::size_t{128} << 20U;
+
+struct Note {
+  std::string name;
+  std::string bytes;
+  Digest digest;
+};
+
+// Copies share their storage.
+class Notes {
+ public:
+  using ByName = std::map<std::string, std::string>;
+
+  // In order of name. Like what Find gives, they last until this object is changed.
+  [[nodiscard]] std::span<const std::shared_ptr<const Note>> StartingWith(std::string_view prefix) const;
+  // Null if there is none.
+  [[nodiscard]] const Note* Find(std::string_view name) const;
+  [[nodiscard]] bool Empty() const { return StartingWith("").empty(); }
+  // 32 hexadecimal digits, by which files and dumps show that their notes are whole.
+  [[nodiscard]] std::string Checksum() const { return digest_.Hex(); }
+
+  // Empty bytes delete a note. Throws Error for a bad name or past a limit, having changed nothing.
+  void Set(ByName changes);
+
+ private:
+  std::shared_ptr<const std::vector<std::shared_ptr<const Note>>> sorted_;
+  std::size_t bytes_ = 0;
+  Digest digest_;
+};
+
+}  // namespace glyphd
