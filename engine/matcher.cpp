@@ -53,7 +53,7 @@ class Matcher::State {
         catalog_({.directory = options.directory,
                   .max_libraries = kUnlimited,
                   .max_library_size = kUnlimited,
-                  .score = [this](const std::string&, const auto& library,
+                  .score = [this](const std::string&, std::uint64_t, const auto& library,
                                   std::span<const Record> requests) { return Ask(*library, {}, requests, {}).results; },
                   .prepare = std::bind_front(&Supervisor::Prepare, backend_.get()),
                   .new_model = std::bind_front(&Supervisor::Expect, backend_.get())}) {

@@ -65,6 +65,7 @@ struct Change {
       action;
   std::string if_fingerprint;         // Unless empty, kChanged if the library has another
   std::function<void(Outcome)> done;  // Called once, on the writer thread, when the change is on disk and visible
+  std::uint64_t client = 0;           // Whoever sent it; only handed on to CatalogOptions::score
 };
 
 struct CatalogOptions {
@@ -73,7 +74,8 @@ struct CatalogOptions {
   std::size_t max_library_size = 50'000'000;
 
   // Gives the best match of each request, for Learn. It runs on the writer thread, may block, and may throw Error.
-  std::function<std::vector<Result>(const std::string& library, std::shared_ptr<const Snapshot>,
+  // Learns that wait together are scored together, in the name of the first one's client.
+  std::function<std::vector<Result>(const std::string& library, std::uint64_t client, std::shared_ptr<const Snapshot>,
                                     std::span<const Record>)>
       score;
   // Optional. Readies a segment for scoring, on the upkeep thread; it may block. It is called again after each change

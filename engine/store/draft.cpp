@@ -70,6 +70,7 @@ std::size_t Draft::RunLength(std::span<const Change> changes) {
 
 // A run that fails as a whole is halved until the changes at fault stand alone.
 void Draft::Apply(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules) {
+  client_ = run[0].client;
   const std::optional<Error> error = ErrorOf([&] {
     if (present_) library_ = rules.share(*present_);
     if (run.size() == 1) {
@@ -143,7 +144,8 @@ Change::Outcome Draft::Do(const change::Add& add, DraftRules& rules) {
 Change::Outcome Draft::Do(const change::Learn& learn, DraftRules& rules) {
   const Snapshot& library = Existing();
   CheckNewLabels(learn);
-  LearnPlan plan = PlanLearn(std::bind_front(std::cref(rules.score), std::cref(name_)), library, learn.records);
+  LearnPlan plan =
+      PlanLearn(std::bind_front(std::cref(rules.score), std::cref(name_), client_), library, learn.records);
   std::vector<Record> records;
   std::vector<std::string> labels;
   records.reserve(plan.added.size());

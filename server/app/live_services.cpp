@@ -52,7 +52,7 @@ LiveServices::LiveServices(const Settings& settings, Telemetry& telemetry)
                 .max_libraries = settings.max_libraries,
                 .max_library_size = settings.max_library_size,
                 .score =
-                    [this](const std::string&, const auto& library, std::span<const Record> requests) {
+                    [this](const std::string&, std::uint64_t, const auto& library, std::span<const Record> requests) {
                       Work work;
                       Answers answers = Answer(*supervisor_, *library, {}, requests, nullptr, work);
                       telemetry_.RecordLearn(requests.size(), work);

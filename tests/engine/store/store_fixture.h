@@ -43,7 +43,8 @@ inline auto ContentsOf(const Snapshot& library) {
                     notes);
 }
 
-inline std::vector<Result> PlainScore(const std::string& /*name*/, const std::shared_ptr<const Snapshot>& library,
+inline std::vector<Result> PlainScore(const std::string& /*name*/, std::uint64_t /*client*/,
+                                      const std::shared_ptr<const Snapshot>& library,
                                       std::span<const Record> requests) {
   std::vector<Result> results;
   for (const Record& request : requests) {
