@@ -208,7 +208,8 @@ kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void Scan(
 // A request's result for this pass, from its keys. Stretches ascend, so the earliest wins a tie.
 kernel void Choose(global const Record* requests, uint request_count, global const Record* candidates,
                    uint candidate_count, uint stretch, global const uint* kinds, uint k, uint pass,
-                   global uint* scratch, global uint2* results) {
+                   global uint* scratch) {
+  global uint2* results = (global uint2*)(requests + request_count);
   const uint request = get_global_id(0);
   if (request >= request_count) return;
   uint score = requests[request].classes_and_bound >> 16;

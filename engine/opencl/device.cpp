@@ -1,102 +1,120 @@
 #include "engine/opencl/device.h"
 
-#include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <future>
-#include <memory>
+
+#include "engine/opencl/pocl.h"
 
 namespace glyphd {
+namespace {
 
-std::vector<cl::Device> AllDevices() {
+Device Inspect(const cl::Device& handle, const std::string& platform) {
+  const cl_device_type type = handle.getInfo<CL_DEVICE_TYPE>();
+  Device device{.handle = handle,
+                .info = {.name = handle.getInfo<CL_DEVICE_NAME>(),
+                         .platform = platform,
+                         .driver = handle.getInfo<CL_DRIVER_VERSION>(),
+                         .gpu = (type & CL_DEVICE_TYPE_GPU) != 0,
+                         .compute_units = handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+                         .memory_bytes = handle.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()},
+                .largest_buffer = handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+                .pocl = platform == "Portable Computing Language"};
+  device.own_processor = device.pocl && (type & CL_DEVICE_TYPE_CPU) != 0 &&
+                         (device.info.name.starts_with("pthread") || device.info.name.starts_with("cpu"));
+  // PoCL's CUDA driver answers these two queries as well, so the platform decides.
+  if (platform == "NVIDIA CUDA") {
+    device.ptx_capability = 10 * handle.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                            handle.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>();
+  }
+  return device;
+}
+
+std::vector<Device> SearchPlatforms() {
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);
   } catch (const cl::Error&) {
-    return {};
+    return {};  // That is how the loader says that no driver is installed
   }
-  std::vector<cl::Device> all;
+  std::vector<Device> devices;
   for (const cl::Platform& platform : platforms) {
-    std::vector<cl::Device> devices;
-    WithDeviceErrors([&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &devices); });
-    all.insert(all.end(), devices.begin(), devices.end());
+    std::string name = "without a name";
+    try {
+      name = platform.getInfo<CL_PLATFORM_NAME>();
+      std::vector<cl::Device> handles;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
+      for (const cl::Device& handle : handles) devices.push_back(Inspect(handle, name));
+    } catch (const cl::Error& error) {
+      spdlog::warn("the OpenCL platform {} is skipped: {}", name, Describe(error));
+    }
   }
-  return all;
+  std::ranges::stable_partition(devices, [](const Device& device) { return device.info.gpu; });
+  return devices;
 }
 
-DeviceInfo InfoOf(const cl::Device& device) {
-  return WithDeviceErrors([&] {
-    return DeviceInfo{.name = device.getInfo<CL_DEVICE_NAME>(),
-                      .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
-                      .driver = device.getInfo<CL_DRIVER_VERSION>(),
-                      .gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0,
-                      .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-                      .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()};
-  });
+// GPUs first. The list is never destroyed, since a driver may be gone by the time that statics are.
+const std::vector<Device>& AllDevices() {
+  static const auto* const kDevices = new std::vector(SearchPlatforms());
+  return *kDevices;
 }
 
-Device Device::Open(const std::string& name) {
-  Device device = Find(name);
-  device.context = WithDeviceErrors([&] { return cl::Context(device.handle); });
-  return device;
+}  // namespace
+
+std::string Describe(const cl::Error& error) {
+  return fmt::format("{} failed with OpenCL error {}", error.what(), error.err());
 }
+
+std::vector<DeviceInfo> ListDevices() {
+  std::vector<DeviceInfo> devices;
+  for (const Device& device : AllDevices()) devices.push_back(device.info);
+  return devices;
+}
+
+DeviceInfo ChooseDevice(const std::string& name) { return Device::Find(name).info; }
 
 Device Device::Find(const std::string& name) {
-  std::vector<cl::Device> devices = AllDevices();
-  if (devices.empty()) {
+  if (AllDevices().empty()) {
     throw Error(ErrorKind::kDevice, "no OpenCL device: install the package pocl-opencl-icd, or your GPU's driver");
   }
-  if (name.empty()) std::ranges::stable_partition(devices, [](const cl::Device& each) { return InfoOf(each).gpu; });
   std::vector<std::string> names;
-  for (const cl::Device& device : devices) {
-    const DeviceInfo info = InfoOf(device);
-    if (info.name.find(name) != std::string::npos) {
-      return WithDeviceErrors([&] {
-        const bool processor = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
-        return Device{device, cl::Context(), info,
-                      processor && info.platform == "Portable Computing Language" &&
-                          (info.name.starts_with("pthread") || info.name.starts_with("cpu"))};
-      });
-    }
-    names.push_back(info.name);
+  for (const Device& device : AllDevices()) {
+    if (device.info.name.find(name) != std::string::npos) return device;
+    names.push_back(device.info.name);
   }
   throw Error(ErrorKind::kDevice,
               fmt::format("no OpenCL device has '{}' in its name; the devices are: {}", name, fmt::join(names, ", ")));
 }
 
+Device Device::Open(const std::string& name) {
+  Device device = Find(name);
+  device.context = cl::Context(device.handle);
+  return device;
+}
+
 cl::Program Device::Build(const std::string& source, const std::string& options) const {
-  return WithDeviceErrors([&] {
-    cl::Program program(context, source);
-    try {
-      program.build(handle, ("-cl-std=CL1.2 -w " + options).c_str());
-    } catch (const cl::BuildError& error) {
-      throw Error(ErrorKind::kDevice, fmt::format("the kernel did not build (OpenCL error {}): {}", error.err(),
-                                                  program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle)));
-    }
-    return program;
-  });
+  if (const std::string fault = pocl ? PoclCacheFault() : ""; !fault.empty()) throw Error(ErrorKind::kDevice, fault);
+  cl::Program program(context, source);
+  try {
+    program.build(handle, ("-cl-std=CL1.2 -w " + options).c_str());
+  } catch (const cl::BuildError& error) {
+    if (error.err() == CL_OUT_OF_HOST_MEMORY) throw;
+    throw Error(ErrorKind::kDevice, Describe(error) + ": " + program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle));
+  }
+  return program;
+}
+
+cl::Buffer Device::Allocate(std::size_t bytes, cl_mem_flags flags, void* host_memory) const {
+  if (bytes > largest_buffer) {
+    throw Error(ErrorKind::kLimit, fmt::format("a buffer of {} bytes is needed, and {} allows at most {}", bytes,
+                                               info.name, largest_buffer));
+  }
+  return {context, flags, std::max<std::size_t>(bytes, 1), host_memory};
 }
 
 cl::Buffer Device::Upload(const void* data, std::size_t bytes) const {
-  if (bytes == 0) return {context, CL_MEM_READ_ONLY, 1};
-  return {context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes, const_cast<void*>(data)};
-}
-
-bool FinishesWithin(cl::Event& event, std::chrono::milliseconds timeout) {
-  // The callback owns the promise, since it may come long after this has given up.
-  auto promise = std::make_unique<std::promise<void>>();
-  const std::future<void> finished = promise->get_future();
-  const auto notify = [](cl_event /*event*/, cl_int /*status*/, void* data) {
-    const std::unique_ptr<std::promise<void>> owned(static_cast<std::promise<void>*>(data));
-    owned->set_value();
-  };
-  event.setCallback(CL_COMPLETE, notify, promise.get());
-  std::ignore = promise.release();
-  if (finished.wait_for(timeout) == std::future_status::timeout) return false;
-  if (const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); status < 0) {
-    throw cl::Error(status, "a launch");
-  }
-  return true;
+  if (bytes == 0) return Allocate(0, CL_MEM_READ_ONLY);
+  return Allocate(bytes, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, const_cast<void*>(data));
 }
 
 }  // namespace glyphd

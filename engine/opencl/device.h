@@ -1,11 +1,10 @@
-// An OpenCL device, and the plumbing that every kernel needs.
+// An OpenCL device: finding it, building programs for it, and its memory.
 #pragma once
 
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -14,19 +13,18 @@
 
 namespace glyphd {
 
-// Empty where no driver is installed.
-std::vector<cl::Device> AllDevices();
-DeviceInfo InfoOf(const cl::Device& device);
-
-// Copies share one context.
+// Copies share one context. Members may throw cl::Error.
 struct Device {
-  // The first device with `name` in its name; for an empty one, the first GPU or else the first device.
-  static Device Open(const std::string& name);
-  // The same without a context, which takes a GPU a good part of a second: only for asking about the device.
+  // The one that ChooseDevice names. It has no context, since that takes a GPU a good part of a second.
   static Device Find(const std::string& name);
+  // The same with a context, which the members below need.
+  static Device Open(const std::string& name);
 
-  // Throws Error (kDevice) with the build log.
+  // Throws Error (kDevice) with the build log, or where PoCL's cache folder is of no use.
   [[nodiscard]] cl::Program Build(const std::string& source, const std::string& options) const;
+  // Every buffer comes from here. Throws Error (kLimit) past the largest that the device allows.
+  [[nodiscard]] cl::Buffer Allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
+                                    void* host_memory = nullptr) const;
   // A read-only copy of `bytes` bytes, of which there may be none.
   [[nodiscard]] cl::Buffer Upload(const void* data, std::size_t bytes) const;
   template <typename T>
@@ -37,21 +35,13 @@ struct Device {
   cl::Device handle;
   cl::Context context;
   DeviceInfo info;
-  bool own_processor;  // It is PoCL on the processor that runs this program
+  std::size_t largest_buffer;
+  bool pocl;
+  bool own_processor;      // It is PoCL on the processor that runs this program
+  cl_uint ptx_capability;  // 90 for an H100; 0 unless NVIDIA's own compiler, which takes inline PTX, builds for it
 };
 
-// Whether `event`, whose queue has been flushed, finished within `timeout`. It sleeps meanwhile.
-bool FinishesWithin(cl::Event& event, std::chrono::milliseconds timeout);
-
-// Runs `action`, and turns OpenCL's errors into ours.
-template <typename Action>
-auto WithDeviceErrors(Action action) {
-  try {
-    return action();
-  } catch (const cl::Error& error) {
-    throw Error(ErrorKind::kDevice,
-                std::string(error.what()) + " failed with OpenCL error " + std::to_string(error.err()));
-  }
-}
+// Names the call that failed, and its code.
+std::string Describe(const cl::Error& error);
 
 }  // namespace glyphd

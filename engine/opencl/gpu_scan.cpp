@@ -1,15 +1,19 @@
-#include "engine/opencl/gpu_scan.h"
-
+// The variants for GPUs, and the host's side of kernels/gpu_scan.cl.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
+#include <cstring>
 #include <deque>
 #include <mutex>
 
-#include "engine/opencl/gpu_stream.h"
+#include "embedded/kGpuCommonSource.h"
+#include "embedded/kGpuDotSource.h"
+#include "embedded/kGpuScanSource.h"
+#include "embedded/kGpuTableSource.h"
 #include "engine/opencl/gpu_tables.h"
-#include "engine/opencl/poll.h"
+#include "engine/opencl/kernel.h"
+#include "engine/opencl/launcher.h"
+#include "engine/sieve/formulas.h"
 
 namespace glyphd {
 namespace {
@@ -18,18 +22,19 @@ std::uint32_t PartsOf(std::size_t whole, std::size_t part) {
   return static_cast<std::uint32_t>((whole + part - 1) / part);
 }
 
-template <typename... Arguments>
-void SetArguments(cl::Kernel& kernel, const Arguments&... arguments) {
-  cl_uint position = 0;
-  (kernel.setArg(position++, arguments), ...);
-}
+struct GpuKernel {
+  std::string name;
+  std::string source;
+  std::string options;
+  std::uint32_t items_per_request;      // As its filter defines them
+  std::uint32_t vectors_per_candidate;  // Likewise
+};
 
-class GpuScan final : public Backend {
+class GpuScan final : public Kernel {
  public:
   GpuScan(const Device& device, const GpuKernel& kernel, const Tuning& tuning, const OpenClOptions& options,
-          std::unique_ptr<Backend> walk)
+          std::unique_ptr<Kernel> walk)
       : device_(device),
-        name_(kernel.name),
         walk_(std::move(walk)),
         timeout_(options.launch_timeout),
         vectors_per_candidate_(kernel.vectors_per_candidate),
@@ -44,12 +49,9 @@ class GpuScan final : public Backend {
         scan_(program_, "Scan"),
         choose_(program_, "Choose") {
     for (std::size_t stream = 0; stream < kStreams; ++stream) {
-      streams_.emplace_back(device, chunk_requests_, chunk_requests_ * kMostPasses);
+      streams_.emplace_back(device, timeout_);
     }
   }
-
-  [[nodiscard]] std::string_view Name() const override { return "opencl"; }
-  [[nodiscard]] std::string Variant(const Model& /*model*/) const override { return name_; }
 
   void Prepare(const Model& model, const Segment& segment) override {
     PackedOf(model, segment);
@@ -76,25 +78,19 @@ class GpuScan final : public Backend {
 
     // The host stages one chunk while the device scores those before it.
     const std::lock_guard lock(mutex_);
-    auto first_start = std::chrono::nanoseconds::max();
-    auto last_end = std::chrono::nanoseconds::min();
+    cl_ulong counted_until = 0;
+    std::array<std::span<std::byte>, kStreams> outputs;
     for (std::size_t sent = 0, collected = 0; collected < chunks;) {
       if (sent < chunks && sent < collected + kStreams) {
-        Start(streams_[sent % kStreams], part(scan.requests, 1, sent), plan);
+        outputs[sent % kStreams] = Start(streams_[sent % kStreams], part(scan.requests, 1, sent), plan);
         ++sent;
         continue;
       }
-      const Stream::Timing timing = streams_[collected % kStreams].Collect(part(results, k, collected), Timeout());
-      ++collected;
-      work.transfer += timing.transfer;
-      first_start = std::min(first_start, timing.first_kernel_start);
-      last_end = std::max(last_end, timing.last_kernel_end);
+      streams_[collected % kStreams].Wait(work, &counted_until);
+      const std::span<std::byte> output = outputs[collected % kStreams];
+      std::memcpy(part(results, k, collected++).data(), output.data(), output.size());
     }
-    launched_ = true;
-    work.backend = Name();
-    work.launches += chunks * k;
     work.pairs += scan.Pairs();
-    work.kernel += last_end - first_start;
   }
 
   bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) override {
@@ -107,8 +103,6 @@ class GpuScan final : public Backend {
   static constexpr std::uint32_t kLongestStretch = 65536;
   static constexpr std::uint32_t kShortestStretch = 256;
   static constexpr std::uint32_t kSmallGroup = 32;  // For the kernels whose work-items share nothing
-  // PoCL generates a kernel's code in its first launch.
-  static constexpr std::chrono::milliseconds kFirstTimeout = std::chrono::minutes(5);
 
   // A segment as the filter reads it under one model.
   struct Packed {  // NOLINT(bugprone-exception-escape): moving a cl::Buffer is not marked noexcept
@@ -134,10 +128,6 @@ class GpuScan final : public Backend {
     std::uint32_t k;
   };
 
-  [[nodiscard]] std::chrono::milliseconds Timeout() const {
-    return launched_ ? timeout_ : std::max(timeout_, kFirstTimeout);
-  }
-
   [[nodiscard]] std::uint32_t Padded(std::uint32_t candidates) const { return PartsOf(candidates, tile_) * tile_; }
 
   Packed PackedOf(const Model& model, const Segment& segment) const {
@@ -160,17 +150,14 @@ class GpuScan final : public Backend {
       packed.usable &= candidates[index].known;
     }
     packed.candidates = device_.Upload(candidates);
-    packed.vectors =
-        cl::Buffer(device_.context, CL_MEM_READ_WRITE, candidates.size() * vectors_per_candidate_ * sizeof(cl_uint4));
+    packed.vectors = device_.Allocate(candidates.size() * vectors_per_candidate_ * sizeof(cl_uint4));
 
     cl::Kernel pack(program_, "Pack");
     SetArguments(pack, tables, packed.candidates, packed.usable, packed.vectors);
-    cl::Event done;
-    packing_.enqueueNDRangeKernel(pack, cl::NullRange, candidates.size(), kSmallGroup, nullptr, &done);
-    packing_.flush();
-    if (!PolledDoneWithin(done, Timeout())) {
-      throw Error(ErrorKind::kDevice, "laying out a library did not finish in time");
-    }
+    Launcher launcher(device_, timeout_);
+    launcher.Launch(pack, candidates.size(), kSmallGroup);
+    Work work;
+    launcher.Wait(work);
     return packed;
   }
 
@@ -191,26 +178,28 @@ class GpuScan final : public Backend {
     return Padded(std::max(PartsOf(candidates, stretches), kShortestStretch));
   }
 
-  void Start(Stream& stream, std::span<const Record> requests, const Plan& plan) {
+  std::span<std::byte> Start(Launcher& stream, std::span<const Record> requests, const Plan& plan) {
     const Packed& packed = plan.packed;
     const auto count = static_cast<std::uint32_t>(requests.size());
     const std::uint32_t stretches = PartsOf(packed.count, plan.stretch);
-    stream.Send(requests);
+    const auto mirror = stream.Reserve(requests.size_bytes() + sizeof(Result) * count * plan.k);
+    std::memcpy(mirror.data(), requests.data(), requests.size_bytes());
+    stream.Send(0, requests.size_bytes());
     const cl::Buffer& scratch = stream.Scratch(sizeof(cl_uint) * count * (plan.k + stretches));
     for (std::uint32_t pass = 0; pass < plan.k; ++pass) {
-      SetArguments(scan_, packed.tables, stream.Requests(), count, packed.candidates, packed.vectors, packed.count,
+      SetArguments(scan_, packed.tables, stream.Buffer(), count, packed.candidates, packed.vectors, packed.count,
                    plan.stretch, packed.usable, plan.eligible, plan.kinds, plan.k, pass, scratch);
       stream.Launch(scan_, {PartsOf(count, group_requests_) * group_size_, stretches}, {group_size_, 1});
-      SetArguments(choose_, stream.Requests(), count, packed.candidates, packed.count, plan.stretch, plan.kinds, plan.k,
-                   pass, scratch, stream.Results());
+      SetArguments(choose_, stream.Buffer(), count, packed.candidates, packed.count, plan.stretch, plan.kinds, plan.k,
+                   pass, scratch);
       stream.Launch(choose_, {PartsOf(count, kSmallGroup) * kSmallGroup}, {kSmallGroup});
     }
-    stream.Fetch(requests.size() * plan.k);
+    stream.Fetch(requests.size_bytes(), mirror.size());
+    return mirror.subspan(requests.size_bytes());
   }
 
   const Device device_;
-  const std::string name_;
-  const std::unique_ptr<Backend> walk_;
+  const std::unique_ptr<Kernel> walk_;
   const std::chrono::milliseconds timeout_;
   const std::uint32_t vectors_per_candidate_;
   const std::uint32_t group_size_;
@@ -219,23 +208,57 @@ class GpuScan final : public Backend {
   const std::uint32_t chunk_requests_;
   const std::uint32_t groups_wanted_;
   const cl::Program program_;
-  const cl::CommandQueue packing_{device_.context, device_.handle};
   const AttachmentKey<cl::Buffer> tables_;
   const AttachmentKey<std::unique_ptr<LatestPacked>> packed_;
   const AttachmentKey<cl::Buffer> columns_;
-  std::atomic<bool> launched_ = false;
 
   std::mutex mutex_;
   cl::Kernel scan_;
   cl::Kernel choose_;
-  std::deque<Stream> streams_;
+  std::deque<Launcher> streams_;
 };
+
+bool EveryModel(const Tables& /*tables*/) { return true; }
+bool OnlySquares(const Tables& tables) { return SquareWeight(tables).value_or(0) > 0; }
+
+KernelVariant GpuVariant(const GpuKernel& kernel, cl_uint least_capability, bool (*takes)(const Tables&),
+                         TuningSpace space) {
+  space.insert({{"chunk_requests", {16384, 8192, 32768}}, {"groups_per_unit", {4, 1, 2, 8, 16}}});
+  const auto fit = [least_capability, takes](const Device& device, const Tables& tables) {
+    const bool runs = device.ptx_capability >= least_capability;
+    if (!runs || !takes(tables)) return KernelVariant::Fit::kNone;
+    return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
+  };
+  const auto make = [kernel](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
+    const KernelVariant walk = CpuVariants().back();
+    Tuning defaults;
+    for (const auto& [name, values] : walk.space) defaults[name] = values.front();
+    return std::make_unique<GpuScan>(device, kernel, tuning, options, walk.make(device, defaults, options));
+  };
+  return {kernel.name, kernel.source + kernel.options, fit, std::move(space), make};
+}
 
 }  // namespace
 
-std::unique_ptr<Backend> MakeGpuScan(const Device& device, const GpuKernel& kernel, const Tuning& tuning,
-                                     const OpenClOptions& options, std::unique_ptr<Backend> walk) {
-  return std::make_unique<GpuScan>(device, kernel, tuning, options, std::move(walk));
+std::vector<KernelVariant> GpuVariants() {
+  const auto around = [](std::string_view filter) {
+    return fmt::format("{}{}{}", embedded::kGpuCommonSource, filter, embedded::kGpuScanSource);
+  };
+  const std::string dot = around(embedded::kGpuDotSource);
+  const TuningSpace dot_space = {
+      {"work_group_size", {128, 64, 256}}, {"requests_per_item", {2, 1, 4}}, {"tile_candidates", {128, 256}}};
+  // Tensor cores are quick enough to repay a filter that lets more through; dp4a is not. Without either, looking
+  // costs up is faster than multiplying, and gpu-dot is there so that any device can test what those two rest on.
+  return {
+      GpuVariant(
+          {"gpu-mma", dot, "-DNVIDIA_PTX -DTENSOR_CORES", 4, 6}, 80, DistancesFilterWell,
+          {{"work_group_size", {256, 128, 512}}, {"requests_per_item", {4, 2, 6, 8}}, {"tile_candidates", {128, 256}}}),
+      GpuVariant({"gpu-dp4a", dot, "-DNVIDIA_PTX", 1, 6}, 61, OnlySquares, dot_space),
+      GpuVariant(
+          {"gpu-table", around(embedded::kGpuTableSource), "", 1, 5}, 0, EveryModel,
+          {{"work_group_size", {256, 64, 128}}, {"requests_per_item", {2, 1, 4}}, {"tile_candidates", {32, 64, 128}}}),
+      GpuVariant({"gpu-dot", dot, "", 1, 6}, 0, DistancesFilterWell, dot_space),
+  };
 }
 
 }  // namespace glyphd

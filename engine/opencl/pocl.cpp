@@ -9,8 +9,6 @@
 #include <filesystem>
 #include <mutex>
 
-#include "engine/opencl/device.h"
-
 namespace glyphd {
 namespace {
 
@@ -29,7 +27,13 @@ std::string CacheFolderFault(const std::filesystem::path& folder) {
   if (error) return "cannot be created (" + error.message() + ")";
   if (access(folder.c_str(), W_OK | X_OK) != 0) return "is not writable";
   struct statvfs mount{};
-  if (statvfs(folder.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) return "is mounted noexec";
+  if (statvfs(folder.c_str(), &mount) != 0) return {};
+  if ((mount.f_flag & ST_NOEXEC) != 0) return "is mounted noexec";
+  // A build writes a few megabytes in a few dozen files. A file system that counts no blocks or files has no limit.
+  constexpr std::uint64_t kLeastBytes = 16 << 20;
+  constexpr std::uint64_t kLeastFiles = 128;
+  if (mount.f_blocks > 0 && mount.f_bavail * mount.f_frsize < kLeastBytes) return "has less than 16 MiB free";
+  if (mount.f_files > 0 && mount.f_favail < kLeastFiles) return "has room for too few files";
   return {};
 }
 
@@ -46,15 +50,20 @@ void PreparePoclEnvironment() {
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
     // Threads that are free to move often wake on one core, which halves the speed of a launch of a few milliseconds.
     // PoCL pins its n-th thread to the n-th core, so that suits only a process that has them all.
+    // The limit on its threads has one name up to PoCL 3, and another since. Either works with both.
+    const char* limit = std::getenv("POCL_CPU_MAX_CU_COUNT");
+    if (limit != nullptr) setenv("POCL_MAX_PTHREAD_COUNT", limit, 0);
     if (MayUseEveryCore() && std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
-    const std::filesystem::path folder = PoclCacheFolder();
-    if (const std::string fault = CacheFolderFault(folder); !fault.empty()) {
-      spdlog::warn("PoCL cannot run kernels: its cache folder {} {}. Set POCL_CACHE_DIR to another folder",
-                   folder.string(), fault);
-    }
+    if (const std::string fault = PoclCacheFault(); !fault.empty()) spdlog::warn(fault);
   });
 }
 
-DeviceInfo ChooseDevice(const std::string& name) { return Device::Find(name).info; }
+std::string PoclCacheFault() {
+  const std::filesystem::path folder = PoclCacheFolder();
+  const std::string fault = CacheFolderFault(folder);
+  if (fault.empty()) return {};
+  return fmt::format("PoCL cannot run kernels: its cache folder {} {}. Set POCL_CACHE_DIR to another folder",
+                     folder.string(), fault);
+}
 
 }  // namespace glyphd

@@ -1,9 +1,7 @@
-// Finding the device, past what PoCL does unasked.
+// Working round what PoCL does unasked.
 #pragma once
 
 #include <string>
-
-#include "engine/opencl/opencl.h"
 
 namespace glyphd {
 
@@ -11,8 +9,7 @@ namespace glyphd {
 // handler, pins its threads, and warns of a cache folder that PoCL cannot use. What the user has set stays.
 void PreparePoclEnvironment();
 
-// The first device with `name` in its name; for an empty one, the first GPU or else the first device.
-// Throws Error (kDevice) that lists the devices, or names the package to install.
-DeviceInfo ChooseDevice(const std::string& name);
+// Why PoCL must not build a kernel now; empty if it may. It would end the process rather than report these faults.
+std::string PoclCacheFault();
 
 }  // namespace glyphd

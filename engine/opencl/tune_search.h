@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -30,7 +29,7 @@ struct Trial {
 };
 
 struct SearchOptions {
-  std::map<std::string, std::vector<std::uint32_t>> space;  // Each tunable's values, its default first
+  TuningSpace space;
   std::function<std::unique_ptr<Backend>(const Tuning&)> open;
   std::function<void(const Trial&)> tried;
   std::chrono::steady_clock::duration time_limit;  // No trial starts after it

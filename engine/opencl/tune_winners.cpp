@@ -46,7 +46,7 @@ std::map<std::string, Tuning> LoadWinners(const std::filesystem::path& file, con
     for (const auto& [name, setting] : *settings) {
       const auto value = setting.value<std::uint32_t>();
       const std::string key(name.str());
-      const std::vector<std::uint32_t> allowed = TuningSpace(*variant)[key];
+      const std::vector<std::uint32_t> allowed = TuningSpaceOf(*variant)[key];
       if (!value || std::ranges::find(allowed, *value) == allowed.end()) {
         RefuseWinners(file, *variant + " cannot have this value for " + key);
       }

@@ -21,11 +21,10 @@ cl::Kernel BuildWalk(const Device& device, const WalkKernel& kernel, const Tunin
   return {device.Build(kernel.source, options), "answer"};
 }
 
-class Walk final : public Backend {
+class Walk final : public Kernel {
  public:
   Walk(const Device& device, const WalkKernel& kernel, const Tuning& tuning, const OpenClOptions& options)
       : device_(device),
-        name_(kernel.name),
         shape_(kernel.shape),
         sieve_(options.sieve),
         requests_per_item_(tuning.at("requests_per_item")),
@@ -34,9 +33,6 @@ class Walk final : public Backend {
                                           kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.handle))),
         no_column_(device.Upload(nullptr, 0)),
         launcher_(device, options.launch_timeout) {}
-
-  [[nodiscard]] std::string_view Name() const override { return "opencl"; }
-  [[nodiscard]] std::string Variant(const Model& /*model*/) const override { return name_; }
 
   void Prepare(const Model& model, const Segment& segment) override {
     CostsOf(model);
@@ -167,8 +163,11 @@ class Walk final : public Backend {
     work.transfer += std::chrono::steady_clock::now() - start;
     const std::size_t counters_start = std::size_t{8} * launch.counters_at;
     const std::size_t output_start = counters_start + sizeof(layout::Counters);
-    launcher_.Run(kernel_, std::min<std::size_t>(most_items, launch.requests), group_size_,
-                  {output_start, counters_start, buffer.size()}, work);
+    const std::size_t items = std::min<std::size_t>(most_items, launch.requests);
+    launcher_.Send(0, output_start);
+    launcher_.Launch(kernel_, (items + group_size_ - 1) / group_size_ * group_size_, group_size_);
+    launcher_.Fetch(counters_start, buffer.size());
+    launcher_.Wait(work);
 
     Outcome outcome{.output = buffer.data() + output_start};
     std::memcpy(&outcome.counters, &buffer[counters_start], sizeof outcome.counters);
@@ -180,7 +179,6 @@ class Walk final : public Backend {
   }
 
   const Device device_;
-  const std::string name_;
   const TileShape shape_;
   const bool sieve_;
   const std::uint32_t requests_per_item_;
@@ -198,8 +196,8 @@ class Walk final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> MakeWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning,
-                                  const OpenClOptions& options) {
+std::unique_ptr<Kernel> MakeWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning,
+                                 const OpenClOptions& options) {
   return std::make_unique<Walk>(device, kernel, tuning, options);
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/opencl/device.h"
+#include "engine/opencl/kernel.h"
 #include "engine/opencl/tiles.h"
 
 namespace glyphd {
@@ -17,7 +17,7 @@ struct WalkKernel {
 };
 
 // Builds the kernel. `tuning` holds every tunable of its variant.
-std::unique_ptr<Backend> MakeWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning,
-                                  const OpenClOptions& options);
+std::unique_ptr<Kernel> MakeWalk(const Device& device, const WalkKernel& kernel, const Tuning& tuning,
+                                 const OpenClOptions& options);
 
 }  // namespace glyphd

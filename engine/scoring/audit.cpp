@@ -24,10 +24,26 @@ void SortDistinctMatches(std::vector<Match>& matches) {
   matches.erase(std::unique(matches.begin(), matches.end()), matches.end());
 }
 
+// Whether `device` gives the host's answers to SCORE, TOP and WITHIN. `requests` are the scan's own.
+bool AnswersAlike(Scorer& device, Backend& host, const Scan& scan, std::span<Record> requests, const Column& groups) {
+  const Sample all{0, requests.size()};
+  Work work;
+  std::vector<Result> results;
+  for (const Ranking& ranking : {Ranking{}, Ranking{40}, Ranking{4, &groups, 2000}, Ranking{2, &groups}, Ranking{3}}) {
+    results.resize(requests.size() * ranking.k);
+    device.Best(scan, ranking, results, work);
+    ApplyMargin(requests, ranking, results);
+    if (!SameBest(host, scan, all, ranking, results)) return false;
+  }
+  for (std::size_t index = 0; index < requests.size(); ++index) requests[index].bound = results[index * 3 + 2].score;
+  std::vector<Match> matches;
+  return device.Below(scan, scan.Pairs(), matches, work) && SameBelow(host, scan, all, matches);
+}
+
 }  // namespace
 
 Sample Sampler::Draw(std::size_t requests, std::chrono::nanoseconds device_time) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const double due = share_ * static_cast<double>(requests);
   const Duration earned = device_time * 10 * share_;
   // Neither is saved up, or a quiet hour would be paid for by one batch.
@@ -45,7 +61,7 @@ Sample Sampler::Draw(std::size_t requests, std::chrono::nanoseconds device_time)
 }
 
 void Sampler::Charge(const Sample& sample, std::chrono::nanoseconds host_time) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   allowance_ -= host_time;
   time_each_ = Duration(host_time + std::chrono::nanoseconds(1)) / static_cast<double>(sample.count);
 }
@@ -74,27 +90,36 @@ bool SameBelow(Backend& host, const Scan& scan, const Sample& sample, std::span<
   return given == expected;
 }
 
-bool PassesSelfTest(Backend& device, Backend& host, const Model& model) {
-  const auto segment = SegmentOf(GlyphLikeRecords(300, 1), model.tables);
-  std::vector<Record> requests = GlyphLikeRecords(70, 2);
-  for (std::uint32_t index = 0; index < requests.size(); index += 3) {
-    requests[index].known = static_cast<std::uint8_t>(index * 37);
-    requests[index].limit = index * 5;
+bool PassesSelfTest(Scorer& device, Backend& host, const Model& model) {
+  constexpr std::uint32_t kEntries = 300;
+  std::vector<Record> entries = GlyphLikeRecords(kEntries, 1);
+  Column present{.words = std::vector<std::uint32_t>((kEntries + 31) / 32)};
+  Column groups;
+  std::vector<std::uint32_t> listed;
+  for (std::uint32_t index = 0; index < kEntries; ++index) {
+    if (index % 7 == 0) entries[index].classes = 1U << index % 3;
+    if (index % 50 == 0) entries[index].known = 0x35;
+    if (index % 5 != 0) present.words[index / 32] |= 1U << index % 32;
+    groups.words.push_back(index < 250 ? index % 6 : index);
+    listed.push_back(index * index % (kEntries + 11));  // With repeated and unknown ids
   }
+  const auto segment = SegmentOf(std::move(entries), model.tables);
   device.Prepare(model, *segment);
 
-  const Scan scan{model, *segment, requests};
-  const Sample all{0, requests.size()};
-  Work work;
-  std::vector<Result> results;
-  for (const std::uint32_t k : {1U, 3U}) {
-    results.resize(requests.size() * k);
-    device.Best(scan, {k}, results, work);
-    if (!SameBest(host, scan, all, {k}, results)) return false;
+  std::vector<Record> requests = GlyphLikeRecords(40, 2);
+  std::vector<Shortlists::Range> ranges;
+  for (std::uint32_t index = 0; index < requests.size(); ++index) {
+    if (index % 3 == 0) requests[index].known = static_cast<std::uint8_t>(index * 37);
+    if (index % 4 == 0) requests[index].limit = index * 8;
+    if (index % 5 == 0) requests[index].classes = index % 8;
+    ranges.push_back({index, index * 5});
   }
-  for (std::size_t index = 0; index < requests.size(); ++index) requests[index].bound = results[index * 3 + 2].score;
-  std::vector<Match> matches;
-  return device.Below(scan, requests.size() * segment->Size(), matches, work) && SameBelow(host, scan, all, matches);
+  const Shortlists shortlists{listed, ranges};
+  const auto passes = [&](const Column* eligible, const Shortlists* restriction) {
+    std::vector<Record> own = requests;
+    return AnswersAlike(device, host, {model, *segment, own, eligible, restriction}, own, groups);
+  };
+  return passes(nullptr, nullptr) && passes(&present, nullptr) && passes(&present, &shortlists);
 }
 
 }  // namespace glyphd

@@ -3,10 +3,10 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <random>
 #include <span>
 
+#include "engine/model/mutex.h"
 #include "engine/scoring/backend.h"
 
 namespace glyphd {
@@ -31,11 +31,11 @@ class Sampler {
   using Duration = std::chrono::duration<double>;
 
   const double share_;
-  std::mutex mutex_;
-  double owed_;  // Requests
-  Duration allowance_{};
-  Duration time_each_ = std::chrono::microseconds(10);
-  std::minstd_rand random_;
+  Mutex mutex_;
+  double owed_ GUARDED_BY(mutex_);  // Requests
+  Duration allowance_ GUARDED_BY(mutex_){};
+  Duration time_each_ GUARDED_BY(mutex_) = std::chrono::microseconds(10);
+  std::minstd_rand random_ GUARDED_BY(mutex_);
 };
 
 // Whether `host` gives the sample the same answers. `results` and `matches` are those of the whole scan.
@@ -45,6 +45,6 @@ bool SameBelow(Backend& host, const Scan& scan, const Sample& sample, std::span<
 
 // Builds the kernels for a model and puts each kind of question to them. Returns whether all the answers were the
 // host's; the device's own failures are thrown.
-bool PassesSelfTest(Backend& device, Backend& host, const Model& model);
+bool PassesSelfTest(Scorer& device, Backend& host, const Model& model);
 
 }  // namespace glyphd

@@ -81,30 +81,34 @@ struct Work {
   std::chrono::nanoseconds kernel{};
 };
 
-// Every member is safe from any thread, and blocks until it is done. A device's failure is Error (kDevice).
-class Backend {
+// What a backend does with a segment. Every member is safe from any thread, and blocks until it is done.
+class Scorer {
  public:
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
-  virtual ~Backend() = default;
-
-  // "opencl", "host" or "reference".
-  [[nodiscard]] virtual std::string_view Name() const = 0;
-  // The kernel variant that scores this model, such as "shuffle-avx2".
-  [[nodiscard]] virtual std::string Variant(const Model& model) const = 0;
+  Scorer() = default;
+  Scorer(const Scorer&) = delete;
+  Scorer& operator=(const Scorer&) = delete;
+  virtual ~Scorer() = default;
 
   // Does what the first scan of this segment would otherwise have to: builds, checks and warms kernels, which can take
   // seconds, and uploads the entries. Scans of other segments go on meanwhile.
   virtual void Prepare(const Model& /*model*/, const Segment& /*segment*/) {}
-  // Whether a scan with this model would start without a kernel build.
-  [[nodiscard]] virtual bool Ready(const Model& /*model*/) const { return true; }
 
   // Writes each request's k best matches, in order and padded with no-match, to `results` (requests x k).
   virtual void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) = 0;
   // Appends every match, in any order; an id that a shortlist repeats may repeat. Returns false, having appended only
   // some, if `matches` would grow past `max_matches`.
   virtual bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) = 0;
+};
+
+// The reference, the host or an OpenCL device. A device's failure is Error (kDevice).
+class Backend : public Scorer {
+ public:
+  // "opencl", "host" or "reference".
+  [[nodiscard]] virtual std::string_view Name() const = 0;
+  // The kernel variant that scores this model, such as "gpu-mma".
+  [[nodiscard]] virtual std::string Variant(const Model& model) const = 0;
+  // Whether a scan with this model would start without a kernel build.
+  [[nodiscard]] virtual bool Ready(const Model& /*model*/) const { return true; }
 };
 
 }  // namespace glyphd

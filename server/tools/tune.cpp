@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-#include "engine/opencl/pocl.h"
 #include "engine/opencl/tune_search.h"
 #include "engine/opencl/tune_winners.h"
 #include "engine/scoring/samples.h"
@@ -85,7 +84,7 @@ void TuneVariant(const TuneArguments& arguments, const DeviceInfo& device, const
     return MakeOpenClBackend({.device = device.name, .variant = variant, .tunings = {{variant, tuning}}});
   };
   const SearchResult result = SearchTunings(model, loads,
-                                            {.space = TuningSpace(variant),
+                                            {.space = TuningSpaceOf(variant),
                                              .open = open,
                                              .tried = PrintTrial,
                                              .time_limit = std::chrono::seconds(arguments.seconds)});

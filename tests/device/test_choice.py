@@ -1,5 +1,6 @@
 """Which backend scores, and the tools that list and tune devices."""
 
+import os
 import subprocess
 
 import numpy as np
@@ -56,6 +57,15 @@ def test_a_kernel_cache_that_cannot_be_made_is_named(start_daemon, tmp_path):
     daemon = start_daemon(env={"POCL_CACHE_DIR": str(tmp_path / "file" / "cache")})
     assert "Set POCL_CACHE_DIR" in daemon.log()
     launches_for(daemon, 10)
+
+
+@pytest.mark.parametrize("limit", ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"])
+def test_a_limit_on_pocls_threads_holds_and_pins_none(start_daemon, limit):
+    assert "CPU, 1 compute units" in glyphd("devices", env=os.environ | {limit: "1"}, check=True).stdout
+    daemon = start_daemon("--backend", "opencl", env={limit: "1"})
+    assert launches_for(daemon, 100) > 0
+    for thread in os.listdir(f"/proc/{daemon.process.pid}/task"):
+        assert os.sched_getaffinity(int(thread)) == os.sched_getaffinity(0)
 
 
 def test_devices_lists_the_names_that_choose_one(start_daemon, tmp_path):

@@ -1,7 +1,10 @@
 """A real daemon whose device is made to fail: see faulty_device.cpp."""
 
 import os
+import re
+import subprocess
 import urllib.error
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +15,29 @@ from support.wire import Wire, kind
 LIBRARY = oracle.records(600)
 
 
+def faulty_environment(fault_file):
+    return {
+        "LD_PRELOAD": str(BIN / "faulty_device.so"),
+        "GLYPHD_FAULT_FILE": str(fault_file),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+
+
+def list_devices(folder, fault):
+    (folder / "fault").write_text(fault)
+    environment = os.environ | faulty_environment(folder / "fault")
+    return subprocess.run([BIN / "glyphd", "devices"], env=environment, capture_output=True, text=True, check=True)
+
+
+def fastest_kernels(folder):
+    return re.search("default model: (.*)", list_devices(folder, "").stdout)[1].split(", ")
+
+
 class Rig:
-    def __init__(self, start_daemon, folder, *flags, fault=""):
+    def __init__(self, start_daemon, folder, *flags, fault="", env=None):
         self.fault_file = folder / "fault"
         self.inject(fault)
-        environment = {
-            "LD_PRELOAD": str(BIN / "faulty_device.so"),
-            "GLYPHD_FAULT_FILE": str(self.fault_file),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-        }
+        environment = faulty_environment(self.fault_file) | (env or {})
         self.daemon = start_daemon("--backend", "opencl", *flags, env=environment)
         self.wire = Wire(self.daemon)
         self.wire.must("CREATE", "book", "MODEL", oracle.MODEL)
@@ -55,6 +72,13 @@ class Rig:
         return next(
             float(row.split()[-1]) for row in rows if row.startswith(f'glyphd_device_faults_total{{kind="{fault}"')
         )
+
+    def kernel_for_the_default_model(self):
+        self.wire.must("CREATE", "plain")
+        self.wire.must("ADD", "plain", LIBRARY)
+        assert self.launches_for(lambda: self.wire.must("SCORE", "plain", self.fresh_requests())) > 0
+        described = self.wire.must("DESCRIBE", "plain")
+        return described[described.index(b"kernel") + 1].decode()
 
     def healthy(self):
         try:
@@ -102,6 +126,69 @@ def test_a_device_that_fails_from_the_start_leaves_the_host_to_serve(start_daemo
     assert rig.launches_for(rig.score) == 0
     assert rig.daemon.metric("glyphd_device_set_aside") == 1
     rig.recover()
+    assert rig.kernel_for_the_default_model() == fastest_kernels(tmp_path)[0]
+
+
+@pytest.mark.parametrize(("fault", "place"), [("error-once", 0), ("first-program", 1)])
+def test_a_kernel_gives_way_only_for_a_fault_that_lasts(start_daemon, tmp_path, fault, place):
+    kernels = fastest_kernels(tmp_path)
+    if len(kernels) < 2:
+        pytest.skip("this device has only one kernel")
+    rig = Rig(start_daemon, tmp_path, fault=fault)
+    assert rig.kernel_for_the_default_model() == kernels[place]
+    assert rig.daemon.log().count("is not used") == place
+    assert rig.daemon.metric("glyphd_device_faults_total") == 0
+
+
+def test_a_platform_that_fails_hides_no_other(start_daemon, tmp_path):
+    rig = Rig(start_daemon, tmp_path, fault="platform")
+    assert rig.launches_for(rig.score) > 0
+    assert rig.daemon.log().count("platform Broken is skipped") == 1
+
+
+def test_a_card_under_pocls_cuda_driver_gets_no_ptx(tmp_path):
+    listed = list_devices(tmp_path, "gpu").stdout
+    assert "gpu-table" in listed and "gpu-mma" not in listed and "gpu-dp4a" not in listed
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """small_disk("size=1m") is a new file system, mounted with those options, that only this test sees."""
+    holders = []
+
+    def mount(options):
+        folder = tmp_path / "disk"
+        folder.mkdir()
+        script = 'mount -t tmpfs -o "$0" tmpfs "$1" && echo mounted && cat'
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        holders.append(subprocess.Popen(["unshare", "-rm", "sh", "-c", script, options, folder], **pipes))
+        if not holders[-1].stdout.readline():
+            pytest.skip("this user may not mount a file system in a namespace")
+        return Path(f"/proc/{holders[-1].pid}/root{folder}")
+
+    yield mount
+    for holder in holders:
+        holder.communicate()
+
+
+def test_with_the_disk_nearly_full_the_host_serves_until_there_is_room(start_daemon, tmp_path, small_disk):
+    disk = small_disk("size=32m")
+    (disk / "filler").write_bytes(bytes((32 << 20) - 120_000))
+    rig = Rig(start_daemon, tmp_path, env={"POCL_CACHE_DIR": str(disk / "cache")})
+    assert rig.launches_for(rig.score) == 0
+    assert "has less than 16 MiB free" in rig.daemon.log()
+    rig.daemon.kill()
+    rig.daemon.start()
+    rig.wire = Wire(rig.daemon)
+    assert rig.launches_for(rig.score) == 0
+    (disk / "filler").unlink()
+    rig.recover()
+
+
+def test_with_a_noexec_cache_the_host_serves(start_daemon, tmp_path, small_disk):
+    rig = Rig(start_daemon, tmp_path, env={"POCL_CACHE_DIR": str(small_disk("noexec") / "cache")})
+    assert rig.launches_for(rig.score) == 0
+    assert "is mounted noexec" in rig.daemon.log()
 
 
 def test_timers_fire_and_the_daemon_stops_while_a_launch_hangs(start_daemon, tmp_path):

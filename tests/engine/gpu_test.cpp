@@ -57,7 +57,7 @@ TEST(GpuScan, KeepsChunksApartWhenThereAreMoreOfThemThanStreams) {
     const auto backend = MakeOpenClBackend({.variant = variant, .tunings = {{variant, {{"chunk_requests", 512}}}}});
     work = {};
     EXPECT_TRUE(Answer(*backend, library, question, requests, nullptr, work).results == expected.results) << variant;
-    EXPECT_EQ(work.launches, 8 * question.k);
+    EXPECT_EQ(work.launches, 8);
   }
   EXPECT_EQ(work.backend, "opencl");
 }

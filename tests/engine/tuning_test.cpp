@@ -54,6 +54,39 @@ TEST(Tuner, PrefersFasterSettingsAndRejectsWrongOnesHoweverFast) {
   EXPECT_GT(result.default_ratio, 1);
 }
 
+// The host backend, but for one part of a question, which it overlooks.
+class Forgetful final : public Scorer {
+ public:
+  explicit Forgetful(std::string forgets) : forgets_(std::move(forgets)) {}
+
+  void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override {
+    Ranking own = ranking;
+    if (forgets_ == "groups") own.groups = nullptr;
+    if (forgets_ == "half the margin" && own.margin != kLoosestBound) own.margin /= 2;
+    host_->Best(Without(scan), own, results, work);
+  }
+  bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) override {
+    return forgets_ == "matches" || host_->Below(Without(scan), max_matches, matches, work);
+  }
+
+ private:
+  [[nodiscard]] Scan Without(Scan scan) const {
+    if (forgets_ == "mask") scan.eligible = nullptr;
+    if (forgets_ == "shortlists") scan.shortlists = nullptr;
+    return scan;
+  }
+
+  std::string forgets_;
+  std::unique_ptr<Backend> host_ = MakeHostBackend();
+};
+
+TEST(SelfTest, FailsAKernelThatOverlooksAnyPartOfAQuestion) {
+  for (const std::string part : {"nothing", "groups", "half the margin", "mask", "shortlists", "matches"}) {
+    Forgetful kernel(part);
+    EXPECT_EQ(PassesSelfTest(kernel, *MakeHostBackend(), *Model::Default()), part == "nothing") << part;
+  }
+}
+
 TEST(Winners, HoldOnlyForTheirDeviceDriverAndKernels) {
   const std::filesystem::path file = testing::TempDir() + "winners-" + std::to_string(getpid()) + ".toml";
   const DeviceInfo device{.name = "A \"card\"", .driver = "1"};

@@ -1,5 +1,4 @@
-#include "engine/opencl/variants.h"
-
+// The variants for processors.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,7 +12,6 @@
 #include "embedded/kTileShuffleSource.h"
 #include "embedded/kTileVectorSource.h"
 #include "embedded/kWalkSource.h"
-#include "engine/opencl/gpu_variants.h"
 #include "engine/opencl/walk.h"
 #include "engine/sieve/formulas.h"
 
@@ -47,7 +45,7 @@ bool AnyTables(const Tables& /*tables*/) { return true; }
 bool SquaredCells(const Tables& tables) { return SquareWeight(tables).has_value(); }
 
 KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*takes)(const Tables&),
-                          KernelVariant::Space space) {
+                          TuningSpace space) {
   space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
                 {"cached_kib", {8192, 256}},
                 {"scan_requests", {64, 16, 32, 128}},
@@ -67,7 +65,9 @@ KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*t
   return {kernel.name, kernel.source, fit, std::move(space), make};
 }
 
-std::vector<KernelVariant> ListVariants() {
+}  // namespace
+
+std::vector<KernelVariant> CpuVariants() {
   const auto program = [](std::string_view shared, std::string_view tile_scorer, std::string_view scan) {
     return fmt::format("{}{}{}{}{}{}", embedded::kLayoutSource, shared, tile_scorer, embedded::kCollectSource, scan,
                        embedded::kWalkSource);
@@ -78,55 +78,18 @@ std::vector<KernelVariant> ListVariants() {
   const std::string bits =
       program(embedded::kTileVectorSource, embedded::kTileShuffleSource, embedded::kScanBitsSource);
   const std::string portable = program("", embedded::kTilePortableSource, embedded::kScanTilesSource);
-  const KernelVariant::Space one_group = {{"group_pairs", {32}}, {"tile_requests", {1}}};
-  const KernelVariant::Space groups = {{"group_pairs", {2, 1, 4}}};
+  const TuningSpace one_group = {{"group_pairs", {32}}, {"tile_requests", {1}}};
+  const TuningSpace groups = {{"group_pairs", {2, 1, 4}}};
 
-  KernelVariant portable_gpu = WalkVariant({"portable-gpu", portable, {32}}, Instructions::kAny, AnyTables,
-                                           {{"requests_per_item", {1, 2, 4}},
-                                            {"cached_kib", {8192}},
-                                            {"scan_requests", {4}},
-                                            {"tile_requests", {1, 2, 4}},
-                                            {"work_group_size", {32, 64, 128}}});
-  portable_gpu.fit = [](const Device& device, const Tables& /*tables*/) {
-    return device.info.gpu ? KernelVariant::Fit::kGood : KernelVariant::Fit::kNone;
-  };
-  const std::vector<KernelVariant> walks = {
+  return {
       WalkVariant({"hamming-avx512", bits, {64, 1, true}}, Instructions::kAvx512, IsHamming, one_group),
       WalkVariant({"hamming-avx2", bits, {32, 1, true}}, Instructions::kAvx2, IsHamming, one_group),
       WalkVariant({"dot-vnni", dot, {32, 4}}, Instructions::kVnni, SquaredCells, {}),
       WalkVariant({"shuffle-avx512", shuffle, {64}}, Instructions::kAvx512, AnyTables, groups),
       WalkVariant({"dot-avx2", dot, {32, 2}}, Instructions::kAvx2, SquaredCells, {}),
       WalkVariant({"shuffle-avx2", shuffle, {32}}, Instructions::kAvx2, AnyTables, groups),
-      portable_gpu,
       WalkVariant({"portable", portable, {32}}, Instructions::kAny, AnyTables, {}),
   };
-  std::vector<KernelVariant> variants = GpuVariants();
-  variants.insert(variants.end(), walks.begin(), walks.end());
-  return variants;
-}
-
-}  // namespace
-
-std::unique_ptr<Backend> KernelVariant::Make(const Device& device, const OpenClOptions& options) const {
-  const auto given = options.tunings.find(name);
-  Tuning tuning = given != options.tunings.end() ? given->second : Tuning();
-  for (const auto& [tunable, values] : space) {
-    if (tuning.try_emplace(tunable, values.front()).first->second == 0) {
-      throw Error(ErrorKind::kDevice, fmt::format("{} of the kernel {} must be above 0", tunable, name));
-    }
-  }
-  return make(device, tuning, options);
-}
-
-const std::vector<KernelVariant>& KernelVariants() {
-  static const std::vector<KernelVariant> kVariants = ListVariants();
-  return kVariants;
-}
-
-const KernelVariant& KernelVariantNamed(const std::string& name) {
-  const auto found = std::ranges::find(KernelVariants(), name, &KernelVariant::name);
-  if (found == KernelVariants().end()) throw Error(ErrorKind::kInvalid, fmt::format("no kernel is named '{}'", name));
-  return *found;
 }
 
 }  // namespace glyphd
