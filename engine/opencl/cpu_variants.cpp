@@ -1,18 +1,19 @@
 // The variants for processors.
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "embedded/kCollectSource.h"
-#include "embedded/kLayoutSource.h"
-#include "embedded/kScanBitsSource.h"
-#include "embedded/kScanTilesSource.h"
-#include "embedded/kTileDotSource.h"
-#include "embedded/kTilePortableSource.h"
-#include "embedded/kTileShuffleSource.h"
-#include "embedded/kTileVectorSource.h"
-#include "embedded/kWalkSource.h"
-#include "engine/opencl/walk.h"
+#include "embedded/kCpuAnswerSource.h"
+#include "embedded/kCpuBoxesSource.h"
+#include "embedded/kCpuCodesSource.h"
+#include "embedded/kCpuCollectSource.h"
+#include "embedded/kCpuDotSource.h"
+#include "embedded/kCpuLayoutSource.h"
+#include "embedded/kCpuLeafSource.h"
+#include "embedded/kCpuListsSource.h"
+#include "embedded/kCpuPortableSource.h"
+#include "embedded/kCpuShuffleSource.h"
+#include "embedded/kCpuSieveSource.h"
+#include "embedded/kCpuX86Source.h"
+#include "engine/opencl/cpu_kernel.h"
 #include "engine/sieve/formulas.h"
 
 namespace glyphd {
@@ -32,63 +33,57 @@ bool HasInstructions(const Device& device, Instructions instructions) {
 #endif
 }
 
-// Zen 4 does a 512-bit operation in two halves, so tiles of 64 gain nothing there, and the sieve skips less with them.
-bool HalvesWideVectors() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("amdfam19h") != 0;
-#else
-  return false;
-#endif
+bool Scores(CellScorer scorer, const Tables& tables) {
+  if (scorer == CellScorer::kCodes) return IsHamming(tables);
+  return scorer == CellScorer::kShuffle || SquareWeight(tables).has_value();
 }
 
-bool AnyTables(const Tables& /*tables*/) { return true; }
-bool SquaredCells(const Tables& tables) { return SquareWeight(tables).has_value(); }
+std::string SourceOf(CellScorer scorer, Instructions needs) {
+  std::string source(embedded::kCpuLayoutSource);
+  source += needs == Instructions::kAny ? embedded::kCpuPortableSource : embedded::kCpuX86Source;
+  source += embedded::kCpuCollectSource;
+  if (scorer == CellScorer::kCodes) {
+    source += embedded::kCpuCodesSource;
+  } else {
+    source += scorer == CellScorer::kDot ? embedded::kCpuDotSource : embedded::kCpuShuffleSource;
+    source.append(embedded::kCpuBoxesSource).append(embedded::kCpuListsSource);
+    source.append(embedded::kCpuLeafSource).append(embedded::kCpuSieveSource);
+  }
+  return source += embedded::kCpuAnswerSource;
+}
 
-KernelVariant WalkVariant(const WalkKernel& kernel, Instructions needs, bool (*takes)(const Tables&),
-                          TuningSpace space) {
-  space.insert({{"requests_per_item", {128, 16, 32, 64, 256, 512}},
-                {"cached_kib", {8192, 256}},
-                {"scan_requests", {64, 16, 32, 128}},
-                {"tile_requests", needs >= Instructions::kAvx512 ? std::vector{4U, 2U, 3U} : std::vector{2U, 3U, 4U}},
-                {"work_group_size", {1, 4}}});
-  const bool outrun = kernel.shape.lanes == 64 && !kernel.shape.bit_planes && HalvesWideVectors();
-  const auto fit = [needs, takes, outrun](const Device& device, const Tables& tables) {
-    if (!takes(tables) || !HasInstructions(device, std::min(needs, Instructions::kAvx2)))
+KernelVariant CpuVariant(std::string name, CellScorer scorer, Instructions needs, TuningSpace space) {
+  const auto fit = [scorer, needs](const Device& device, const Tables& tables) {
+    if (device.info.gpu || !Scores(scorer, tables) || !HasInstructions(device, std::min(needs, Instructions::kAvx2))) {
       return KernelVariant::Fit::kNone;
-    return HasInstructions(device, needs) && !outrun ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
+    }
+    return HasInstructions(device, needs) ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
   };
-  const auto make = [kernel, needs](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
-    WalkKernel here = kernel;
-    here.native = HasInstructions(device, needs);
-    return MakeWalk(device, here, tuning, options);
+  const auto make = [scorer, needs](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
+    const CpuProgram program{.source = SourceOf(scorer, needs),
+                             .scorer = scorer,
+                             .lanes = needs >= Instructions::kAvx512 ? 64U : 32U,
+                             .native = HasInstructions(device, needs)};
+    return MakeCpuKernel(device, program, tuning, options);
   };
-  return {kernel.name, kernel.source, fit, std::move(space), make};
+  return {std::move(name), SourceOf(scorer, needs), fit, std::move(space), make};
 }
 
 }  // namespace
 
 std::vector<KernelVariant> CpuVariants() {
-  const auto program = [](std::string_view shared, std::string_view tile_scorer, std::string_view scan) {
-    return fmt::format("{}{}{}{}{}{}", embedded::kLayoutSource, shared, tile_scorer, embedded::kCollectSource, scan,
-                       embedded::kWalkSource);
+  const TuningSpace codes = {{"requests_per_item", {256, 128, 512}}, {"tile_requests", {1}}};
+  const auto tiles = [](std::vector<std::uint32_t> sizes) {
+    return TuningSpace{{"requests_per_item", {2048, 1024, 4096}}, {"tile_requests", std::move(sizes)}};
   };
-  const std::string shuffle =
-      program(embedded::kTileVectorSource, embedded::kTileShuffleSource, embedded::kScanTilesSource);
-  const std::string dot = program(embedded::kTileVectorSource, embedded::kTileDotSource, embedded::kScanTilesSource);
-  const std::string bits =
-      program(embedded::kTileVectorSource, embedded::kTileShuffleSource, embedded::kScanBitsSource);
-  const std::string portable = program("", embedded::kTilePortableSource, embedded::kScanTilesSource);
-  const TuningSpace one_group = {{"group_pairs", {32}}, {"tile_requests", {1}}};
-  const TuningSpace groups = {{"group_pairs", {2, 1, 4}}};
-
   return {
-      WalkVariant({"hamming-avx512", bits, {64, 1, true}}, Instructions::kAvx512, IsHamming, one_group),
-      WalkVariant({"hamming-avx2", bits, {32, 1, true}}, Instructions::kAvx2, IsHamming, one_group),
-      WalkVariant({"dot-vnni", dot, {32, 4}}, Instructions::kVnni, SquaredCells, {}),
-      WalkVariant({"shuffle-avx512", shuffle, {64}}, Instructions::kAvx512, AnyTables, groups),
-      WalkVariant({"dot-avx2", dot, {32, 2}}, Instructions::kAvx2, SquaredCells, {}),
-      WalkVariant({"shuffle-avx2", shuffle, {32}}, Instructions::kAvx2, AnyTables, groups),
-      WalkVariant({"portable", portable, {32}}, Instructions::kAny, AnyTables, {}),
+      CpuVariant("hamming-avx512", CellScorer::kCodes, Instructions::kAvx512, codes),
+      CpuVariant("hamming-avx2", CellScorer::kCodes, Instructions::kAvx2, codes),
+      CpuVariant("dot-vnni", CellScorer::kDot, Instructions::kVnni, tiles({6, 4, 8})),
+      CpuVariant("shuffle-avx512", CellScorer::kShuffle, Instructions::kAvx512, tiles({4, 2, 6})),
+      CpuVariant("dot-avx2", CellScorer::kDot, Instructions::kAvx2, tiles({4, 3, 5})),
+      CpuVariant("shuffle-avx2", CellScorer::kShuffle, Instructions::kAvx2, tiles({2, 1, 3})),
+      CpuVariant("portable", CellScorer::kShuffle, Instructions::kAny, tiles({1, 2})),
   };
 }
 

@@ -138,7 +138,8 @@ class HostBackend final : public Backend {
           kept.insert(std::ranges::lower_bound(kept, key), key);
           if (kept.size() > k) kept.pop_back();
         }
-        return kept.size() == k ? kept.back() : KeyOf(bound, 0);
+        const std::uint64_t past_margin = KeyOf((kept.front() >> 32U) + ranking.margin + 1, 0);
+        return std::min(kept.size() == k ? kept.back() : KeyOf(bound, 0), past_margin);
       });
       for (std::size_t rank = 0; rank < k; ++rank) {
         results[position * k + rank] = rank < kept.size()

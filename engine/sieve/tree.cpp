@@ -9,10 +9,7 @@ namespace glyphd {
 namespace {
 
 std::uint32_t CutStep(std::uint32_t count) {
-  for (const std::uint32_t step : {32 * Tree::kLeafEntries, 2 * Tree::kLeafEntries}) {
-    if (count > step) return step;
-  }
-  return Tree::kLeafEntries;
+  return count > Tree::kBranchEntries ? Tree::kBranchEntries : Tree::kLeafEntries;
 }
 
 }  // namespace

@@ -24,9 +24,11 @@ struct Box {
   std::uint32_t first_index;
 };
 
-// Binary, with its cuts at multiples of 1,024 entries, then of 64, then of 32, so that the kernels' vectors are full.
+// Binary, with its cuts at multiples of a branch, and within one at multiples of a leaf. So each run of that many
+// entries in `order`, and the shorter run at its end, is a node.
 struct Tree {
   static constexpr std::uint32_t kLeafEntries = 32;
+  static constexpr std::uint32_t kBranchEntries = 1024;
 
   struct Node {
     [[nodiscard]] bool IsLeaf() const { return count <= kLeafEntries; }

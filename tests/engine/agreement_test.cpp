@@ -122,6 +122,66 @@ TEST_P(Agreement, HoldsInATreeOfManyLevelsAndWithBoundsAtTheWinner) {
   }
 }
 
+TEST_P(Agreement, HoldsWithinAMargin) {
+  Open(true);
+  for (int round = 0; round < RandomCases::kModelKinds; ++round) {
+    const Snapshot library = cases_.NextLibrary(NextModel(), 900 + cases_.Below(1500), false);
+    const std::vector<Record> requests = cases_.NextRecords(40, library.NextId());
+    const Part& part = library.Parts().front();
+    const Scan scan{library.GetModel(), part.GetSegment(), requests};
+    for (const std::uint32_t margin : {0U, 1 + cases_.Below(100), cases_.Below(3000), kLoosestBound - 1U}) {
+      const Ranking ranking{2 + cases_.Below(6), cases_.OneIn(3) ? nullptr : &part.Groups(library.AllLabels()),
+                            static_cast<std::uint16_t>(margin)};
+      std::vector<Result> expected(requests.size() * ranking.k);
+      std::vector<Result> actual(expected.size());
+      Work work;
+      reference_->Best(scan, ranking, expected, work);
+      backend_->Best(scan, ranking, actual, work);
+      ASSERT_TRUE(actual == expected) << "round " << round << ", margin " << margin;
+    }
+  }
+}
+
+// The copies of a glyph lie in many leaves and branches, and the lowest ids must win.
+TEST_P(Agreement, HoldsWhereAFewGlyphsRepeat) {
+  Open(true);
+  for (const std::uint32_t kinds : {1, 3, 40}) {
+    const std::vector<Record> glyphs = cases_.NextRecords(kinds, 0, true);
+    std::vector<Record> records(kinds == 3 ? 40000 : 2500);
+    std::vector<std::string> labels;
+    for (Record& record : records) {
+      record = glyphs[cases_.Below(kinds)];
+      labels.push_back(std::to_string(cases_.Below(kinds + 2)));
+    }
+    Snapshot library(NextModel(), "");
+    library.Add(records, labels);
+    std::vector<Record> requests = cases_.NextRecords(12, library.NextId());
+    requests.insert(requests.end(), records.begin(), records.begin() + 4);
+    for (const std::uint32_t k : {1, 4, 40}) Compare(library, {.k = k}, requests);
+    for (const std::uint32_t k : {2, 4, 9}) Compare(library, {.k = k, .distinct = true}, requests);
+  }
+}
+
+TEST_P(Agreement, HoldsWithMoreLabelsThanSixteenBitsCanCount) {
+  Open(true);
+  std::vector<Record> records = GlyphLikeRecords(66500, cases_.Below(1000));
+  records.resize(2 * records.size());
+  std::vector<std::string> labels(records.size());
+  for (std::size_t index = 0; index < records.size() / 2; ++index) {
+    records[records.size() / 2 + index] = records[index];
+    labels[records.size() / 2 + index] = labels[index] = std::to_string(index);
+  }
+  Snapshot library(NextModel(), "");
+  library.Add(records, labels);
+  Compare(library, {.k = 3, .distinct = true}, std::span(records).subspan(65533, 4));
+}
+
+TEST_P(Agreement, HoldsForMoreRequestsThanAWorkItemTakes) {
+  Open(true);
+  const Snapshot library = cases_.NextLibrary(NextModel(), 40, false);
+  Compare(library, {.k = 2, .distinct = true}, cases_.NextRecords(5000, library.NextId()));
+}
+
 TEST_P(Agreement, LosesNoMatchWhenItsBufferOverflows) {
   Open(true);
   Snapshot library(NextModel(), "");

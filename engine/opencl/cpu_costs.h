@@ -1,0 +1,10 @@
+// A model in the form that the processors' kernel reads.
+#pragma once
+
+#include "engine/opencl/cpu_layout.h"
+
+namespace glyphd {
+
+cpu_layout::Costs PackCosts(const Tables& tables);
+
+}  // namespace glyphd
