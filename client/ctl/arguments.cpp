@@ -36,7 +36,8 @@ void AddConnection(CLI::App& app, Arguments& to) {
 
 void AddInput(CLI::App& command, InputOptions& to) {
   ReadOptions& read = to.read;
-  command.add_option("FILE", to.files, "Pages, folders of glyph images, fonts, .npy records or images, hex codes")
+  command
+      .add_option("FILE", to.files, "Pages, PDFs, folders of glyph images, fonts, .npy records or images, hex codes")
       ->required()
       ->type_name("");
   const std::string group = "Reading";
@@ -51,6 +52,8 @@ void AddInput(CLI::App& command, InputOptions& to) {
       ->group(group);
   command.add_flag("--glyphs", read.single_glyphs, "Each image is one glyph, not a page")->group(group);
   AddText(command, "--characters", read.characters, "LIST", "To take from fonts: abc, a-z0-9, U+00C0-U+00FF")
+      ->group(group);
+  AddText(command, "--pages", read.pages, "LIST", "To take from each PDF or TIFF, counting from 1: 1-10,15,20-")
       ->group(group);
   AddNumber(command, "--max-pixels", read.max_pixels, 1, INT64_MAX,
             fmt::format("Refuse larger images (default {})", read.max_pixels))

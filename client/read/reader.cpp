@@ -10,6 +10,7 @@
 #include "client/read/font/characters.h"
 #include "client/read/refuse.h"
 #include "client/read/sources/source.h"
+#include "client/read/text/page_ranges.h"
 
 namespace glyphd {
 
@@ -23,6 +24,7 @@ class Reader::Pipeline {
       RefuseInput("--labels goes with one input; for several, put NAME.labels beside each NAME.npy");
     }
     if (!options_.characters.empty()) ParseCharacters(options_.characters);
+    ParsePageRanges(options_.pages);
     const unsigned threads = options_.threads > 0 ? options_.threads : std::thread::hardware_concurrency();
     const unsigned count = std::clamp(threads, 1U, kMaxThreads);
     read_ahead_ = 2 * count + 2;

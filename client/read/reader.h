@@ -19,6 +19,7 @@ struct ReadOptions {
   bool single_glyphs = false;              // An image file is one glyph, not a page. Always so inside a folder
   std::filesystem::path labels;            // A label a line, for the one .npy or hex input. Default: <stem>.labels
   std::string characters;                  // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: ASCII
+  std::string pages;                       // To take from each file, counting from 1: "1-10,15,20-". Default: all
   std::uint64_t max_pixels = 200'000'000;  // A larger image is refused before it is decoded
   std::size_t chunk_records = 16384;       // The most records in a chunk that is not a page
   unsigned threads = 0;                    // 0: one per core

@@ -47,7 +47,7 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The daemon, its systemd unit, and the glyphctl client.")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS
-  "pocl-opencl-icd | opencl-icd, systemd-standalone-sysusers | systemd-sysusers | systemd")
+  "pocl-opencl-icd | opencl-icd, libvips42, poppler-utils, systemd-standalone-sysusers | systemd-sysusers | systemd")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA
   ${packaging}/conffiles ${packaging}/postinst ${packaging}/prerm ${packaging}/postrm)
 

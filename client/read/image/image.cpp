@@ -2,6 +2,8 @@
 
 #include <leptonica/allheaders.h>
 
+#include <cstring>
+
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -14,15 +16,25 @@ Image OwnImage(Pix* image) {
 }
 
 Picture ToPicture(Pix& image) {
-  const Image grey = OwnImage(pixGetDepth(&image) == 1 ? pixConvert1To8(nullptr, &image, 255, 0) : pixClone(&image));
+  const Image grey =
+      OwnImage(pixGetDepth(&image) == 1 ? pixConvert1To8(nullptr, &image, 255, 0) : pixCopy(nullptr, &image));
+  pixEndianByteSwap(grey.get());
   Picture picture{pixGetWidth(&image), pixGetHeight(&image)};
   picture.pixels.resize(static_cast<std::size_t>(picture.width) * picture.height);
-  std::uint8_t* out = picture.pixels.data();
-  const l_uint32* row = pixGetData(grey.get());
-  for (int y = 0; y < picture.height; ++y, row += pixGetWpl(grey.get())) {
-    for (int x = 0; x < picture.width; ++x) *out++ = GET_DATA_BYTE(row, x);
+  for (std::ptrdiff_t y = 0; y < picture.height; ++y) {
+    std::memcpy(&picture.pixels[y * picture.width], pixGetData(grey.get()) + y * pixGetWpl(grey.get()), picture.width);
   }
   return picture;
+}
+
+Image ToImage(const Picture& picture) {
+  Image image = OwnImage(pixCreate(picture.width, picture.height, 8));
+  for (std::ptrdiff_t y = 0; y < picture.height; ++y) {
+    std::memcpy(pixGetData(image.get()) + y * pixGetWpl(image.get()), &picture.pixels[y * picture.width],
+                picture.width);
+  }
+  pixEndianByteSwap(image.get());
+  return image;
 }
 
 }  // namespace glyphd

@@ -1,176 +1,174 @@
 #include "client/read/image/image_file.h"
 
+#include <endian.h>
 #include <leptonica/allheaders.h>
-#include <libexif/exif-data.h>
-#include <png.h>
-#include <tiffio.h>
 
+#include <algorithm>
 #include <array>
-#include <cstdarg>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <string>
 
-#include "client/read/image/grey.h"
+#include "client/read/image/tiff.h"
 #include "client/read/refuse.h"
 #include "client/read/text/text.h"
 
 namespace glyphd {
 namespace {
 
-constexpr std::string_view kHowToConvert =
-    "if other programs open it, convert it: `convert FILE page.png` (ImageMagick)";
+using std::string_view_literals::operator""sv;
 
-// Leptonica reports only by printing. This keeps the thread's first error instead, and starts afresh at each call.
-std::string& FreshImageError() {
-  thread_local std::string error;
-  static std::once_flag once;
-  std::call_once(once, [] {
-    TIFFSetErrorHandler(nullptr);
-    TIFFSetWarningHandler(nullptr);
-    // libtiff's decoders report damage and go on, and Leptonica takes what they give for a page.
-    const auto note_damage = [](thandle_t /*file*/, const char* module, const char* format, std::va_list values) {
-      if (!error.empty() || module == nullptr || std::strstr(module, "Decode") == nullptr) return;
-      std::array<char, 200> message{};
-      std::vsnprintf(message.data(), message.size(), format, values);
-      error = message.data();
-    };
-    TIFFSetErrorHandlerExt(note_damage);
-    leptSetStderrHandler([](const char* text) {
-      const std::string_view message = text;  // "Error in function: cause\n"
-      const std::size_t colon = message.find(": ");
-      if (!error.empty() || !message.starts_with("Error") || colon == std::string_view::npos) return;
-      error = message.substr(colon + 2, message.find('\n') - colon - 2);
-    });
+struct ImageMark {
+  std::size_t offset;
+  std::string_view bytes;
+  Decoder decoder;
+};
+
+constexpr std::array<ImageMark, 19> kImageMarks{{{0, "II*\0"sv, Decoder::kTiff},
+                                                 {0, "MM\0*"sv, Decoder::kTiff},
+                                                 {0, "II+\0"sv, Decoder::kTiff},
+                                                 {0, "MM\0+"sv, Decoder::kTiff},
+                                                 {0, "\x89PNG", Decoder::kPng},
+                                                 {0, "\xFF\xD8", Decoder::kJpeg},
+                                                 {4, "jP  \r\n", Decoder::kJpeg2000},
+                                                 {0, "\xFF\x4F\xFF\x51", Decoder::kJpeg2000},
+                                                 {8, "WEBP", Decoder::kWebp},
+                                                 {0, "GIF87a", Decoder::kGif},
+                                                 {0, "GIF89a", Decoder::kGif},
+                                                 {0, "BM", Decoder::kMagick},
+                                                 {0, "P1", Decoder::kMagick},
+                                                 {0, "P2", Decoder::kPnm},
+                                                 {0, "P3", Decoder::kPnm},
+                                                 {0, "P4", Decoder::kPnm},
+                                                 {0, "P5", Decoder::kPnm},
+                                                 {0, "P6", Decoder::kPnm},
+                                                 {0, "P7", Decoder::kMagick}}};
+
+const ImageMark* MarkOf(std::string_view start) {
+  const auto* mark = std::ranges::find_if(kImageMarks, [&](const ImageMark& each) {
+    return start.size() > each.offset && start.substr(each.offset).starts_with(each.bytes);
   });
-  error.clear();
-  return error;
+  return mark == kImageMarks.end() ? nullptr : mark;
 }
 
-int ImageFormat(std::string_view start) {
-  std::array<l_uint8, 12> bytes{};
-  std::memcpy(bytes.data(), start.data(), std::min(start.size(), bytes.size()));
-  int format = IFF_UNKNOWN;
-  findFileFormatBuffer(bytes.data(), &format);
-  return format == IFF_SPIX || format == IFF_LPDF || format == IFF_PS ? IFF_UNKNOWN : format;
-}
-
-std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {
-  const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(TIFFOpen(path.c_str(), "rm"), TIFFClose);
-  if (!tiff) RefuseInput("the TIFF file is damaged or cut short");
-  std::vector<ImagePage> pages;
-  while (true) {
-    std::uint32_t width = 0;
-    std::uint32_t height = 0;
-    std::uint32_t kind = 0;
-    std::uint16_t samples = 1;
-    std::uint16_t orientation = ORIENTATION_TOPLEFT;
-    TIFFGetField(tiff.get(), TIFFTAG_SAMPLESPERPIXEL, &samples);
-    TIFFGetField(tiff.get(), TIFFTAG_ORIENTATION, &orientation);
-    TIFFGetField(tiff.get(), TIFFTAG_IMAGEWIDTH, &width);
-    TIFFGetField(tiff.get(), TIFFTAG_IMAGELENGTH, &height);
-    TIFFGetField(tiff.get(), TIFFTAG_SUBFILETYPE, &kind);
-    const bool last = TIFFLastDirectory(tiff.get()) != 0;
-    if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 || (last && pages.empty())) {
-      if (TIFFIsTiled(tiff.get()) != 0)
-        RefuseInput("tiled TIFF is not read: convert it with `tiffcp -s FILE strips.tif`");
-      // Leptonica applies the tag, but leaves a colour page with this one upside down.
-      const bool upside_down = orientation == ORIENTATION_LEFTBOT && samples >= 3;
-      pages.push_back({IFF_TIFF, width, height, TIFFCurrentDirOffset(tiff.get()),
-                       upside_down ? ORIENTATION_BOTRIGHT : ORIENTATION_TOPLEFT});
-    }
-    if (last) return pages;
-    if (TIFFReadDirectory(tiff.get()) == 0) {
-      pages.push_back({.lost = true});
-      return pages;
-    }
+const char* LoaderOf(Decoder decoder) {
+  switch (decoder) {
+    case Decoder::kTiff:
+      return "tiffload_source";
+    case Decoder::kPng:
+      return "pngload_source";
+    case Decoder::kJpeg:
+      return "jpegload_source";
+    case Decoder::kJpeg2000:
+      return "jp2kload_source";
+    case Decoder::kWebp:
+      return "webpload_source";
+    case Decoder::kGif:
+      return "gifload_source";
+    case Decoder::kPnm:
+      return "ppmload_source";
+    default:
+      return kMagickLoader;
   }
 }
 
-// Leptonica would decode the whole file to tell its size.
-ImagePage BmpPage(std::string_view start) {
-  constexpr std::size_t kSizeOffset = 18;
-  std::array<std::int32_t, 2> size{};
-  if (start.size() < kSizeOffset + sizeof(size)) RefuseInput("the BMP file is cut short");
-  std::memcpy(size.data(), &start[kSizeOffset], sizeof(size));
-  return {IFF_BMP, static_cast<std::uint64_t>(std::llabs(size[0])), static_cast<std::uint64_t>(std::llabs(size[1]))};
+// One bit a pixel, and no chunk for transparency or orientation.
+bool IsBilevelPng(const std::filesystem::path& path, std::string_view start) {
+  constexpr std::size_t kDepthOffset = 24;
+  if (start.size() <= kDepthOffset || start[kDepthOffset] != 1) return false;
+  const std::string bytes = ReadFileStart(path, std::min(std::filesystem::file_size(path), kMaxTextFileBytes));
+  return bytes.find("tRNS") == std::string::npos && bytes.find("eXIf") == std::string::npos;
 }
 
-int ExifOrientation(const std::filesystem::path& path) {
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_file(path.c_str()), exif_data_unref);
-  const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->size < 2) return ORIENTATION_TOPLEFT;
-  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+// Zero if it states none.
+double GammaOfPng(const std::filesystem::path& path) {
+  const std::string start = ReadFileStart(path, 1024);
+  const std::size_t chunk = start.find("\0\0\0\4gAMA"sv);
+  std::uint32_t gamma = 0;
+  if (chunk != std::string::npos) start.copy(reinterpret_cast<char*>(&gamma), sizeof(gamma), chunk + 8);
+  return be32toh(gamma) / 1e5;
 }
 
-Image Upright(Image image, int orientation) {
-  constexpr std::array kQuarterTurns{0, 0, 2, 2, 1, 1, 3, 3};
-  constexpr std::array kMirrored{false, true, false, true, true, false, true, false};
-  if (orientation <= ORIENTATION_TOPLEFT || orientation > ORIENTATION_LEFTBOT) return image;
-  image = OwnImage(pixRotateOrth(image.get(), kQuarterTurns[orientation - 1]));
-  if (kMirrored[orientation - 1]) pixFlipLR(image.get(), image.get());
-  return image;
-}
+bool SwapsSides(int orientation) { return orientation >= 5 && orientation <= 8; }
 
-// Null for an opaque PNG. Leptonica takes a grey PNG with one transparent value for wholly transparent.
-Image DecodeTransparentPng(const std::filesystem::path& path) {
-  png_image png{.version = PNG_IMAGE_VERSION};
-  const std::unique_ptr<png_image, void (*)(png_image*)> owner(&png, png_image_free);
-  if (png_image_begin_read_from_file(&png, path.c_str()) == 0) RefuseInput("the PNG file is damaged: {}", png.message);
-  if ((png.format & PNG_FORMAT_FLAG_ALPHA) == 0) return nullptr;
-  png.format = PNG_FORMAT_ABGR;  // Leptonica's words, in little-endian memory
-  png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  Image image = OwnImage(pixCreate(static_cast<int>(png.width), static_cast<int>(png.height), 32));
-  pixSetSpp(image.get(), 4);
-  if (png_image_finish_read(&png, nullptr, pixGetData(image.get()), 0, nullptr) == 0) {
-    RefuseInput("the PNG file is damaged or cut short: {}", png.message);
+// No image where Leptonica cannot read it.
+DecodedImage DecodeBilevel(const std::filesystem::path& path, const ImagePage& page, Colour colour,
+                           const SizeCheck& check) {
+  static std::once_flag silenced;
+  std::call_once(silenced, [] { setMsgSeverity(L_SEVERITY_NONE); });
+  DecodedImage decoded;
+  if (page.directory) {
+    std::size_t offset = page.directory->offset;
+    decoded.image.reset(pixReadFromMultipageTiff(path.c_str(), &offset));  // It applies the orientation
+  } else if (int width = 0, height = 0;
+             pixReadHeader(path.c_str(), nullptr, &width, &height, nullptr, nullptr, nullptr) == 0) {
+    check(width, height);
+    decoded.image.reset(pixRead(path.c_str()));
   }
-  return image;
+  Pix* image = decoded.image.get();
+  if (image == nullptr) return {};
+  decoded.resolution = {static_cast<double>(pixGetXRes(image)), static_cast<double>(pixGetYRes(image))};
+  if (page.directory) {
+    const auto [x, y] = page.directory->resolution;
+    decoded.resolution = SwapsSides(page.directory->orientation) ? Resolution{y, x} : Resolution{x, y};
+  }
+  if (pixGetColormap(image) != nullptr) decoded.image = OwnImage(pixRemoveColormap(image, REMOVE_CMAP_BASED_ON_SRC));
+  if (pixGetDepth(decoded.image.get()) == 32 && colour == Colour::kToGrey) {
+    decoded.image = OwnImage(
+        pixConvertRGBToGray(decoded.image.get(), kRedWeight / 256.0F, kGreenWeight / 256.0F, kBlueWeight / 256.0F));
+  }
+  return decoded;
+}
+
+DecodedImage DecodeAnyForm(const std::filesystem::path& path, const ImagePage& page, Colour colour,
+                           const SizeCheck& check) {
+  const std::optional<TiffDirectory>& tiff = page.directory;
+  LoadedImage loaded;
+  if (page.decoder == Decoder::kTiffYCbCr) {
+    loaded.samples = ReadTiffAsRgba(path, *tiff);
+  } else if (page.decoder == Decoder::kTiffDoubles) {
+    loaded.samples = ReadTiffOfDoubles(path, *tiff);
+  } else {
+    loaded = LoadWithVips(path, LoaderOf(page.decoder), tiff ? tiff->number : 0, check);
+  }
+  if (page.decoder == Decoder::kPng && loaded.samples.HasAlpha()) SetGamma(loaded.samples, GammaOfPng(path));
+  return {Flatten(std::move(loaded.samples), colour), tiff ? tiff->resolution : loaded.resolution,
+          tiff ? tiff->orientation : loaded.orientation};
 }
 
 }  // namespace
 
-bool StartsAnImage(std::string_view start) { return ImageFormat(start) != IFF_UNKNOWN; }
-
-std::vector<ImagePage> ListImagePages(const std::filesystem::path& path) {
-  const std::string& error = FreshImageError();
-  const std::string start = ReadFileStart(path, 32);
-  const int format = ImageFormat(start);
-  if (format == IFF_UNKNOWN) RefuseInput("is not an image in a known format");
-  if (format == IFF_GIF) RefuseInput("GIF is not read: convert it with `convert FILE page.png` (ImageMagick)");
-  if (format == IFF_TIFF) return ListTiffPages(path);
-  if (format == IFF_BMP) return {BmpPage(start)};
-  int width = 0;
-  int height = 0;
-  if (pixReadHeader(path.c_str(), nullptr, &width, &height, nullptr, nullptr, nullptr) != 0) {
-    RefuseInput("the image's header cannot be read ({}); {}", error, kHowToConvert);
+void DecodedImage::TurnUpright() {
+  constexpr std::array kQuarterTurns{0, 0, 2, 2, 1, 1, 3, 3};
+  constexpr std::array kMirrored{false, true, false, true, true, false, true, false};
+  if (orientation > 1 && orientation <= 8) {
+    image = OwnImage(pixRotateOrth(image.get(), kQuarterTurns[orientation - 1]));
+    if (kMirrored[orientation - 1]) pixFlipLR(image.get(), image.get());
   }
-  return {{.format = format,
-           .width = static_cast<std::uint32_t>(width),
-           .height = static_cast<std::uint32_t>(height),
-           .orientation = format == IFF_JFIF_JPEG ? ExifOrientation(path) : ORIENTATION_TOPLEFT}};
+  if (SwapsSides(orientation)) std::swap(resolution.x, resolution.y);
+  orientation = 1;
 }
 
-Image DecodeImage(const std::filesystem::path& path, const ImagePage& page, std::uint64_t max_pixels) {
-  if (page.lost) RefuseInput("the TIFF file is damaged or cut short from this page on");
-  if (page.width * page.height > max_pixels) {
-    RefuseInput("{} x {} pixels is past the limit of {}: scale the image down, or raise --max-pixels", page.width,
-                page.height, max_pixels);
-  }
-  const std::string& error = FreshImageError();
-  Image image = page.format == IFF_PNG ? DecodeTransparentPng(path) : nullptr;
-  std::size_t offset = page.offset;
-  if (!image) {
-    image.reset(page.format == IFF_TIFF ? pixReadFromMultipageTiff(path.c_str(), &offset) : pixRead(path.c_str()));
-  }
-  // For some damage Leptonica reports an error and still returns what it had read.
-  if (!image || !error.empty()) {
-    RefuseInput("the image is damaged, or in a form that Leptonica cannot read{}; {}",
-                error.empty() ? "" : " (" + error + ")", kHowToConvert);
-  }
-  return Upright(ToGrey(std::move(image)), page.orientation);
+bool StartsAnImage(std::string_view start) { return MarkOf(start) != nullptr; }
+
+std::vector<ImagePage> ListImagePages(const std::filesystem::path& path) {
+  const std::string start = ReadFileStart(path, 32);
+  const ImageMark* mark = MarkOf(start);
+  if (mark == nullptr) RefuseInput("is not an image in a known format");
+  if (mark->decoder == Decoder::kTiff) return ListTiffPages(path);
+  return {{mark->decoder, mark->decoder == Decoder::kPng ? IsBilevelPng(path, start) : mark->bytes == "P4"}};
+}
+
+DecodedImage DecodeImage(const std::filesystem::path& path, const ImagePage& page, Colour colour,
+                         const SizeCheck& check) {
+  if (page.decoder == Decoder::kLost) RefuseInput("the TIFF file is damaged or cut short from this page on");
+  if (page.directory) check(page.directory->width, page.directory->height);
+  const std::string& damage = WatchTiffDamage();
+  DecodedImage decoded = page.bilevel ? DecodeBilevel(path, page, colour, check) : DecodedImage();
+  if (!decoded.image && damage.empty()) decoded = DecodeAnyForm(path, page, colour, check);
+  if (!damage.empty()) RefuseInput("the image is damaged ({})", damage);
+  // Decoders and editors put 72 or less where they do not know.
+  if (decoded.resolution.x == decoded.resolution.y && decoded.resolution.x < 73) decoded.resolution = {};
+  return decoded;
 }
 
 }  // namespace glyphd

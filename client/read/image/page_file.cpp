@@ -1,43 +1,102 @@
 #include "client/read/image/page_file.h"
 
-#include <fmt/core.h>
 #include <leptonica/allheaders.h>
 
 #include "client/read/image/binarise.h"
+#include "client/read/pdf/pdf_file.h"
+#include "client/read/refuse.h"
+#include "client/read/text/page_ranges.h"
+#include "client/read/text/text.h"
 
 namespace glyphd {
 namespace {
 
-Scan ScanOfImage(Image image, Resolution resolution) {
+Scan ScanOfImage(Image image, Resolution resolution, std::vector<std::string> warnings) {
   constexpr int kTellingPalePlaces = 4;
   auto [ink, pale_places] = Binarise(std::move(image));
-  Scan scan{std::move(ink), resolution};
   if (pale_places >= kTellingPalePlaces) {
-    scan.warnings.push_back(fmt::format(
+    warnings.push_back(fmt::format(
         "marks in {} places are too pale beside the rest to be read; if they are text, darken them", pale_places));
   }
-  return scan;
+  return {std::move(ink), resolution, std::move(warnings)};
+}
+
+// Nothing for CMYK, whose polarity the programs that show it do not agree on.
+std::string JpegBytes(const std::filesystem::path& path) {
+  int colours = 0;
+  readHeaderJpeg(path.c_str(), nullptr, nullptr, &colours, nullptr, nullptr);
+  return colours == 1 || colours == 3 ? ReadFileStart(path, std::filesystem::file_size(path)) : "";
 }
 
 }  // namespace
 
 Scan ScanOf(Picture grey, Resolution resolution) {
-  Image image = OwnImage(pixCreate(grey.width, grey.height, 8));
-  for (std::ptrdiff_t y = 0; y < grey.height; ++y) {
-    l_uint32* row = pixGetData(image.get()) + y * pixGetWpl(image.get());
-    for (int x = 0; x < grey.width; ++x) SET_DATA_BYTE(row, x, grey.pixels[y * grey.width + x]);
-  }
+  Image image = ToImage(grey);
   grey = {};
-  return ScanOfImage(std::move(image), resolution);
+  return ScanOfImage(std::move(image), resolution, {});
 }
 
 PageFile::PageFile(std::filesystem::path path, const ReadOptions& options)
-    : path_(std::move(path)), max_pixels_(options.max_pixels), pages_(ListImagePages(path_)) {}
-
-std::string PageFile::Prefix(std::size_t index) const {
-  return pages_.size() > 1 ? fmt::format("page {}: ", Number(index)) : "";
+    : path_(std::move(path)), max_pixels_(options.max_pixels) {
+  if (const std::string start = ReadFileStart(path_, kPdfStartBytes); !StartsAnImage(start) && StartsAPdf(start)) {
+    pdf_ = std::make_shared<PdfFile>(path_);
+    count_ = pdf_->Pages();
+  } else {
+    images_ = ListImagePages(path_);
+    count_ = static_cast<int>(images_.size());
+  }
+  numbers_ = ChoosePages(ParsePageRanges(options.pages), count_);
 }
 
-Scan PageFile::Read(std::size_t index) const { return ScanOfImage(DecodeImage(path_, pages_[index], max_pixels_), {}); }
+std::string PageFile::Prefix(std::size_t index) const {
+  if (pdf_) return fmt::format("page {} of {}: ", Number(index) + 1, count_);
+  return count_ > 1 ? fmt::format("page {}: ", Number(index)) : "";
+}
+
+std::vector<int> PageFile::IndexesOfBoxPages(int highest) const {
+  const bool with_thumbnails = highest >= count_ && !images_.empty() && images_[0].directory;
+  const auto in_box_file = [&](int number) { return with_thumbnails ? images_[number].directory->number : number; };
+  std::vector<int> indexes(with_thumbnails ? images_.back().directory->end : count_, -1);
+  for (std::size_t index = 0; index < size(); ++index) indexes[in_box_file(Number(index))] = static_cast<int>(index);
+  return indexes;
+}
+
+Scan PageFile::Read(std::size_t index) const {
+  auto [page, warnings] = Decode(index, Colour::kToGrey);
+  return ScanOfImage(std::move(page.upright.image), page.upright.resolution, std::move(warnings));
+}
+
+Picture PageFile::ReadGrey(std::size_t index, const SizeCheck& check) const {
+  return ToPicture(*Decode(index, Colour::kToGrey, check).page.upright.image);
+}
+
+OriginalPage PageFile::ReadOriginal(std::size_t index) const { return Decode(index, Colour::kKept).page; }
+
+PageFile::Decoded PageFile::Decode(std::size_t index, Colour colour, const SizeCheck& check) const {
+  const SizeCheck within_limits = [&](std::uint64_t width, std::uint64_t height) {
+    if (check) check(width, height);
+    if (width * height > max_pixels_) {
+      RefuseInput("{} x {} pixels is past the limit of {}: scale the image down, or raise --max-pixels", width, height,
+                  max_pixels_);
+    }
+  };
+  std::optional<PdfImage> from_pdf;
+  if (pdf_) from_pdf = pdf_->ImageOf(Number(index), colour, within_limits);
+  const std::filesystem::path& path = pdf_ ? from_pdf->file : path_;
+  const ImagePage image = pdf_ ? ListImagePages(path).front() : images_[Number(index)];
+  Decoded decoded{{DecodeImage(path, image, colour, within_limits)}};
+  OriginalPage& page = decoded.page;
+  if (pdf_) {
+    page.upright.resolution = from_pdf->resolution;
+    page.upright.orientation = from_pdf->orientation;
+    decoded.warnings = std::move(from_pdf->warnings);
+  }
+  if (colour == Colour::kKept && image.decoder == Decoder::kJpeg) {
+    page.jpeg = JpegBytes(path);
+    page.jpeg_orientation = page.upright.orientation;
+  }
+  page.upright.TurnUpright();
+  return decoded;
+}
 
 }  // namespace glyphd

@@ -8,12 +8,6 @@
 
 namespace glyphd {
 
-// In pixels an inch; zero where the file does not say.
-struct Resolution {
-  double x = 0;
-  double y = 0;
-};
-
 struct Scan {
   Image ink;  // 1 bit a pixel, with the file's orientation tag applied
   Resolution resolution;

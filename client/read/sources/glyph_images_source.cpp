@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "client/read/image/image_file.h"
+#include "client/read/image/page_file.h"
 #include "client/read/refuse.h"
 #include "client/read/sources/lone_glyphs.h"
 #include "client/read/sources/source.h"
@@ -23,14 +23,16 @@ std::vector<Picture> ReadGlyphImages(const std::filesystem::path& path, const Re
   if (!options.single_glyphs && FindBeside(path, ".box")) {
     RefuseInput("has a .box file, so it is a page and not one glyph; name pages as files, not by folder");
   }
-  std::vector<Picture> pictures;
-  for (const ImagePage& page : ListImagePages(path)) {
-    if (std::max(page.width, page.height) > kMaxGlyphSide) {
+  const auto check_size = [](std::uint64_t width, std::uint64_t height) {
+    if (std::max(width, height) > kMaxGlyphSide) {
       RefuseInput("{} x {} pixels is too large for one glyph (at most {} a side); name pages as files, not by folder",
-                  page.width, page.height, kMaxGlyphSide);
+                  width, height, kMaxGlyphSide);
     }
-    pictures.push_back(ToPicture(*DecodeImage(path, page, options.max_pixels)));
-  }
+  };
+  const PageFile file(path, options);
+  std::vector<Picture> pictures;
+  pictures.reserve(file.size());
+  for (std::size_t index = 0; index < file.size(); ++index) pictures.push_back(file.ReadGrey(index, check_size));
   return pictures;
 }
 

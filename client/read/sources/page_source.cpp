@@ -17,12 +17,16 @@ class PageSource : public Source {
     if (!box_path) return;
     boxes_.resize(pages_->size());
     try {
-      for (LabelledBox& box : ParseBoxFile(ReadTextFile(*box_path))) {
-        if (static_cast<std::size_t>(box.page) >= pages_->size()) {
+      std::vector<LabelledBox> boxes = ParseBoxFile(ReadTextFile(*box_path));
+      int highest = 0;
+      for (const LabelledBox& box : boxes) highest = std::max(highest, box.page);
+      const std::vector<int> indexes = pages_->IndexesOfBoxPages(highest);
+      for (LabelledBox& box : boxes) {
+        if (box.page >= std::ssize(indexes)) {
           RefuseInput("line {} is for page {}, but the image's last page is {}, counting from 0", box.line_number,
-                      box.page, pages_->size() - 1);
+                      box.page, indexes.size() - 1);
         }
-        boxes_[box.page].push_back(std::move(box));
+        if (indexes[box.page] >= 0) boxes_[indexes[box.page]].push_back(std::move(box));
       }
     } catch (const Error& error) {
       RefuseInput("{}: {}", box_path->string(), error.what());

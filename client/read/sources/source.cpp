@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "client/read/image/image_file.h"
+#include "client/read/pdf/pdf_file.h"
 #include "client/read/refuse.h"
 #include "client/read/text/text.h"
 
@@ -27,7 +28,9 @@ std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const Read
     if (!options.labels.empty()) RefuseInput("--labels is for .npy files and hex lines only");
   };
 
-  if (folder || StartsAnImage(start)) {
+  const bool has_pages = !folder && (StartsAnImage(start) || StartsAPdf(ReadFileStart(path, kPdfStartBytes)));
+  if (!has_pages && !options.pages.empty()) RefuseInput("--pages is for image files and PDFs only");
+  if (folder || has_pages) {
     refuse_labels();
     return folder || options.single_glyphs ? OpenGlyphImages(path, options) : OpenPages(path, options);
   }
@@ -39,13 +42,13 @@ std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const Read
   }
   if (extension == ".box") RefuseInput("a .box file is read along with its image: name only the image");
   if (extension == ".labels") RefuseInput("a labels file is read along with its .npy file: name only that");
-  if (starts_with({"%PDF"})) RefuseInput("PDF is not read: convert it with `pdftoppm -r 300 -png FILE page`");
   if (starts_with({"AT&TFORM"})) RefuseInput("DjVu is not read: convert it with `ddjvu -format=tiff FILE pages.tif`");
   if (extension == ".npz") RefuseInput("an .npz archive is not read: `unzip` it into .npy files");
   const auto digits = std::ranges::count_if(start, [](unsigned char letter) { return std::isxdigit(letter) != 0; });
   if (extension == ".hex" || extension == ".txt" || digits >= 64) return OpenHexLines(path, options);
   if (start.empty()) RefuseInput("is empty");
-  RefuseInput("is not an image (TIFF, PNG, JPEG, PNM, BMP, WebP, JPEG 2000), a font, a .npy file or hex lines");
+  RefuseInput(
+      "is not an image (TIFF, PNG, JPEG, JPEG 2000, WebP, GIF, BMP, PNM), a PDF, a font, a .npy file or hex lines");
 }
 
 }  // namespace glyphd

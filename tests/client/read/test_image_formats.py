@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps, TiffImagePlugin
+from support.images import bmp_of, png_of, pnm_of, tiff_of
 from support.pages import LINES, draw_page, encode, refusal, rows_of, run_encode
 
 PAGE, _ = draw_page()
@@ -32,6 +33,21 @@ def turned(image, orientation, turn, **options):
     return image.transpose(turn), {"tiffinfo": {274: orientation}, **options}
 
 
+def exif_turned(image, **options):
+    exif = Image.Exif()
+    exif[274] = 6
+    return image.transpose(TURN.ROTATE_90), {"exif": exif, **options}
+
+
+def save(path, form):
+    if isinstance(form, bytes):
+        path.write_bytes(form)
+    else:
+        form[0].save(path, **form[1])
+
+
+INK, SHADES = np.asarray(PAGE) == 0, np.asarray(GREY).astype(np.uint32)
+COLOURS, CLEAR = np.dstack([SHADES] * 3), np.dstack([0 * SHADES, 255 - SHADES])
 G4 = {"compression": "group4"}
 TURN = Image.Transpose
 BLACK_AND_WHITE = {
@@ -65,6 +81,19 @@ BLACK_AND_WHITE = {
     "page.ppm": (PAGE.convert("RGB"), {}),
     "page.bmp": (BITS, {}),
     "page.webp": (PAGE, {"lossless": True}),
+    "page.gif": (PAGE, {}),
+    "clear.gif": (palette(0, 0, 0, 0, 0, 0), {"transparency": 1}),
+    "left.png": exif_turned(BITS),
+    "left.webp": exif_turned(PAGE, lossless=True),
+    "tiled.tif": tiff_of(INK, 1, photometric=0, tile=64),
+    "2-bit.tif": tiff_of(~INK * 3, 2),
+    "4-bit-colour.tif": tiff_of(np.dstack([~INK * 15] * 3), 4),
+    "plain.pbm": b"P1\n# no spaces\n%d %d\n" % PAGE.size + (INK + np.uint8(48)).tobytes(),
+    "remarks.pbm": b"P4\n%d # wide\n%d\n" % PAGE.size + np.packbits(INK, axis=1).tobytes(),
+    "up-to-1.pgm": pnm_of(~INK, 1),
+    "os2.bmp": bmp_of(np.asarray(PAGE), "os2"),
+    "16-bit.bmp": bmp_of(np.asarray(PAGE), "565"),
+    "a[page=1].png": (PAGE, {}),
     "misnamed.jpg": (BITS, {"format": "PNG"}),
 }
 SHADED = {
@@ -76,13 +105,40 @@ SHADED = {
     "palette.png": (GREY.convert("P"), {}),
     "alpha.png": (shaded(GREY, (0, 0, 0, 255), (0, 0, 0, 0)), {}),
     "light-on-dark.png": (ImageOps.invert(GREY), {}),
+    "12-of-16-bits.png": (sixteen_bits(GREY, 16), {}),
+    "8-of-16-bits.png": png_of(COLOURS, 16),
+    "16-bit-alpha.png": png_of(CLEAR * 257, 16),
+    "12-of-16-bits.pgm": pnm_of(SHADES * 16, 65535),
+    "10-bit.pgm": pnm_of(SHADES * 4, 1023),
+    "16-bit.ppm": pnm_of(COLOURS * 256, 65535),
+    "plain.pgm": pnm_of(SHADES, 255, plain=True),
+    "packed-12-bit.tif": tiff_of(SHADES * 16, 12),
+    "white-is-zero.tif": tiff_of((255 - SHADES) * 257, 16, photometric=0),
+    "32-bit.tif": tiff_of(SHADES * 0x01010101, 32),
+    "float.tif": (Image.fromarray(SHADES.astype(np.float32) / 255), {}),
+    "double.tif": tiff_of(SHADES.astype(np.float64).view(np.uint64), 64, tags={339: 3}),
+    "ycbcr-right.tif": turned(GREY.convert("YCbCr"), 8, TURN.ROTATE_270),
+    "tiled.tif": tiff_of(SHADES, 8, tile=128),
+    "tiled-left.tif": tiff_of(np.rot90(SHADES), 8, tile=128, tags={274: 6}),
+    "planes.tif": tiff_of(COLOURS, 8, planes=True),
+    "tiled-planes-left.tif": tiff_of(np.rot90(COLOURS), 8, tile=64, planes=True, tags={274: 6}),
+    "16-bit-alpha.tif": tiff_of(CLEAR * 257, 16, tags={338: 2}),
+    "padded.tif": tiff_of(np.dstack([COLOURS, 0 * SHADES]), 8, tags={338: 0}),
+    "page.jp2": (GREY, {}),
+    "bare.j2k": (GREY.convert("RGB"), {"tile_size": (256, 256)}),
+    "16-bit.jp2": (sixteen_bits(GREY, 257), {}),
+    "alpha.jp2": (shaded(GREY, (0, 0, 0, 255), (0, 0, 0, 0)).convert("LA"), {}),
+    "alpha.webp": (shaded(GREY, (0, 0, 0, 255), (0, 0, 0, 0)), {"lossless": True}),
+    "page.gif": (GREY, {}),
+    "top-down.bmp": bmp_of(np.asarray(GREY), "top-down"),
+    "run-lengths.bmp": bmp_of(np.asarray(GREY), "rle"),
 }
 
 
 @pytest.mark.parametrize("forms", [BLACK_AND_WHITE, SHADED], ids=["black and white", "grey"])
 def test_every_lossless_encoding_gives_the_same_records(forms, tmp_path):
-    for name, (image, options) in forms.items():
-        image.save(tmp_path / name, **options)
+    for name, form in forms.items():
+        save(tmp_path / name, form)
     done = run_encode(*(tmp_path / name for name in forms))
     assert done.returncode == 0, done.stderr
     found = {name: [] for name in forms}
@@ -121,12 +177,29 @@ def test_print_too_pale_to_read_gets_a_warning(tmp_path):
     assert "too pale" not in run_encode(tmp_path / "even.png").stderr
 
 
-def test_damage_within_a_g4_page_is_not_read_as_paper(tmp_path):
-    BITS.save(tmp_path / "a.tif", **G4)
-    damaged = bytearray((tmp_path / "a.tif").read_bytes())
-    damaged[500:504] = b"\x00\x80\x00\x80"
-    (tmp_path / "a.tif").write_bytes(damaged)
-    assert "damaged" in refusal(tmp_path / "a.tif")
+@pytest.mark.parametrize(
+    ("name", "form", "damage"),
+    [
+        ("g4.tif", (BITS, G4), b"\x00\x80\x00\x80"),
+        ("g4-shifted.tif", (BITS, G4), b"\x55"),
+        ("g3.tif", (BITS, {"compression": "group3"}), b"\x00\x10\x01"),
+        ("jpeg.tif", (GREY, {"compression": "jpeg"}), b"\xff\xd9"),
+        ("lzw.tif", (GREY, {"compression": "tiff_lzw"}), b"\xff" * 8),
+        ("page.jpg", (GREY.crop((80, 50, 400, 90)), {}), b"\xff\xd9"),
+        ("bits.png", (BITS, {}), b"\x55\x55"),
+        ("grey.png", (GREY, {}), b"\x55\x55"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_damage_within_a_page_is_not_read_as_paper(name, form, damage, tmp_path):
+    save(tmp_path / name, form)
+    assert encode(tmp_path / name)
+    damaged = bytearray((tmp_path / name).read_bytes())
+    middle = len(damaged) // 2
+    damaged[middle : middle + len(damage)] = damage
+    (tmp_path / name).write_bytes(damaged)
+    told = refusal(tmp_path / name)
+    assert "damaged" in told and len(told.splitlines()) <= 2
 
 
 def test_blank_pages_are_no_error(tmp_path):
@@ -146,6 +219,10 @@ def test_pages_of_a_tiff_are_numbered_and_its_thumbnails_left_out(tmp_path):
     assert [row["page"] for row in rows] == ["0"] * GLYPHS + ["2"] * GLYPHS
     assert [int(row["glyph"]) for row in rows] == list(range(2 * GLYPHS))
 
+    for last in 2, 3:  # As we count, and as Tesseract does
+        (tmp_path / "book.box").write_text(f"a 80 260 110 300 0\nb 80 260 110 300 {last}\n")
+        assert [(row["page"], row["label"]) for row in encode(tmp_path / "book.tif")] == [("0", "a"), ("2", "b")]
+
     (tmp_path / "cut.tif").write_bytes((tmp_path / "book.tif").read_bytes()[: BITS.width * BITS.height // 8 + 500])
     done = run_encode(tmp_path / "cut.tif")
     assert (done.returncode, len(rows_of(done))) == (1, GLYPHS)
@@ -153,29 +230,18 @@ def test_pages_of_a_tiff_are_numbered_and_its_thumbnails_left_out(tmp_path):
 
 
 def test_each_bad_file_is_named_and_the_others_are_still_done(tmp_path):
-    causes = {"missing.png": "No such file", "empty.png": "empty", "book.pdf": "pdftoppm", "a.gif": "convert"}
+    causes = {"missing.png": "No such file", "empty.png": "empty", "book.pdf": "damaged"}
     (tmp_path / "empty.png").touch()
     (tmp_path / "book.pdf").write_text("%PDF-1.4")
-    BITS.save(tmp_path / "a.gif")
-    for name in "cut.png", "cut.jpg", "cut.tif", "cut.pgm", "cut.bmp":
+    for name in "cut.png", "cut.jpg", "cut.tif", "cut.pgm", "cut.bmp", "cut.gif", "cut.jp2", "cut.webp":
         GREY.save(tmp_path / name)
-        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:9000])
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:5000])
         causes[name] = "damaged"
     BITS.save(tmp_path / "good.png")
     done = run_encode(*(tmp_path / name for name in causes), tmp_path / "good.png")
     assert (done.returncode, len(rows_of(done))) == (1, GLYPHS)
     for name, cause in causes.items():
         assert any(name in line and cause in line for line in done.stderr.splitlines()), name
-
-
-def tiff_of(tags):
-    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in sorted(tags.items()))
-    return b"II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(1000)
-
-
-def test_a_tiled_tiff_is_refused_with_a_way_to_convert_it(tmp_path):
-    (tmp_path / "a.tif").write_bytes(tiff_of({256: 16, 257: 16, 258: 8, 262: 1, 322: 16, 323: 16, 324: 200, 325: 256}))
-    assert "tiffcp -s" in refusal(tmp_path / "a.tif")
 
 
 def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
@@ -186,7 +252,7 @@ def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
     header = b"IHDR" + struct.pack(">II", 40000, 40000) + png[24:29]
     (tmp_path / "a.png").write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
     (tmp_path / "a.pgm").write_bytes(b"P5 40000 40000 255\n" + bytes(99))
-    (tmp_path / "a.tif").write_bytes(tiff_of({256: 40000, 257: 40000, 259: 4, 262: 0, 273: 200, 279: 99}))
+    (tmp_path / "a.tif").write_bytes(tiff_of(INK, 1, tags={256: 40000, 257: 40000, 259: 4, 278: 40000}))
     for name in "a.png", "a.pgm", "a.tif":
         assert "40000 x 40000 pixels is past the limit" in refusal(tmp_path / name)
 
@@ -194,8 +260,7 @@ def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
 def test_the_public_sample_files(test_data):
     formats = test_data / "formats"
     done = run_encode(*(path for kind in ("fonts", "png", "pnm", "tiff") for path in (formats / kind).iterdir()))
-    errors = [line for line in done.stderr.splitlines() if str(formats) in line and "warning" not in line]
-    assert len(errors) == 1 and "hopper_1bit_plain.pbm" in errors[0] and "convert" in errors[0]
+    assert done.returncode == 0, done.stderr
     found = {}
     for row in rows_of(done):
         found.setdefault(row.pop("source").rsplit("/", 1)[1], []).append(row)
