@@ -99,6 +99,9 @@ void AddQuestions(CLI::App& command, Arguments& to) {
   const std::string group = "Many machines";
   auto* nats =
       AddText(command, "--nats", to.nats.url, "URL", "Hand the job to the daemons on this NATS server")->group(group);
+  AddText(command, "--nats-ca", to.nats.ca_file, "FILE", "Reach NATS with TLS, trusting these PEM certificates")
+      ->needs(nats)
+      ->group(group);
   AddNumber(command, "--nats-window", to.nats.window, 1, 256,
             fmt::format("Chunks under way at once (default {})", to.nats.window))
       ->needs(nats)

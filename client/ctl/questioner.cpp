@@ -108,7 +108,12 @@ void Questioner::Store(const std::vector<std::vector<Result>>& lists, Answers& a
 }
 
 void Questioner::Store(std::vector<std::uint16_t> scores, Answers& answers) const {
-  RequireSize(scores.size(), answers.size() * job_.columns.size());
+  // The fingerprint does not cover the next id, which entries that were added and removed again have raised.
+  if (scores.size() != answers.size() * job_.columns.size()) {
+    throw Error(ErrorKind::kInvalid,
+                "--all-scores has a column for each id, but the copies of the library that answered differ in their "
+                "next id: restore them from one dump, or name the columns with --ids");
+  }
   answers.scores = std::move(scores);
   answers.results = BestOfRows(answers, job_.columns);
 }

@@ -75,7 +75,7 @@ class NatsJobQueue final : public JobQueue {
   static std::unique_ptr<job::Broker> Connect(const JobOptions& options) {
     for (const auto deadline = JobClock::now() + options.wait;; std::this_thread::sleep_for(kJobTick)) {
       try {
-        return job::ConnectBroker(options.url, "glyphctl");
+        return job::ConnectBroker({options.url, options.ca_file}, "glyphctl");
       } catch (const Error& error) {
         if (error.Kind() != ErrorKind::kConnection || JobClock::now() >= deadline) throw;
       }

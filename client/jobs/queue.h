@@ -16,6 +16,7 @@ inline constexpr std::size_t kMaxChunkRecords = 16'384;
 
 struct JobOptions {
   std::string url;
+  std::string ca_file;  // See job::Address
   std::string library;
   std::string fingerprint;  // Empty for the one that the workers hold, if they agree
   // Any text that is the same when this job is run again and differs for others, such as its input and output paths.

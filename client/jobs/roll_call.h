@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "proto/nats/broker.h"
+#include "client/nats/broker.h"
 
 namespace glyphd::client {
 

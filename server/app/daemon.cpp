@@ -29,7 +29,7 @@ Daemon::Daemon(CommandLine command_line, Settings settings)
                                            .version = std::string(DaemonVersion())});
   }
   if (!settings_.nats.empty()) {
-    worker_.emplace(settings_.nats, services_.GetCatalog(),
+    worker_.emplace(job::Address{settings_.nats, settings_.nats_ca}, services_.GetCatalog(),
                     [this](std::string_view command) { return AnswerCommand(command, services_, CopyOfSettings()); });
   }
 }

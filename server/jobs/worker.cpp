@@ -25,10 +25,10 @@ void StoreReply(job::Broker& broker, const job::Message& chunk, std::string_view
 
 }  // namespace
 
-JobWorker::JobWorker(std::string url, const Catalog& catalog, Answerer answer)
-    : url_(std::move(url)), catalog_(catalog), answer_(std::move(answer)) {
+JobWorker::JobWorker(job::Address address, const Catalog& catalog, Answerer answer)
+    : address_(std::move(address)), catalog_(catalog), answer_(std::move(answer)) {
   try {
-    job::ConnectBroker(url_, "glyphd", std::chrono::milliseconds(10));  // Only to have the URL parsed
+    job::ConnectBroker(address_, "glyphd", std::chrono::milliseconds(10));  // Only to have the URL parsed
   } catch (const Error& error) {
     if (error.Kind() == ErrorKind::kInvalid) throw;  // Trying again cannot mend it
   }
@@ -43,7 +43,7 @@ JobWorker::~JobWorker() {
 void JobWorker::Run() {
   for (std::string reported; !stopping_;) {
     try {
-      const auto broker = job::ConnectBroker(url_, "glyphd");
+      const auto broker = job::ConnectBroker(address_, "glyphd");
       reported.clear();
       Listen(*broker);
     } catch (const Error& error) {

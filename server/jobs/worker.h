@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "client/nats/broker.h"
 #include "engine/store/catalog.h"
-#include "proto/nats/broker.h"
 
 namespace glyphd {
 
@@ -20,7 +20,7 @@ class JobWorker {
   using Answerer = std::function<std::string(std::string_view command)>;
 
   // Keeps trying to reach NATS in the background. Throws Error for a malformed URL, and in a build without NATS.
-  JobWorker(std::string url, const Catalog& catalog, Answerer answer);
+  JobWorker(job::Address address, const Catalog& catalog, Answerer answer);
   // Finishes the chunks in hand.
   ~JobWorker();
   JobWorker(const JobWorker&) = delete;
@@ -46,7 +46,7 @@ class JobWorker {
   [[nodiscard]] std::string FingerprintOf(const std::string& library) const;
   [[nodiscard]] bool Holds(const job::Queue& queue) const { return FingerprintOf(queue.library) == queue.fingerprint; }
 
-  std::string url_;
+  job::Address address_;
   const Catalog& catalog_;
   Answerer answer_;
   std::atomic<bool> stopping_ = false;

@@ -26,6 +26,7 @@ struct Settings {
   std::string unix_path;
   std::string data_dir;
   std::string nats;
+  std::string nats_ca;
   std::string log_level = "info";
 
   std::string backend = "auto";

@@ -16,6 +16,7 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"unix", &Settings::unix_path, kAtStart, "Places", "Path of a Unix socket for commands"},
     {"data_dir", &Settings::data_dir, kAtStart, "Places", "Folder of the libraries [$XDG_DATA_HOME/glyphd]"},
     {"nats", &Settings::nats, kAtStart, "Places", "URL of a NATS server to take batch jobs from"},
+    {"nats_ca", &Settings::nats_ca, kAtStart, "Places", "Reach NATS with TLS, trusting the PEM certificates in this file"},
     {"log_level", &Settings::log_level, kOnReload, "Places", "debug, info, warning or error"},
 
     {"backend", &Settings::backend, kAtStart, "Scoring", "auto, opencl, host or reference"},

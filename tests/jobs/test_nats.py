@@ -10,6 +10,7 @@ import pytest
 from support import oracle
 from support.daemon import BIN, wait_until
 from support.nats import PASSWORD, PROGRAM, NatsPeer, NatsServer
+from support.programs import self_signed
 from support.wire import Wire, encode
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="nats-server is not installed")
@@ -222,3 +223,43 @@ def test_a_malformed_url_stops_the_daemon_and_shows_no_password(tmp_path):
     command = [BIN / "glyphd", *flags, "--nats", "nats://glyphd:secret@127.0.0.1:port"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and "not a NATS address" in done.stderr and "secret" not in done.stderr
+
+
+def test_tls_is_required_and_the_password_never_goes_out_in_clear(cluster):
+    cluster.nats.kill()
+    cluster.nats.start("--trace")
+    url = cluster.nats.url.replace("nats://", "tls://")
+    for urls in (url, f"nats://127.0.0.1:{cluster.nats.port}, {url.replace('tls', 'TLS', 1)}"):
+        assert "does not require TLS" in cluster.failure(cluster.submit(url=urls))
+    worker = cluster.worker("--nats", url, joined=False)
+    wait_until(lambda: "does not require TLS" in worker.log(), "the worker says why it has not joined")
+    assert "CONNECT" not in cluster.nats.log_path.read_text()
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+def test_a_job_runs_over_tls_with_a_private_authority_and_no_other(cluster, host):
+    certificate, key = self_signed(cluster.folder)
+    other, _ = self_signed(cluster.folder, "other")
+    cluster.nats.kill()
+    cluster.nats.start("--tls", "--tlscert", certificate, "--tlskey", key)
+    url = cluster.nats.url = f"tls://glyphd:{PASSWORD}@{host}:{cluster.nats.port}"
+    message = cluster.failure(cluster.submit())
+    assert "self-signed certificate" in message and "--nats-ca" in message
+    assert "certificate" in cluster.failure(cluster.submit("--nats-ca", other))
+    assert "cannot read PEM" in cluster.failure(cluster.submit("--nats-ca", key))
+    cluster.worker("--nats-ca", certificate)
+    cluster.expect_single_node_output(cluster.submit("--nats-ca", certificate, url=url))
+
+
+def test_a_certificate_for_another_host_is_refused(cluster):
+    certificate, key = self_signed(cluster.folder)
+    cluster.nats.kill()
+    cluster.nats.start("--addr", "127.0.0.2", "--tls", "--tlscert", certificate, "--tlskey", key)
+    url = f"tls://glyphd:{PASSWORD}@127.0.0.2:{cluster.nats.port}"
+    assert "mismatch" in cluster.failure(cluster.submit("--nats-ca", certificate, url=url))
+
+
+def test_all_scores_says_why_workers_that_differ_in_their_next_id_cannot_share_it(cluster):
+    wire = cluster.slow_workers()[0].wire
+    wire.must("REMOVE", BOOK, wire.must("ADD", BOOK, oracle.records(1)))
+    assert "differ in their next id" in cluster.failure(cluster.submit("--all-scores", output="job.npy"))

@@ -18,9 +18,9 @@ class NatsServer:
         (self.port,) = free_ports(1)
         self.url = f"nats://glyphd:{PASSWORD}@127.0.0.1:{self.port}"
 
-    def start(self):
+    def start(self, *flags):
         env = os.environ | {"NATS_STORE": f'"{self.store}"', "NATS_PASSWORD": PASSWORD}
-        command = [PROGRAM, "-c", ROOT / "config" / "nats-server.conf", "-p", str(self.port)]
+        command = [PROGRAM, "-c", ROOT / "config" / "nats-server.conf", "-p", str(self.port), *flags]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(command, env=env, stderr=log)
         wait_until(self._ready, "NATS is ready")

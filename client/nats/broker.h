@@ -64,9 +64,15 @@ class Broker {
 
 // Throws Error (kInvalid) in a build without NATS.
 void RequireNats();
-// `urls` is one URL, or those of a cluster with commas between. Throws Error: kWrongPass if the server refuses the
-// credentials, kInvalid for a malformed URL. No message shows the credentials.
-std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name,
+
+struct Address {
+  std::string urls;     // One URL, or those of a cluster with commas between. If any starts with tls://, all need TLS
+  std::string ca_file;  // Whom to trust, as PEM, in place of the system's authorities. It implies TLS
+};
+
+// Throws Error: kWrongPass if the server refuses the credentials, kNoAuth if TLS is needed and the server lacks it or
+// is not trusted, kInvalid for a malformed URL or an unreadable ca_file. No message shows the credentials.
+std::unique_ptr<Broker> ConnectBroker(const Address& address, const char* client_name,
                                       std::chrono::milliseconds patience = std::chrono::seconds(2));
 
 }  // namespace glyphd::job

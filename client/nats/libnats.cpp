@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 #include <nats/nats.h>
+#include <strings.h>
 
 #include <sstream>
 #include <utility>
 #include <vector>
 
+#include "client/nats/broker.h"
 #include "glyphd/error.h"
-#include "proto/nats/broker.h"
 
 namespace glyphd::job {
 namespace {
@@ -21,15 +22,20 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 
 std::int64_t Nanoseconds(std::chrono::nanoseconds duration) { return duration.count(); }
 
-void CheckNats(natsStatus status, std::string_view doing) {
-  if (status == NATS_OK) return;
+std::string CauseOf(natsStatus status) {
+  if (status == NATS_NO_RESPONDERS) return "JetStream does not answer; start nats-server with it enabled";
+  if (status == NATS_SECURE_CONNECTION_WANTED)
+    return "it does not require TLS, so nothing was sent; give nats-server a tls block";
   // libnats puts its own source file and line first: "(js.c:123): text".
   natsStatus last = NATS_OK;
   const char* detail = nats_GetLastError(&last);
   std::string_view cause = last == status && detail != nullptr ? detail : natsStatus_GetText(status);
   if (cause.starts_with('(') && cause.find("): ") != std::string_view::npos) cause.remove_prefix(cause.find("): ") + 3);
-  if (status == NATS_NO_RESPONDERS) cause = "JetStream does not answer; start nats-server with it enabled";
-  throw Error(ErrorKind::kConnection, fmt::format("NATS cannot {}: {}", doing, cause));
+  return std::string(cause);
+}
+
+void CheckNats(natsStatus status, std::string_view doing) {
+  if (status != NATS_OK) throw Error(ErrorKind::kConnection, fmt::format("NATS cannot {}: {}", doing, CauseOf(status)));
 }
 
 class NatsMessage final : public Message {
@@ -233,16 +239,18 @@ class NatsBroker final : public Broker {
 
 void RequireNats() {}
 
-std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* client_name,
+std::unique_ptr<Broker> ConnectBroker(const Address& address, const char* client_name,
                                       std::chrono::milliseconds patience) {
   std::vector<std::string> servers;
-  std::istringstream list(urls);
-  for (std::string server; std::getline(list, server, ',');) servers.push_back(server);
+  std::istringstream list(address.urls);
+  for (std::string server; std::getline(list >> std::ws, server, ',');) servers.push_back(server);
   std::vector<const char*> pointers;
   std::string places;
+  bool tls = !address.ca_file.empty();
   for (const std::string& server : servers) {
     pointers.push_back(server.c_str());
-    if (server.find('@') != std::string::npos) places.clear();  // What came before may be part of a password
+    tls = tls || strncasecmp(server.c_str(), "tls://", 6) == 0;  // libnats itself ignores the scheme
+    if (server.find('@') != std::string::npos) places.clear();   // What came before may be part of a password
     places += (places.empty() ? "" : ",") + server.substr(server.rfind('@') + 1);
   }
 
@@ -256,6 +264,10 @@ std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* clien
         natsOptions_SetSendAsap(options, true), natsOptions_SetTimeout(options, patience.count())}) {
     CheckNats(status, "take its options");
   }
+  if (tls) CheckNats(natsOptions_SetSecure(options, true), "use TLS");
+  if (!address.ca_file.empty() && natsOptions_LoadCATrustedCertificates(options, address.ca_file.c_str()) != NATS_OK) {
+    throw Error(ErrorKind::kInvalid, fmt::format("cannot read PEM certificates from {}", address.ca_file));
+  }
 
   natsConnection* connection = nullptr;
   const natsStatus status = natsConnection_Connect(&connection, options);
@@ -264,6 +276,12 @@ std::unique_ptr<Broker> ConnectBroker(const std::string& urls, const char* clien
     throw Error(
         ErrorKind::kInvalid,
         fmt::format("'{}' is not a NATS address such as nats://HOST:4222, or a password holds a comma", places));
+  }
+  if (status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_WANTED) {
+    throw Error(ErrorKind::kNoAuth, fmt::format("cannot connect to NATS at {} with TLS: {}{}", places, CauseOf(status),
+                                                status == NATS_SSL_ERROR && address.ca_file.empty()
+                                                    ? "; --nats-ca names a private authority"
+                                                    : ""));
   }
   throw Error(status == NATS_CONNECTION_AUTH_FAILED ? ErrorKind::kWrongPass : ErrorKind::kConnection,
               fmt::format("cannot connect to NATS at {}: {}", places, natsStatus_GetText(status)));

@@ -1,6 +1,6 @@
 // Stands in for libnats.cpp where GLYPHD_NATS is off.
+#include "client/nats/broker.h"
 #include "glyphd/error.h"
-#include "proto/nats/broker.h"
 
 namespace glyphd::job {
 
@@ -9,7 +9,7 @@ void RequireNats() {
               "this build has no NATS support: install libnats-dev and build with -DGLYPHD_NATS=ON");
 }
 
-std::unique_ptr<Broker> ConnectBroker(const std::string& /*urls*/, const char* /*client_name*/,
+std::unique_ptr<Broker> ConnectBroker(const Address& /*address*/, const char* /*client_name*/,
                                       std::chrono::milliseconds /*patience*/) {
   RequireNats();
   return nullptr;
