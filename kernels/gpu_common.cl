@@ -1,4 +1,5 @@
-// What the GPU kernels share. A program is this file, one filter (gpu_dot.cl or gpu_table.cl), then gpu_scan.cl.
+// What the GPU kernels share. A program is this file, one filter (gpu_dot.cl or gpu_table.cl), gpu_lists.cl, and then
+// gpu_scan.cl.
 //
 // A filter gives a quick lower bound on the score of every pair. The scan works out the exact score of the few pairs
 // whose bound could beat the best so far. So a filter's choices cost time at worst, and never change a result.
@@ -6,12 +7,12 @@
 // Tunables:
 //   GROUP_SIZE         work-items in a group: a multiple of 32
 //   REQUESTS_PER_ITEM  requests that a work-item holds in registers
-//   TILE               candidates that a group holds in local memory: a multiple of 32 (gpu_dot.cl: of 128)
 
 #define METRICS 7
 #define RUN 32       // Candidates in a run: a filter answers for them with the bits of a word
 #define NO_COST 511  // In each metric's costs, the place after the differences -255 to 255, which holds 0
 #define ONES 0x01010101u
+#define TILE (RUN * ITEMS_PER_REQUEST)  // Candidates that a group holds in local memory
 
 // A record. In a candidate, `limit` holds its id.
 typedef struct {
@@ -26,6 +27,10 @@ typedef struct {
   ushort cell[256];
   ushort metrics[METRICS][NO_COST + 1];
   uint places[METRICS][256];
+  uint level_bits[16];
+  int request_terms[16];
+  int candidate_terms[16];
+  uint bit_weight;
   uint square_weight;
   uint units_per_1024;
 } Tables;
@@ -37,6 +42,9 @@ uint KnownOf(uint2 metrics) { return metrics.y >> 24 & 127; }
 
 // Eight cells: word 0 to 7 of a record.
 uint CellWord(global const Record* record, uint word) { return ((global const uint*)record)[word]; }
+
+// Cells are taken in the order of their bits, which serves as well as any.
+uint LevelOf(global const Record* record, uint cell) { return CellWord(record, cell / 8) >> cell % 8 * 4 & 15; }
 
 uint HighLevels(uint word) { return word >> 4 & 15 * ONES; }
 uint LowLevels(uint word) { return word & 15 * ONES; }

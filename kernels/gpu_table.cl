@@ -22,9 +22,6 @@ typedef struct {
   ushort metrics[METRICS][NO_COST + 1];
 } FilterMemory;
 
-// Cells are taken in the order of their bits, which serves as well as any.
-uint LevelOf(global const Record* record, uint cell) { return CellWord(record, cell / 8) >> cell % 8 * 4 & 15; }
-
 void PackCandidate(global const Tables* tables, global const Record* candidates, uint usable, uint index,
                    global uint4* packed) {
   global ushort* run = (global ushort*)(packed + (size_t)(index / RUN) * RUN_VECTORS);
@@ -87,12 +84,11 @@ void AddCells(const FilterState* state, local const FilterMemory* memory, local 
   }
 }
 
-void Filter(const FilterState* state, local const FilterMemory* memory, local const uint4* tile, uint run,
-            uint* survivors) {
+void Filter(const FilterState* state, local const FilterMemory* memory, local const uint4* tile, uint* survivors) {
   uint sums[REQUESTS_PER_ITEM][RUN / 2] = {{0}};
-  AddCells(state, memory, tile + run * RUN_VECTORS, sums);
+  AddCells(state, memory, tile, sums);
 
-  local const uint4* values = tile + run * RUN_VECTORS + 128;
+  local const uint4* values = tile + 128;
 #pragma unroll
   for (uint own = 0; own < REQUESTS_PER_ITEM; ++own) {
     int excess[RUN];

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "engine/model/parse_toml.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -18,8 +19,10 @@ constexpr std::int64_t kWinnersFormat = 1;
 toml::array ReadWinners(const std::filesystem::path& file) {
   std::error_code unreadable;
   if (!std::filesystem::exists(file, unreadable)) return {};
+  std::string text;
+  std::getline(std::ifstream(file), text, '\0');
   try {
-    toml::table document = toml::parse_file(file.string());
+    toml::table document = ParseToml(text);
     if (document["format"] != kWinnersFormat) RefuseWinners(file, "not a tuning file of this version of glyphd");
     const toml::array* winners = document["winner"].as_array();
     return winners != nullptr ? *winners : toml::array{};

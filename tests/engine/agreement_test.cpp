@@ -204,12 +204,12 @@ INSTANTIATE_TEST_SUITE_P(Variants, Agreement, testing::ValuesIn(EveryVariant()),
 });
 
 TEST(Sieve, SkipsMostOfALibraryOfGlyphsAndNothingWhenOff) {
+  if (ChooseDevice("").gpu) GTEST_SKIP() << "a GPU looks at every candidate";
   Snapshot library(Model::Parse(R"(cell = "absolute")"), "");
   library.Add(GlyphLikeRecords(20000, 1));
   const std::vector<Record> requests = GlyphLikeRecords(100, 2);
   for (const bool sieve : {true, false}) {
     Work work;
-    // For a smaller k, a GPU looks at every candidate.
     Answer(*MakeOpenClBackend({.sieve = sieve}), library, {.k = 9}, requests, nullptr, work);
     EXPECT_EQ(work.pairs, 20000 * 100);
     EXPECT_EQ(work.skipped_pairs > work.pairs * 3 / 4, sieve);

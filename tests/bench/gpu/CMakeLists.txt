@@ -1,2 +1,2 @@
 add_executable(gpu_bench EXCLUDE_FROM_ALL gpu_bench.cpp)
-target_link_libraries(gpu_bench PRIVATE glyphd_engine)
+target_link_libraries(gpu_bench PRIVATE glyphd_opencl)
