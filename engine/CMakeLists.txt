@@ -24,7 +24,7 @@ glyphd_layer(opencl opencl)
 target_link_libraries(glyphd_opencl PUBLIC glyphd_scoring PRIVATE OpenCL::OpenCL tomlplusplus::tomlplusplus)
 
 glyphd_layer(batching batching)
-target_link_libraries(glyphd_batching PUBLIC glyphd_opencl)
+target_link_libraries(glyphd_batching PUBLIC glyphd_scoring)
 
 glyphd_layer(store store)
 target_link_libraries(glyphd_store PUBLIC glyphd_library PRIVATE spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
@@ -35,6 +35,7 @@ target_link_libraries(glyphd_engine PUBLIC glyphd_store glyphd_batching glyphd_o
 
 # The sanitizer presets compile without optimisation to save time, which these inner loops cannot afford.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0")
+  set_source_files_properties(batching/progress.cpp PROPERTIES COMPILE_OPTIONS -O1)
   foreach(layer encoder sieve library scoring)
     target_compile_options(glyphd_${layer} PRIVATE -O1)
   endforeach()

@@ -9,29 +9,13 @@
 #include <istream>
 #include <mutex>
 #include <ostream>
+#include <thread>
 
-#include "engine/batching/question.h"
-#include "engine/batching/supervisor.h"
-#include "engine/store/catalog.h"
+#include "engine/engine.h"
 #include "engine/store/dump.h"
 
 namespace glyphd {
 namespace {
-
-SupervisorOptions SupervisorOptionsOf(const MatcherOptions& options) {
-  const std::map<std::string, BackendChoice> choices = {{"auto", BackendChoice::kAuto},
-                                                        {"opencl", BackendChoice::kOpenCl},
-                                                        {"host", BackendChoice::kHost},
-                                                        {"reference", BackendChoice::kReference}};
-  const auto choice = choices.find(options.backend);
-  if (choice == choices.end()) {
-    throw Error(ErrorKind::kInvalid,
-                fmt::format("no backend named '{}': use auto, opencl, host or reference", options.backend));
-  }
-  return {.backend = choice->second,
-          .device = options.device,
-          .tuning_file = options.directory.empty() ? "" : options.directory / "tuning.toml"};
-}
 
 // Unless told otherwise, spdlog writes everything to standard output, which is the program's.
 void LogWarningsToStandardError() {
@@ -49,32 +33,30 @@ class Matcher::State {
  public:
   explicit State(const MatcherOptions& options)
       : name_(options.library),
-        backend_(Supervisor::Start(SupervisorOptionsOf(options))),
-        catalog_({.directory = options.directory,
-                  .max_libraries = kUnlimited,
-                  .max_library_size = kUnlimited,
-                  .score = [this](const std::string&, std::uint64_t, const auto& library,
-                                  std::span<const Record> requests) { return Ask(*library, {}, requests, {}).results; },
-                  .prepare = std::bind_front(&Supervisor::Prepare, backend_.get()),
-                  .new_model = std::bind_front(&Supervisor::Expect, backend_.get())}) {
-    catalog_.WaitUntilLoaded();
-    const std::vector<std::string> names = catalog_.Names();
+        engine_(
+            {.backend = options.backend,
+             .device = options.device,
+             .libraries = {.directory = options.directory, .max_libraries = kUnlimited, .max_library_size = kUnlimited},
+             .report = [this](const BatchReport& batch) { launches_ += batch.work.launches; }}) {
+    engine_.Libraries().WaitUntilLoaded();
+    const std::vector<std::string> names = engine_.Libraries().Names();
     if (!std::ranges::binary_search(names, name_)) {
       Apply(change::Create{options.model ? Model::Parse(*options.model) : Model::Default(), options.encoder});
     }
     (void)Library();  // Throws for a damaged file
   }
 
-  [[nodiscard]] std::shared_ptr<const Snapshot> Library() const { return catalog_.Get(name_); }
+  [[nodiscard]] std::shared_ptr<const Snapshot> Library() const { return engine_.Libraries().Get(name_); }
 
   [[nodiscard]] Description Describe() const {
     const auto library = Library();
     return {library->Size(),    library->NextId(),      library->GetModel().text,
-            library->Encoder(), library->Fingerprint(), backend_->Variant(library->GetModel()),
+            library->Encoder(), library->Fingerprint(), engine_.Variant(library->GetModel()),
             launches_};
   }
 
-  Answers Ask(const Snapshot& library, Question question, std::span<const Record> requests, const Candidates& among) {
+  Answers Ask(std::shared_ptr<const Snapshot> library, Question question, std::span<const Record> requests,
+              const Candidates& among) {
     if (among.ids.size() > 1 && among.ids.size() != requests.size()) {
       throw Error(ErrorKind::kInvalid, fmt::format("{} shortlists for {} requests: give one for all, or one for each",
                                                    among.ids.size(), requests.size()));
@@ -87,21 +69,20 @@ class Matcher::State {
       ids.insert(ids.end(), list.begin(), list.end());
     }
     if (ranges.size() == 1) ranges.assign(requests.size(), Shortlists::Range(ranges[0]));
-    const Shortlists shortlists{ids, ranges};
-
     question.labelled = among.labelled;
-    Work work;
-    Answers answers = Answer(*backend_, library, question, requests, among.ids.empty() ? nullptr : &shortlists, work);
-    launches_ += work.launches;
-    return answers;
+    return engine_.AskAndWait({.library = std::move(library),
+                               .question = question,
+                               .requests = requests,
+                               .shortlists = among.ids.empty() ? std::nullopt : std::optional(Shortlists{ids, ranges}),
+                               .client = std::hash<std::thread::id>()(std::this_thread::get_id())});
   }
 
   Change::Outcome Apply(decltype(Change::action) action) {
     const auto promise = std::make_shared<std::promise<Change::Outcome>>();
     auto future = promise->get_future();
-    catalog_.Submit({.library = name_, .action = std::move(action), .done = [promise](Change::Outcome outcome) {
-                       promise->set_value(std::move(outcome));
-                     }});
+    engine_.Apply({.library = name_, .action = std::move(action), .done = [promise](Change::Outcome outcome) {
+                     promise->set_value(std::move(outcome));
+                   }});
     Change::Outcome outcome = future.get();
     if (const auto* error = std::get_if<Error>(&outcome)) throw Error(*error);
     return outcome;
@@ -112,8 +93,7 @@ class Matcher::State {
 
   std::string name_;
   std::atomic<std::uint64_t> launches_ = 0;
-  std::unique_ptr<Supervisor> backend_;
-  Catalog catalog_;
+  Engine engine_;
 };
 
 Matcher::Matcher(const MatcherOptions& options) {
@@ -131,22 +111,21 @@ std::vector<Result> Matcher::Score(std::span<const Record> requests, const Candi
 
 std::vector<Result> Matcher::Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
                                  const Candidates& among) const {
+  return Top(requests, k, distinct, among, kLoosestBound);
+}
+
+std::vector<Result> Matcher::Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
+                                 const Candidates& among, std::uint16_t margin) const {
   if (k < 1 || k > kMaxTop) throw Error(ErrorKind::kInvalid, fmt::format("k must be from 1 to {}", kMaxTop));
-  return state_->Ask(*state_->Library(), {.k = k, .distinct = distinct}, requests, among).results;
+  return state_->Ask(state_->Library(), {.k = k, .distinct = distinct, .margin = margin}, requests, among).results;
 }
 
 std::vector<std::vector<Result>> Matcher::Within(std::span<const Record> requests, const Candidates& among) const {
-  const Answers answers = state_->Ask(*state_->Library(), {.kind = Question::Kind::kWithin}, requests, among);
-  std::vector<std::vector<Result>> lists;
-  lists.reserve(requests.size());
-  for (std::size_t start = 0; const std::size_t end : answers.ends) {
-    lists.emplace_back(answers.results.data() + std::exchange(start, end), answers.results.data() + end);
-  }
-  return lists;
+  return state_->Ask(state_->Library(), {.kind = Question::Kind::kWithin}, requests, among).lists;
 }
 
 std::vector<std::uint16_t> Matcher::Scores(std::span<const Record> requests, const Candidates& among) const {
-  return state_->Ask(*state_->Library(), {.kind = Question::Kind::kScores}, requests, among).scores;
+  return state_->Ask(state_->Library(), {.kind = Question::Kind::kScores}, requests, among).scores;
 }
 
 std::vector<Result> Matcher::Match(const GlyphImage& image, const Candidates& among) const {
@@ -156,7 +135,7 @@ std::vector<Result> Matcher::Match(const GlyphImage& image, const Candidates& am
                                                  library->Encoder(), kEncoderName));
   }
   const Record request = Encode(image);
-  return state_->Ask(*library, {.k = 2, .distinct = true}, {&request, 1}, among).results;
+  return state_->Ask(library, {.k = 2, .distinct = true}, {&request, 1}, among).results;
 }
 
 std::uint32_t Matcher::Add(std::span<const Record> records, std::span<const std::string> labels) {

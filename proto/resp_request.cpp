@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -54,9 +55,13 @@ std::size_t Command::FindLarge(std::size_t index) const {
   return std::ranges::find(large_, index, &Large::index) - large_.begin();
 }
 
+bool Command::Lost() const {
+  return std::ranges::any_of(large_, [](const Large& word) { return !word.storage; });
+}
+
 void Command::AppendRecords(std::size_t index, std::vector<Record>& records) {
-  if (records.empty() && Owns(index)) {
-    records = std::move(large_[FindLarge(index)].storage);
+  if (records.empty() && StorageOf(index)) {
+    records = std::move(*large_[FindLarge(index)].storage);
     return;
   }
   const std::string_view word = words_[index];
@@ -76,8 +81,12 @@ void Command::Clear() {
 }
 
 std::span<char> RequestParser::Space() {
+  if (InLargeWord() && !command_.large_.back().storage) {
+    thread_local std::array<char, kLargeWord> waste;
+    return std::span(waste).first(std::min(waste.size(), large_size_ - large_filled_));
+  }
   if (InLargeWord()) {
-    std::vector<Record>& storage = command_.large_.back().storage;
+    std::vector<Record>& storage = *command_.large_.back().storage;
     if (storage.size() * sizeof(Record) == large_filled_) {
       const std::size_t step = std::clamp(large_filled_, 2 * kLargeWord, kLargestStep);
       if (large_filled_ < kHugePage && large_filled_ + step >= kHugePage) PreferHugePages(storage);
@@ -152,14 +161,18 @@ inline bool RequestParser::ReadLength(std::size_t& length) {
 }
 
 void RequestParser::StartLargeWord() {
-  command_.large_.push_back({.index = command_.size()});
-  std::vector<Record>& storage = command_.large_.back().storage;
-  storage.reserve(RecordsToHold(word_size_));  // Address space only: pages are taken as they are written
   large_size_ = word_size_;
   large_filled_ = end_ - position_;
-  storage.resize(RecordsToHold(large_filled_));
-  std::copy_n(buffer_.get() + position_, large_filled_, reinterpret_cast<char*>(storage.data()));
-  command_.Push({reinterpret_cast<const char*>(storage.data()), word_size_});
+  auto storage = std::make_shared<std::vector<Record>>();
+  try {
+    storage->reserve(RecordsToHold(word_size_));  // Address space only: pages are taken as they are written
+    storage->resize(RecordsToHold(large_filled_));
+    std::copy_n(buffer_.get() + position_, large_filled_, reinterpret_cast<char*>(storage->data()));
+  } catch (const std::bad_alloc&) {
+    storage = nullptr;
+  }
+  command_.large_.push_back({command_.size(), storage});
+  command_.Push(storage ? std::string_view(reinterpret_cast<const char*>(storage->data()), word_size_) : "");
   end_ = position_;
   read_size_ = kSmallestRead;  // The next command is likely large too, and what the buffer takes of it is copied
   word_size_ = 0;
@@ -223,6 +236,11 @@ Command* RequestParser::Next(const FrameLimits& limits) {
     step_ = Step::kStart;
     if (command_.size() > 0) return &command_;
   }
+}
+
+std::optional<RequestParser::Arriving> RequestParser::LargeWordArriving() const {
+  if (!InLargeWord() || command_.Lost()) return std::nullopt;
+  return Arriving{command_, large_filled_, command_.size() - 1 + words_left_};
 }
 
 bool RequestParser::NextAlike(std::size_t first, std::size_t second) {

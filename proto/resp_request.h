@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -18,8 +19,12 @@ class Command {
   [[nodiscard]] std::size_t size() const { return words_.size(); }
   std::string_view operator[](std::size_t index) const { return words_[index]; }
 
-  // Whether this word was read into storage of its own, which AppendRecords hands over to an empty vector uncopied.
-  [[nodiscard]] bool Owns(std::size_t index) const { return !large_.empty() && FindLarge(index) < large_.size(); }
+  // A large word is read into storage of its own, aligned for records, which others may share. Null for other words.
+  [[nodiscard]] std::shared_ptr<const void> StorageOf(std::size_t index) const {
+    return !large_.empty() && FindLarge(index) < large_.size() ? large_[FindLarge(index)].storage : nullptr;
+  }
+  // Whether there was no memory for one of its words, which is then empty.
+  [[nodiscard]] bool Lost() const;
   // The word's size is a multiple of a record's. It may not be used again.
   void AppendRecords(std::size_t index, std::vector<Record>& records);
 
@@ -31,7 +36,7 @@ class Command {
 
   struct Large {
     std::size_t index;
-    std::vector<Record> storage;
+    std::shared_ptr<std::vector<Record>> storage;  // Null if the word is lost
   };
 
   [[nodiscard]] std::size_t FindLarge(std::size_t index) const;
@@ -49,6 +54,12 @@ struct FrameLimits {
 // not the lengths that they announce.
 class RequestParser {
  public:
+  struct Arriving {
+    const Command& command;  // So far. Its last word has its full size, but only `bytes` of it may be read
+    std::size_t bytes;
+    std::size_t words;  // That the whole command will have
+  };
+
   // Never empty. It ends the life of the last command.
   std::span<char> Space();
   void Filled(std::size_t bytes);
@@ -60,6 +71,8 @@ class RequestParser {
   // A pipeline mostly repeats one command with other data. If the next frame has arrived, and is the last one again but
   // for the bytes of these two words (or one: `first` <= `second`), this takes it and updates the command, unparsed.
   bool NextAlike(std::size_t first, std::size_t second);
+  // After Next has given null: the command, if it is in the middle of a word with storage of its own.
+  [[nodiscard]] std::optional<Arriving> LargeWordArriving() const;
 
  private:
   enum class Step { kStart, kLine, kLength, kBytes, kLargeEnd };

@@ -18,6 +18,7 @@ class ReplyWriter {
  public:
   explicit ReplyWriter(Protocol protocol = Protocol::kResp2) : protocol_(protocol) {}
 
+  [[nodiscard]] Protocol GetProtocol() const { return protocol_; }
   void SetProtocol(Protocol protocol) { protocol_ = protocol; }
 
   // `text` has no line break.
@@ -39,6 +40,9 @@ class ReplyWriter {
     at[bytes.size() + 1] = '\n';
     size_ += bytes.size() + 2;
   }
+  // What goes before and after a bulk string that is sent from elsewhere.
+  void StartBulk(std::size_t bytes) { Header('$', bytes); }
+  void EndBulk() { Append("\r\n"); }
   template <typename Value>
   void Packed(std::span<const Value> values) {
     Bulk({reinterpret_cast<const char*>(values.data()), values.size_bytes()});

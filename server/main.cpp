@@ -24,9 +24,7 @@ int main(int argc, char** argv) try {
 
   glyphd::PrepareProcess();
   spdlog::set_level(spdlog::level::from_str(settings.log_level));
-  std::jthread while_loading = glyphd::ExitOnSignal();  // Nothing has been accepted yet
-  glyphd::Daemon daemon(command_line, std::move(settings));
-  while_loading = {};
+  glyphd::Daemon daemon(command_line, settings);
   daemon.Run();
   return 0;
 } catch (const std::exception& error) {

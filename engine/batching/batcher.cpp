@@ -1,7 +1,8 @@
 #include "engine/batching/batcher.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "glyphd/error.h"
 
 namespace glyphd {
 namespace {
@@ -9,37 +10,21 @@ namespace {
 // Once a client has had to wait for another's launch, launches are this much shorter for a while.
 constexpr int kContendedDivisor = 8;
 constexpr std::chrono::seconds kContentionLasts{1};
-// A pace measured where the sieve skipped nearly everything says little of the next requests. This many pairs take
-// seconds even where it skips nothing, so a slow launch is not mistaken for a hung one.
-constexpr double kMostPairs = 0x1p33;
+// Running half over the time is better than leaving a remnant for a launch of its own.
+constexpr double kMostRoom = 1.5;
+constexpr double kRounding = 1e-6;
 
 }  // namespace
 
-// A batch is limited in requests and in time. A request takes the larger of its shares of the two, which leaves one
-// quantity to divide among clients: room.
-struct Batcher::Scale {
-  static constexpr std::uint64_t kLeastRoom = 1024;
-
-  [[nodiscard]] std::uint64_t RoomFor(const Order& order) const {
-    const auto most = static_cast<double>(std::max(kLeastRoom, room / kSmallestCut));
-    const double by_time = std::floor(room_per_pair * static_cast<double>(order.pairs_each));
-    return static_cast<std::uint64_t>(std::clamp(by_time, static_cast<double>(kLeastRoom), most));
-  }
-
-  std::uint64_t room;
-  double room_per_pair;
-};
-
-// What one client would like to have in a batch.
+// What one client would like to have in a batch. Room is counted in launches.
 struct Batcher::Claim {
   std::uint64_t client;
-  std::uint64_t turn;
-  std::vector<Ticket> jobs;
-  std::uint64_t room = 0;
+  std::vector<std::pair<Ticket, double>> jobs;  // With how many of its requests fill a launch
+  double room = 0;
   std::size_t requests = 0;
 };
 
-void Batcher::SetOptions(const SchedulerOptions& options) {
+void Batcher::SetOptions(const BatchOptions& options) {
   const auto require = [](bool holds, const char* message) {
     if (!holds) throw Error(ErrorKind::kInvalid, message);
   };
@@ -53,179 +38,157 @@ void Batcher::SetOptions(const SchedulerOptions& options) {
   options_ = options;
 }
 
-Batcher::Ticket Batcher::Add(const Order& order, Time now) {
-  const Ticket ticket = next_ticket_++;
-  waiting_.emplace(ticket, Waiting{order, now});
-  unstarted_.insert(ticket);
-  lanes_[order.lane][order.client].insert(ticket);
-
-  const bool overtakes = order.may_overtake && order.requests <= kLoneRequests && options_.max_wait.count() == 0;
-  const bool in_batch = running_.contains(order.client);
-  if (overtakes) overtakers_.insert(ticket);
-  if (!overtakes && !in_batch && !running_.empty()) contended_until_ = now + kContentionLasts;
-
-  // The clients of the last batch have turn 2 x batches_ + 1: a newcomer goes before them, and after all others.
-  std::set<Ticket>& jobs = clients_[order.client].jobs;
-  if (jobs.empty()) SetTurn(order.client, 2 * batches_ + (in_batch ? 1 : 0));
-  jobs.insert(ticket);
-  return ticket;
+void Batcher::Add(Ticket ticket, const Waiting& job) {
+  waiting_.emplace(ticket, job);
+  lanes_[job.lane][job.client].insert(ticket);
+  if (job.fresh) fresh_.emplace(job.since, ticket);
+  if (job.lone && options_.max_wait.count() == 0) {
+    lone_.emplace(job.since, ticket);
+  } else if (!running_.empty() && !running_.contains(job.client)) {
+    contended_until_ = job.since + kContentionLasts;
+  }
+  const auto [client, is_new] = clients_.try_emplace(job.client);
+  client->second.jobs.insert(ticket);
+  if (is_new) SendToBack(job.client);
 }
 
-void Batcher::SetTurn(std::uint64_t client, std::uint64_t turn) {
-  turns_.erase({std::exchange(clients_.at(client).turn, turn), client});
+// The clients of the running batch stay behind all others, even those who come later.
+void Batcher::SendToBack(std::uint64_t client) {
+  const Turn turn{2 * batches_ + running_.count(client), ++turns_given_};
+  turns_.erase(std::exchange(clients_.at(client).turn, turn));
   turns_.emplace(turn, client);
 }
 
-void Batcher::Drop(Ticket ticket) {
-  const auto job = waiting_.extract(ticket);
-  if (!job) return;
-  const Order& order = job.mapped().order;
-  unstarted_.erase(ticket);
-  overtakers_.erase(ticket);
-
-  auto& lane = lanes_.at(order.lane);
-  lane.at(order.client).erase(ticket);
-  if (lane.at(order.client).empty()) lane.erase(order.client);
-  if (lane.empty()) lanes_.erase(order.lane);
-
-  Client& client = clients_.at(order.client);
+void Batcher::Remove(Ticket ticket) {
+  const auto removed = waiting_.extract(ticket);
+  if (!removed) return;
+  const Waiting& job = removed.mapped();
+  fresh_.erase({job.since, ticket});
+  lone_.erase({job.since, ticket});
+  auto& lane = lanes_.at(job.lane);
+  lane.at(job.client).erase(ticket);
+  if (lane.at(job.client).empty()) lane.erase(job.client);
+  if (lane.empty()) lanes_.erase(job.lane);
+  Client& client = clients_.at(job.client);
   client.jobs.erase(ticket);
-  if (client.jobs.empty()) {
-    turns_.erase({client.turn, order.client});
-    clients_.erase(order.client);
-  }
+  if (!client.jobs.empty()) return;
+  turns_.erase(client.turn);
+  clients_.erase(job.client);
 }
 
-Batcher::Scale Batcher::ScaleFor(Pace pace, Time now) const {
-  // A lone job that joins a batch can no longer overtake it, so that batch is short too.
-  const bool contended = now < contended_until_ || !overtakers_.empty();
-  const Pace launch = Pace(options_.max_launch) / (contended ? kContendedDivisor : 1);
-  const std::uint64_t room = options_.max_batch * Scale::kLeastRoom;
-  return {room, std::max(pace / launch, 1 / kMostPairs) * static_cast<double>(room)};
+void Batcher::Clear() { *this = Batcher(options_); }
+
+// A lone job that joins a batch can no longer overtake it, so that batch is short too.
+std::chrono::nanoseconds Batcher::LaunchLength(Time now) const {
+  const std::chrono::nanoseconds longest = options_.max_launch;
+  return now < contended_until_ || !lone_.empty() ? longest / kContendedDivisor : longest;
 }
 
-std::vector<Batcher::Claim> Batcher::Claims(const Lane& lane, const Scale& scale) const {
+std::vector<Batcher::Claim> Batcher::Claims(const Lane& lane, Time now, const SizeOf& size_of) const {
   std::vector<Claim> claims;
   for (const auto& [client, jobs] : lanes_.at(lane)) {
-    Claim& claim = claims.emplace_back(Claim{client, clients_.at(client).turn});
-    for (const Ticket ticket : jobs) {
-      if (claim.room > 2 * scale.room) break;
-      const Waiting& job = waiting_.at(ticket);
-      claim.jobs.push_back(ticket);
-      claim.requests += job.order.requests - job.taken;
-      claim.room += (job.order.requests - job.taken) * scale.RoomFor(job.order);
+    Claim& claim = claims.emplace_back(Claim{client});
+    for (auto ticket = jobs.begin(); ticket != jobs.end() && claim.room <= kMostRoom; ++ticket) {
+      const auto size = static_cast<double>(std::min(size_of(*ticket, LaunchLength(now)), options_.max_batch));
+      claim.jobs.emplace_back(*ticket, size);
+      claim.requests += waiting_.at(*ticket).requests;
+      claim.room += static_cast<double>(waiting_.at(*ticket).requests) / size;
     }
   }
   return claims;
 }
 
-std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const std::function<Pace(Ticket)>& pace) {
+std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of) {
   running_.clear();
   std::set<Lane> still_filling;
   for (const auto& [turn, client] : turns_) {
-    const Ticket ticket = *clients_.at(client).jobs.begin();
-    const Waiting& job = waiting_.at(ticket);
-    const bool waited = job.taken > 0 || now >= job.arrival + options_.max_wait;
-    if (!waited && !still_filling.insert(job.order.lane).second) continue;
-
-    const Scale scale = ScaleFor(pace(ticket), now);
-    std::vector<Claim> claims = Claims(job.order.lane, scale);
-    std::uint64_t wanted = 0;
-    for (const Claim& claim : claims) wanted += claim.room;
-    if (!waited && wanted < scale.room) continue;
-
-    Batch batch = Fill(std::move(claims), scale);
+    const Waiting& job = waiting_.at(*clients_.at(client).jobs.begin());
+    const bool waited = !job.fresh || now >= job.since + options_.max_wait;
+    if (!waited && !still_filling.insert(job.lane).second) continue;
+    std::vector<Claim> claims = Claims(job.lane, now, size_of);
+    double room = 0;
+    std::size_t requests = 0;
+    for (const Claim& claim : claims) {
+      room += claim.room;
+      requests += claim.requests;
+    }
+    const bool full = room >= 1 - kRounding;
+    if (!waited && !full) continue;
+    running_since_ = now;
+    Batch batch = Fill(std::move(claims), client, room <= kMostRoom && requests <= options_.max_batch);
     if (options_.max_wait.count() > 0) batch.reason = BatchReport::Reason::kWaited;
-    if (wanted >= scale.room) batch.reason = BatchReport::Reason::kFull;
+    if (full) batch.reason = BatchReport::Reason::kFull;
     return batch;
   }
   return std::nullopt;
 }
 
-Batcher::Batch Batcher::Fill(std::vector<Claim> claims, const Scale& scale) {
-  std::uint64_t wanted = 0;
-  std::size_t requests = 0;
-  for (const Claim& claim : claims) {
-    wanted += claim.room;
-    requests += claim.requests;
-  }
-  // Running half over the time is better than leaving a remnant for a launch of its own.
-  const bool all_fit = requests <= options_.max_batch && wanted <= scale.room + scale.room / 2;
-  std::uint64_t room = all_fit ? wanted : scale.room;
-
-  // Each client gets an equal share, and what the modest ones leave goes to the others. With more clients than a
-  // batch is sure to have requests for, the room can run out, so those whose turn it is come first.
-  std::ranges::sort(claims, {}, &Claim::turn);
-  std::uint64_t least_room = 0;
-  const auto excess = std::ranges::find_if(claims, [&](const Claim& claim) {
-    least_room += std::min(claim.room, scale.RoomFor(waiting_.at(claim.jobs.front()).order));
-    return least_room > room;
-  });
-  claims.erase(excess, claims.end());
-  std::ranges::stable_sort(claims, {}, &Claim::room);
-
+// Each client gets an equal share, and what the modest ones leave goes to the others. The client whose turn it is has
+// one request set aside, since a share may be too small for any.
+Batcher::Batch Batcher::Fill(std::vector<Claim> claims, std::uint64_t lead, bool all_fit) {
+  std::ranges::sort(claims, {}, &Claim::room);
+  const double set_aside = 1 / std::ranges::find(claims, lead, &Claim::client)->jobs.front().second;
+  double room = 1;
+  bool lead_served = false;
   Batch batch;
   ++batches_;
-  std::size_t sharers = claims.size();
-  for (const Claim& claim : claims) {
-    std::uint64_t share = room / sharers--;
-    for (const Ticket ticket : claim.jobs) {
-      const Waiting& job = waiting_.at(ticket);
-      const std::uint64_t each = scale.RoomFor(job.order);
-      const std::size_t left = job.order.requests - job.taken;
-      const bool is_first = ticket == claim.jobs.front() && room >= each;
-      const std::size_t count = std::min<std::uint64_t>(left, std::max<std::uint64_t>(share / each, is_first ? 1 : 0));
-      if (count == 0 && left > 0) break;
-      share -= std::min(share, count * each);
-      room -= count * each;
+  for (std::size_t sharers = claims.size(); const Claim& claim : claims) {
+    const double even = room / static_cast<double>(sharers--);
+    lead_served |= claim.client == lead;
+    double share =
+        claim.client == lead ? std::max(even, set_aside) : std::min(even, room - (lead_served ? 0 : set_aside));
+    for (const auto& [ticket, size] : claim.jobs) {
+      const std::size_t all = waiting_.at(ticket).requests;
+      const auto fitting = static_cast<std::size_t>(std::max(0.0, share * size + kRounding));
+      const std::size_t count = all_fit ? all : std::min(all, fitting);
+      if (count == 0) break;
+      share -= static_cast<double>(count) / size;
+      room -= static_cast<double>(count) / size;
       running_.insert(claim.client);
-      SetTurn(claim.client, 2 * batches_ + 1);
       Take(ticket, count, batch);
-      if (count < left) break;
+      if (count < all) break;
     }
   }
   return batch;
 }
 
 void Batcher::Take(Ticket ticket, std::size_t count, Batch& batch) {
-  Waiting& job = waiting_.at(ticket);
-  batch.pieces.push_back({ticket, job.taken, count, job.order.pairs_each});
-  batch.oldest = std::min(batch.oldest, job.arrival);
-  job.taken += count;
-  unstarted_.erase(ticket);
-  overtakers_.erase(ticket);
-  if (job.taken == job.order.requests) Drop(ticket);
+  batch.counts.emplace_back(ticket, count);
+  batch.oldest = std::min(batch.oldest, waiting_.at(ticket).since);
+  SendToBack(waiting_.at(ticket).client);
+  Remove(ticket);
 }
 
 Batcher::Time Batcher::NextReady() const {
-  return waiting_.empty() ? Time::max() : waiting_.begin()->second.arrival + options_.max_wait;
+  Time next = Time::max();
+  for (const auto& [id, client] : clients_) next = std::min(next, waiting_.at(*client.jobs.begin()).since);
+  return clients_.empty() ? next : next + options_.max_wait;
 }
 
-std::optional<Batcher::Batch> Batcher::TakeOvertaker(Time now) {
-  if (running_.empty() || overtakers_.empty()) return std::nullopt;
-  const Ticket ticket = *overtakers_.begin();
-  const Waiting& job = waiting_.at(ticket);
-  if (now < job.arrival + kPatience) return std::nullopt;
+Batcher::Time Batcher::NextOvertaker() const {
+  if (running_.empty() || turns_.empty()) return Time::max();
+  const bool others_wait = options_.max_wait.count() == 0 && !running_.contains(turns_.begin()->second);
+  return std::min(lone_.empty() ? Time::max() : lone_.begin()->first + kPatience,
+                  others_wait ? running_since_ + 2 * options_.max_launch : Time::max());
+}
+
+std::optional<Batcher::Batch> Batcher::TakeOvertaker(Time now, const SizeOf& size_of) {
+  if (now < NextOvertaker()) return std::nullopt;
+  const Ticket ticket = lone_.empty() ? *clients_.at(turns_.begin()->second).jobs.begin() : lone_.begin()->second;
   Batch batch{.reason = BatchReport::Reason::kOnTheSpot};
-  Take(ticket, job.order.requests, batch);
+  Take(ticket, std::min({waiting_.at(ticket).requests, size_of(ticket, LaunchLength(now)), options_.max_batch}), batch);
   return batch;
 }
 
-std::optional<Batcher::Ticket> Batcher::TakeExpired(Time now) {
-  if (unstarted_.empty()) return std::nullopt;
-  const Ticket ticket = *unstarted_.begin();
-  if (now < waiting_.at(ticket).arrival + options_.max_queue_time) return std::nullopt;
-  Drop(ticket);
-  return ticket;
+Batcher::Time Batcher::NextExpiry() const {
+  return fresh_.empty() ? Time::max() : fresh_.begin()->first + options_.max_queue_time;
 }
 
-Batcher::Time Batcher::NextAlarm() const {
-  Time alarm = Time::max();
-  if (!unstarted_.empty()) alarm = waiting_.at(*unstarted_.begin()).arrival + options_.max_queue_time;
-  if (!running_.empty() && !overtakers_.empty()) {
-    alarm = std::min(alarm, waiting_.at(*overtakers_.begin()).arrival + kPatience);
-  }
-  return alarm;
+std::optional<Ticket> Batcher::TakeExpired(Time now) {
+  if (now < NextExpiry()) return std::nullopt;
+  const Ticket ticket = fresh_.begin()->second;
+  Remove(ticket);
+  return ticket;
 }
 
 }  // namespace glyphd

@@ -1,4 +1,4 @@
-// Decides what is scored next. It knows only sizes and times: no records, no threads and no clock.
+// Decides whose requests are scored next. It knows only sizes and times: no records, no threads and no clock.
 #pragma once
 
 #include <chrono>
@@ -10,99 +10,83 @@
 #include <utility>
 #include <vector>
 
-#include "engine/batching/scheduler.h"
+#include "engine/batching/options.h"
 
 namespace glyphd {
 
 class Batcher {
  public:
   using Time = std::chrono::steady_clock::time_point;
-  using Ticket = std::uint64_t;                        // Names a job; later jobs have higher tickets
-  using Lane = std::pair<const void*, std::uint32_t>;  // Jobs may share a batch if their lanes are equal
-  using Pace = std::chrono::duration<double, std::nano>;
+  using Lane = std::pair<const void*, std::uint64_t>;  // Jobs may share a batch if their lanes are equal
+  // How many of a job's requests would fill a launch of the given length.
+  using SizeOf = std::function<std::size_t(Ticket, std::chrono::nanoseconds)>;
 
-  // A job of at most this many requests is a lone one. After kPatience it may overtake the batch that is running.
-  static constexpr std::size_t kLoneRequests = 4;
+  // How long a lone job waits for the running batch before it overtakes.
   static constexpr std::chrono::microseconds kPatience{250};
-  // However slow the scoring, time alone cuts no batch below this size, where a launch's fixed cost would take over.
-  static constexpr std::size_t kSmallestCut = 32;
 
-  struct Order {
+  struct Waiting {
     Lane lane;
     std::uint64_t client = 0;
     std::size_t requests = 0;
-    std::uint64_t pairs_each = 1;  // The work that one of its requests takes
-    bool may_overtake = false;
+    bool lone = false;
+    bool fresh = true;  // It has not started, so it may be held for max_wait, and expires after max_queue_time
+    Time since;
   };
-
-  struct Piece {
-    Ticket ticket;
-    std::size_t first;
-    std::size_t count;
-    std::uint64_t pairs_each;
-  };
-
+  // Its jobs have left the batcher. Whatever is left of them afterwards is added again, before the next batch is taken.
   struct Batch {
-    std::vector<Piece> pieces;  // Of different jobs
+    std::vector<std::pair<Ticket, std::size_t>> counts;
     BatchReport::Reason reason = BatchReport::Reason::kIdle;
     Time oldest = Time::max();
   };
 
   // Both throw Error (kInvalid) for options that make no sense.
-  explicit Batcher(const SchedulerOptions& options) { SetOptions(options); }
-  void SetOptions(const SchedulerOptions& options);
-  [[nodiscard]] const SchedulerOptions& Options() const { return options_; }
-  void StopWaiting() { options_.max_wait = {}; }
+  explicit Batcher(const BatchOptions& options) { SetOptions(options); }
+  void SetOptions(const BatchOptions& options);
+  [[nodiscard]] const BatchOptions& Options() const { return options_; }
 
-  Ticket Add(const Order& order, Time now);
-  // Forgets what is left of a job, if anything is.
-  void Drop(Ticket ticket);
+  void Add(Ticket ticket, const Waiting& job);
+  // Does nothing for a job that is not waiting.
+  void Remove(Ticket ticket);
+  void Clear();
   [[nodiscard]] bool Empty() const { return waiting_.empty(); }
 
-  // For a free device: the next batch, which then counts as running until the next call. `pace` gives the time per
-  // pair in the lane of the job that it is asked about.
-  std::optional<Batch> TakeReady(Time now, const std::function<Pace(Ticket)>& pace);
+  // For a free device: the next batch, which counts as running until the next call.
+  std::optional<Batch> TakeReady(Time now, const SizeOf& size_of);
   // When TakeReady, having given nothing, will give a batch even if no job is added.
   [[nodiscard]] Time NextReady() const;
-
-  // A lone job that has waited long enough for the running batch.
-  std::optional<Batch> TakeOvertaker(Time now);
+  // One job that should wait no longer for the running batch: a lone one, or, once that batch has run for twice
+  // max_launch, the next of another client.
+  std::optional<Batch> TakeOvertaker(Time now, const SizeOf& size_of);
+  [[nodiscard]] Time NextOvertaker() const;
   // A job that has not started within max_queue_time.
   std::optional<Ticket> TakeExpired(Time now);
-  // The first moment at which one of those two has something to give.
-  [[nodiscard]] Time NextAlarm() const;
+  [[nodiscard]] Time NextExpiry() const;
 
  private:
-  struct Waiting {
-    Order order;
-    Time arrival;
-    std::size_t taken = 0;
-  };
-
+  using Turn = std::pair<std::uint64_t, std::uint64_t>;  // The lowest is served first
   struct Client {
-    std::uint64_t turn = 0;  // The lowest is served first
+    Turn turn;
     std::set<Ticket> jobs;
   };
-
-  struct Scale;
   struct Claim;
 
-  [[nodiscard]] Scale ScaleFor(Pace pace, Time now) const;
-  [[nodiscard]] std::vector<Claim> Claims(const Lane& lane, const Scale& scale) const;
-  Batch Fill(std::vector<Claim> claims, const Scale& scale);
+  [[nodiscard]] std::chrono::nanoseconds LaunchLength(Time now) const;
+  [[nodiscard]] std::vector<Claim> Claims(const Lane& lane, Time now, const SizeOf& size_of) const;
+  Batch Fill(std::vector<Claim> claims, std::uint64_t lead, bool all_fit);
   void Take(Ticket ticket, std::size_t count, Batch& batch);
-  void SetTurn(std::uint64_t client, std::uint64_t turn);
+  void SendToBack(std::uint64_t client);
 
-  SchedulerOptions options_;
-  Ticket next_ticket_ = 0;
-  std::uint64_t batches_ = 0;
+  BatchOptions options_;
   std::map<Ticket, Waiting> waiting_;
-  std::set<Ticket> unstarted_;
-  std::set<Ticket> overtakers_;
+  std::set<std::pair<Time, Ticket>> fresh_;
+  std::set<std::pair<Time, Ticket>> lone_;
   std::map<Lane, std::map<std::uint64_t, std::set<Ticket>>> lanes_;  // Each lane's jobs, by client
   std::map<std::uint64_t, Client> clients_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> turns_;  // Turn and client
-  std::set<std::uint64_t> running_;                          // The clients in the running batch
+  std::map<Turn, std::uint64_t> turns_;
+  std::uint64_t batches_ = 0;
+  std::uint64_t turns_given_ = 0;
+  std::set<std::uint64_t> running_;  // The clients in the running batch
+  Time running_since_;
   Time contended_until_ = Time::min();
 };
 

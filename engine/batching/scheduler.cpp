@@ -1,282 +1,356 @@
 #include "engine/batching/scheduler.h"
 
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <condition_variable>
-#include <map>
-#include <mutex>
-#include <string>
-#include <thread>
-#include <tuple>
+#include <fmt/core.h>
 
-#include "engine/batching/batcher.h"
-#include "engine/batching/progress.h"
+#include <algorithm>
+
+#include "engine/model/out_of_memory.h"
 
 namespace glyphd {
 namespace {
 
-// Equal for the jobs of one snapshot that may share a batch.
+// Equal for questions that may share a batch.
 std::uint32_t QuestionCode(const Job& job) {
   const Question& question = job.question;
-  return question.k << 5U | static_cast<std::uint32_t>(question.kind) << 3U | (question.distinct ? 4U : 0U) |
-         (question.labelled ? 2U : 0U) | (job.shortlist_ranges.empty() ? 0U : 1U);
+  return std::uint32_t{question.margin} << 14U | question.k << 5U | static_cast<std::uint32_t>(question.kind) << 3U |
+         (question.distinct ? 4U : 0U) | (question.labelled ? 2U : 0U) | (job.shortlists ? 1U : 0U);
 }
 
-std::uint64_t PairsEach(const Job& job) {
-  const bool every_score = job.question.kind == Question::Kind::kScores;
-  return PairsPerRequest(every_score ? job.library->NextId() : job.library->Size(), job.shortlist_ranges,
-                         job.question.k, job.question.kind == Question::Kind::kBest);
+// The model stands for the library, since it outlives the library's versions.
+Router::Load LoadOf(const Progress& progress, std::size_t count) {
+  return {&progress.job.library->GetModel(), QuestionCode(progress.job), progress.PairsEach(count),
+          progress.MeanBound(count)};
 }
 
 std::size_t QueuedBytes(const Job& job) {
-  return sizeof(Progress) + std::span(job.requests).size_bytes() + std::span(job.shortlist_ids).size_bytes() +
-         std::span(job.shortlist_ranges).size_bytes();
+  const Shortlists shortlists = job.shortlists.value_or(Shortlists());
+  return sizeof(Progress) + job.requests.size_bytes() + shortlists.ids.size_bytes() + shortlists.ranges.size_bytes();
+}
+
+bool DeviceTakes(DeviceGuard& device, const Progress& progress) {
+  const Part* part = progress.CurrentPart();
+  return part != nullptr && device.Takes(progress.job.library->GetModel(), part->GetSegment());
 }
 
 }  // namespace
 
-// The measured paces of one library. They hang on its model, which outlives its snapshots.
-struct Paces {
-  // The question, the library's order of magnitude, and whether the device scored.
-  mutable std::map<std::tuple<std::uint32_t, int, bool>, Batcher::Pace> by_work;
+struct Scheduler::Launch {
+  std::vector<Ticket> tickets;
+  std::vector<Slice> slices;
+  std::size_t requests = 0;
+  Router::Load load;
+  Place place = Place::kHost;
+  Clock::time_point oldest;
+  BatchReport report;
+  bool scored = false;
 };
 
-// Two threads. One feeds the device, and is blocked during a launch; the other does what cannot wait for that.
-class Scheduler::State {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  State(Supervisor& backend, const SchedulerOptions& options, std::function<void(const BatchReport&)> report)
-      : backend_(backend), report_(std::move(report)), batcher_(options), holds_(options.max_wait.count() > 0) {
-    launcher_ = std::thread([this] { Launch(); });
-    watcher_ = std::thread([this] { Watch(); });
+Scheduler::Scheduler(Backend& host, DeviceGuard& device, bool always_launch, const BatchOptions& options, Report report)
+    : host_(host), device_(device), report_(std::move(report)), batcher_(options), router_(always_launch) {
+  launching_ = std::thread([this] { Serve(Thread::kLaunching); });
+  try {
+    standby_ = std::thread([this] { Serve(Thread::kStandby); });
+  } catch (...) {
+    Stop();
+    throw;
   }
+}
 
-  ~State() {
-    {
-      const std::lock_guard lock(mutex_);
-      stopping_ = true;
-      batcher_.StopWaiting();
-    }
-    work_.notify_one();
-    launcher_.join();
-    watcher_.join();
+Scheduler::~Scheduler() { Stop(); }
+
+void Scheduler::Stop() {
+  {
+    const Lock lock(mutex_);
+    stopping_ = true;
   }
+  launching_wake_.notify_one();
+  standby_wake_.notify_one();
+  if (standby_.joinable()) standby_.join();
+  launching_.join();
+}
 
-  std::optional<Job::Outcome> TryNow(const Job& job) {
-    if (job.requests.empty()) return Answers{};
-    Backend* host = backend_.Host();
-    if (host == nullptr || holds_) return std::nullopt;
-    const std::uint64_t pairs = job.requests.size() * PairsEach(job);
-    const bool small = pairs <= backend_.BreakEven();
-    if (!small && !MayJumpQueue(job, pairs)) return std::nullopt;
-    BatchReport report{.reason = BatchReport::Reason::kOnTheSpot, .requests = job.requests.size()};
-    const auto start = Clock::now();
-    Job::Outcome outcome = AnswerJob(*host, job, report.work);
-    report.scoring = Clock::now() - start;
-    if (!small) next_jump_ = start + 2 * report.scoring;
-    if (report_) report_(report);
-    return outcome;
+std::optional<Job::Outcome> Scheduler::AskOnTheSpot(const Job& job) {
+  if (job.requests.size() > Router::kSmallPairs) return std::nullopt;
+  Progress progress(job);
+  if (progress.Finished()) return progress.TakeOutcome();
+  const std::uint64_t pairs = progress.TotalPairs();
+  const auto start = Clock::now();
+  if (const Lock lock(mutex_); (batcher_.Options().max_wait.count() > 0 && !job.for_change) ||
+                               !router_.OnTheSpot(job.requests.size(), pairs, saturated_, start)) {
+    return std::nullopt;
   }
+  BatchReport report{.reason = job.for_change ? BatchReport::Reason::kLearn : BatchReport::Reason::kOnTheSpot,
+                     .library = job.library_name,
+                     .shares = {{job.client, job.requests.size(), true}}};
+  BatchScorer().ScoreWhole(host_, progress, report.work);
+  report.scoring = Clock::now() - start;
+  if (report_) report_(report);
+  const Lock lock(mutex_);
+  router_.ScoredOnTheSpot(pairs, start, start + report.scoring);
+  return progress.TakeOutcome();
+}
 
-  void Submit(Job job) {
-    const Batcher::Order order{.lane = {job.library.get(), QuestionCode(job)},
-                               .client = job.client,
-                               .requests = job.requests.size(),
-                               .pairs_each = PairsEach(job),
-                               .may_overtake = backend_.Host() != nullptr};
-    {
-      const std::lock_guard lock(mutex_);
-      records_ += job.requests.size();
-      bytes_ += QueuedBytes(job);
-      jobs_.emplace(batcher_.Add(order, Clock::now()), Progress{std::move(job)});
-      UpdateFull();
-      UpdateAlarm();
-    }
-    work_.notify_one();
+Ticket Scheduler::Ask(Job job, std::size_t arrived, Done done) {
+  Progress progress(std::move(job));
+  if (progress.Finished()) {
+    done(progress.TakeOutcome());
+    return std::numeric_limits<Ticket>::max();
   }
+  const std::uint64_t pairs = progress.TotalPairs();
+  const Lock lock(mutex_);
+  const Ticket ticket = next_ticket_++;
+  const bool lone = router_.IsLone(progress.job.requests.size(), pairs);
+  SetArrived(ticket, jobs_.emplace(ticket, Accepted{std::move(progress), std::move(done), lone}).first->second,
+             arrived);
+  return ticket;
+}
 
-  [[nodiscard]] bool Full() const { return full_; }
-  [[nodiscard]] std::size_t QueuedRecords() const { return records_; }
+void Scheduler::Arrived(Ticket ticket, std::size_t arrived) {
+  const Lock lock(mutex_);
+  if (const auto job = jobs_.find(ticket); job != jobs_.end()) SetArrived(ticket, job->second, arrived);
+}
 
-  void WhenRoom(std::function<void()> wake) {
-    std::unique_lock lock(mutex_);
-    wakes_.push_back(std::move(wake));
-    Retire({}, lock);
+// A job counts towards the queue's limits only once it is whole, or a stalled sender could keep the queue full.
+void Scheduler::SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) {
+  job.arrived = arrived;
+  if (arrived == job.progress.job.requests.size()) {
+    records_ += arrived;
+    bytes_ += QueuedBytes(job.progress.job);
   }
+  if (job.scorer == Thread::kNone) {
+    batcher_.Remove(ticket);
+    Queue(ticket, job);
+  }
+  Notify();
+}
 
-  void SetOptions(const SchedulerOptions& options) {
-    std::unique_lock lock(mutex_);
+void Scheduler::Queue(Ticket ticket, const Accepted& job) {
+  const Progress& progress = job.progress;
+  if (progress.next == job.arrived || queue_lost_) return;
+  const bool whole = job.arrived == progress.job.requests.size();
+  try {
+    batcher_.Add(ticket, {.lane = {progress.job.library.get(),
+                                   std::uint64_t{progress.pass / progress.windows} << 32U | QuestionCode(progress.job)},
+                          .client = progress.job.client,
+                          .requests = job.arrived - progress.next,
+                          .lone = job.lone,
+                          .fresh = whole && !job.started && !progress.job.for_change,
+                          .since = Clock::now()});
+  } catch (const std::bad_alloc&) {
+    LoseQueue();
+  }
+}
+
+// Where there is no memory even to keep the queue in order, the next thread to look fails the jobs in it.
+void Scheduler::LoseQueue() {
+  batcher_.Clear();
+  queue_lost_ = true;
+  standby_wake_.notify_one();
+}
+
+void Scheduler::FailForMemory(Thread scorer, Jobs& finished) {
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    auto& [ticket, job] = *next++;
+    if (job.scorer != scorer) continue;
+    job.progress.error = kOutOfMemory;
+    Retire(ticket, finished);
+  }
+}
+
+void Scheduler::Cancel(Ticket ticket) {
+  Jobs finished;
+  {
+    const Lock lock(mutex_);
+    const auto job = jobs_.find(ticket);
+    if (job == jobs_.end()) return;
+    job->second.cancelled = true;
+    if (job->second.scorer == Thread::kNone) Retire(ticket, finished);
+  }
+  Deliver(finished);
+}
+
+void Scheduler::WhenRoom(std::function<void()> wake) {
+  Jobs none;
+  {
+    const Lock lock(mutex_);
+    room_wakes_.push_back(std::move(wake));
+  }
+  Deliver(none);
+}
+
+void Scheduler::SetOptions(const BatchOptions& options) {
+  Jobs none;
+  {
+    const Lock lock(mutex_);
     batcher_.SetOptions(options);
-    holds_ = options.max_wait.count() > 0;
-    work_.notify_one();
-    UpdateAlarm();
-    Retire({}, lock);
+    Notify();
   }
+  Deliver(none);
+}
 
- private:
-  // Where a launch fills the processor, each change of thread can cost milliseconds. So a lone job is then scored on
-  // the spot even if it takes a while, for at most half of the caller's time.
-  [[nodiscard]] bool MayJumpQueue(const Job& job, std::uint64_t pairs) const {
-    return long_launch_ && job.requests.size() <= Batcher::kLoneRequests &&
-           backend_.PairTime(false) * pairs < std::chrono::milliseconds(1) && Clock::now() >= next_jump_.load();
+Scheduler::Clock::time_point Scheduler::NextAlarm() const {
+  return std::min(batcher_.NextExpiry(), router_.MayOvertake() ? batcher_.NextOvertaker() : Clock::time_point::max());
+}
+
+void Scheduler::UpdateFull() {
+  full_ = records_ >= batcher_.Options().max_queued_records || bytes_ >= batcher_.Options().max_queued_bytes;
+}
+
+void Scheduler::Notify() {
+  UpdateFull();
+  if (!batcher_.Empty() || stopping_) launching_wake_.notify_one();
+  if (NextAlarm() >= alarm_ && !stopping_) return;
+  alarm_ = NextAlarm();
+  standby_wake_.notify_one();
+}
+
+void Scheduler::Serve(Thread thread) {
+  BatchScorer scorer;
+  for (bool serving = true; serving;) {
+    Jobs finished;
+    try {
+      Launch launch;
+      serving = WaitForLaunch(thread, launch, finished);
+      if (!launch.slices.empty()) {
+        Score(launch, scorer);
+        Settle(launch, finished);
+      }
+    } catch (const std::bad_alloc&) {
+      scorer = {};
+      const Lock lock(mutex_);
+      FailForMemory(thread, finished);
+      Notify();
+    }
+    Deliver(finished);
   }
+}
 
-  void Launch() {
-    BatchScorer scorer;
-    std::unique_lock lock(mutex_);
-    while (!stopping_ || !batcher_.Empty()) {
-      Batcher::Pace* pace = nullptr;
-      const auto batch = batcher_.TakeReady(Clock::now(), [&](Batcher::Ticket ticket) {
-        pace = &PaceOf(jobs_.at(ticket).job);
-        return *pace;
-      });
-      long_launch_ = batch && (long_launch_ || batch->reason == BatchReport::Reason::kFull);
+// Returns with a launch, or with jobs that have failed; or with false, once the thread is to end.
+bool Scheduler::WaitForLaunch(Thread thread, Launch& launch, Jobs& finished) {
+  const Lock lock(mutex_);
+  const Batcher::SizeOf size_of = [this, thread](Ticket ticket, std::chrono::nanoseconds length)
+                                      REQUIRES(mutex_) { return LaunchSize(ticket, thread, length); };
+  while (!stopping_ || records_ > 0) {
+    const auto now = Clock::now();
+    if (std::exchange(queue_lost_, false)) {
+      FailForMemory(Thread::kNone, finished);
+      return true;
+    }
+    if (const auto expired = batcher_.TakeExpired(now)) {
+      Progress& progress = jobs_.at(*expired).progress;
+      Retire(*expired, finished);
+      progress.error = kOutOfMemory;  // Unless the message can be made
+      progress.error =
+          Error(ErrorKind::kBusy, fmt::format("overloaded: not started after {} ms in the queue; try again",
+                                              batcher_.Options().max_queue_time.count()));
+      return true;
+    }
+    try {
+      std::optional<Batcher::Batch> batch;
+      if (thread == Thread::kLaunching) {
+        // Once stopping, nothing more will come to fill a batch.
+        batch = batcher_.TakeReady(stopping_ ? now + batcher_.Options().max_wait : now, size_of);
+        saturated_ = batch && (saturated_ || batch->reason == BatchReport::Reason::kFull);
+      } else if (router_.MayOvertake()) {
+        batch = batcher_.TakeOvertaker(now, size_of);
+      }
       if (batch) {
-        UpdateAlarm();
-        Run(*batch, backend_, scorer, pace, lock);
-      } else {
-        work_.wait_until(lock, batcher_.NextReady());
+        Plan(thread, *batch, launch);
+        Notify();
+        return true;
       }
+    } catch (const std::bad_alloc&) {
+      LoseQueue();
+      throw;
     }
-    drained_ = true;
-    alarm_changed_.notify_one();
+    if (thread == Thread::kStandby) alarm_ = NextAlarm();
+    thread == Thread::kStandby ? mutex_.Wait(standby_wake_, alarm_)
+                               : mutex_.Wait(launching_wake_, batcher_.NextReady());
   }
+  Notify();
+  return false;
+}
 
-  void Watch() {
-    BatchScorer scorer;
-    std::unique_lock lock(mutex_);
-    while (!drained_) {
-      const auto now = Clock::now();
-      if (const auto expired = batcher_.TakeExpired(now)) {
-        const std::string waited = std::to_string(batcher_.Options().max_queue_time.count());
-        jobs_.at(*expired).error =
-            Error(ErrorKind::kBusy, "overloaded: not started after " + waited + " ms in the queue; try again");
-        Retire({*expired}, lock);
-      } else if (const auto batch = batcher_.TakeOvertaker(now)) {
-        Run(*batch, *backend_.Host(), scorer, nullptr, lock);
-      } else {
-        alarm_ = batcher_.NextAlarm();
-        alarm_changed_.wait_until(lock, Batcher::Time(alarm_));
-      }
-    }
+std::size_t Scheduler::LaunchSize(Ticket ticket, Thread thread, std::chrono::nanoseconds length) {
+  const Accepted& job = jobs_.at(ticket);
+  const Router::Load load =
+      LoadOf(job.progress, std::min(job.arrived - job.progress.next, batcher_.Options().max_batch));
+  const bool on_device = thread == Thread::kLaunching && DeviceTakes(device_, job.progress);
+  return std::min(router_.LaunchSize(load, on_device ? Place::kDevice : Place::kHost, length),
+                  job.progress.most_requests);
+}
+
+void Scheduler::Plan(Thread thread, const Batcher::Batch& batch, Launch& launch) {
+  std::uint64_t pairs = 0;
+  std::uint64_t bounds = 0;
+  for (const auto& [ticket, count] : batch.counts) {
+    Accepted& job = jobs_.at(ticket);
+    job.scorer = thread;
+    job.started = true;
+    launch.tickets.push_back(ticket);
+    launch.slices.push_back({&job.progress, count});
+    launch.report.shares.push_back({job.progress.job.client, count, job.progress.pass == 0});
+    launch.load = LoadOf(job.progress, count);
+    launch.requests += count;
+    pairs += count * launch.load.pairs_each;
+    bounds += count * launch.load.mean_bound;
   }
+  const Progress& lead = *launch.slices.front().progress;
+  launch.load.pairs_each = pairs / launch.requests;
+  launch.load.mean_bound = bounds / launch.requests;
+  launch.place = router_.PlaceFor(pairs, thread == Thread::kLaunching && DeviceTakes(device_, lead));
+  launch.oldest = batch.oldest;
+  launch.report.reason = lead.job.for_change ? BatchReport::Reason::kLearn : batch.reason;
+  launch.report.library = lead.job.library_name;
+}
 
-  Batcher::Pace& PaceOf(const Job& job) {
-    const Model& model = job.library->GetModel();
-    const bool on_device = backend_.OnDevice(model);
-    const Paces& paces = model.attachments.Get(paces_key_, [] { return Paces{}; });
-    const int magnitude = static_cast<int>(std::bit_width(job.library->Size()));
-    return paces.by_work.try_emplace({QuestionCode(job), magnitude, on_device}, backend_.PairTime(on_device))
-        .first->second;
-  }
-
-  // Scores outside the lock, and corrects `pace` if there is one.
-  void Run(const Batcher::Batch& batch, Backend& backend, BatchScorer& scorer, Batcher::Pace* pace,
-           std::unique_lock<std::mutex>& lock) {
-    BatchReport report{.reason = batch.reason};
-    std::vector<Portion> portions;
-    std::uint64_t pairs = 0;
-    for (const Batcher::Piece& piece : batch.pieces) {
-      portions.push_back({&jobs_.at(piece.ticket), piece.count});
-      report.requests += piece.count;
-      pairs += piece.count * piece.pairs_each;
-    }
-    const auto telling = batcher_.Options().max_launch / 8;
-    lock.unlock();
-
-    const bool building = !backend.Ready(portions.front().progress->job.library->GetModel());
+void Scheduler::Score(Launch& launch, BatchScorer& scorer) {
+  const Progress& lead = *launch.slices.front().progress;
+  Backend& backend = launch.place == Place::kDevice ? device_ : host_;
+  try {
+    BatchScorer::Prepare(lead);
+    if (launch.place == Place::kDevice) backend.Prepare(lead.job.library->GetModel(), lead.CurrentPart()->GetSegment());
     const auto start = Clock::now();
-    scorer.Score(backend, portions, report.work);
-    report.queued = start - batch.oldest;
-    report.scoring = Clock::now() - start;
-    if (report_) report_(report);
-
-    std::vector<Batcher::Ticket> finished;
-    bool failed = false;
-    for (std::size_t index = 0; index < portions.size(); ++index) {
-      if (portions[index].progress->Finished()) finished.push_back(batch.pieces[index].ticket);
-      failed = failed || portions[index].progress->error;
-    }
-    // A short batch is mostly the fixed cost of a launch, and says little about a long one.
-    const bool tells = batch.reason == BatchReport::Reason::kFull || report.scoring > telling;
-    if (pace != nullptr && tells && !building && !failed && pairs > 0) {
-      *pace = Batcher::Pace(report.scoring) / static_cast<double>(pairs);
-    }
-    lock.lock();
-    Retire(finished, lock);
+    launch.scored = scorer.Score(backend, launch.slices, launch.report.work);
+    launch.report.queued = start - launch.oldest;
+    launch.report.scoring = Clock::now() - start;
+  } catch (const Error& error) {
+    // The jobs go back to the queue: for the host, or, if the device had no room for so many, for a smaller launch.
+    if (error.Kind() != ErrorKind::kLimit) return;
+    for (const Slice& slice : launch.slices) slice.progress->most_requests = (launch.requests + 3) / 4;
   }
+  if (launch.scored && report_) report_(launch.report);
+}
 
-  // Hands over the outcomes of finished jobs and wakes those who wait for room, both outside the lock.
-  void Retire(const std::vector<Batcher::Ticket>& tickets, std::unique_lock<std::mutex>& lock) {
-    std::vector<Progress> finished;
-    for (const Batcher::Ticket ticket : tickets) {
-      batcher_.Drop(ticket);
-      const Job& job = finished.emplace_back(std::move(jobs_.extract(ticket).mapped())).job;
-      records_ -= job.requests.size();
-      bytes_ -= QueuedBytes(job);
-    }
-    UpdateFull();
-    std::vector<std::function<void()>> wakes;
-    if (!full_) wakes.swap(wakes_);
-
-    lock.unlock();
-    for (Progress& each : finished) each.job.done(each.error ? Job::Outcome(*each.error) : std::move(each.answers));
-    for (const auto& wake : wakes) wake();
-    finished.clear();
-    wakes.clear();
-    lock.lock();
+void Scheduler::Settle(const Launch& launch, Jobs& finished) {
+  const Lock lock(mutex_);
+  for (const Ticket ticket : launch.tickets) {
+    Accepted& job = jobs_.at(ticket);
+    job.scorer = Thread::kNone;
+    job.cancelled || job.progress.Finished() ? Retire(ticket, finished) : Queue(ticket, job);
   }
+  Notify();
+  if (!launch.scored) return;
+  router_.Measured(launch.load, launch.place, launch.requests, launch.report.scoring, batcher_.Options().max_launch);
+}
 
-  void UpdateFull() {
-    full_ = records_ >= batcher_.Options().max_queued_records || bytes_ >= batcher_.Options().max_queued_bytes;
+void Scheduler::Retire(Ticket ticket, Jobs& finished) {
+  batcher_.Remove(ticket);
+  const Accepted& job = finished.insert(jobs_.extract(ticket)).position->second;
+  if (job.arrived < job.progress.job.requests.size()) return;
+  records_ -= job.arrived;
+  bytes_ -= QueuedBytes(job.progress.job);
+  UpdateFull();
+}
+
+// Hands over outcomes, and wakes those who wait for room, both outside the lock.
+void Scheduler::Deliver(Jobs& finished) {
+  for (auto& [ticket, job] : finished) {
+    if (!job.cancelled) job.done(job.progress.TakeOutcome());
   }
-
-  void UpdateAlarm() {
-    const auto next = batcher_.NextAlarm();
-    if (next >= alarm_) return;
-    alarm_ = next;
-    alarm_changed_.notify_one();
-  }
-
-  Supervisor& backend_;
-  const std::function<void(const BatchReport&)> report_;
-  const AttachmentKey<Paces> paces_key_;  // Only the launcher touches what it names
-
-  std::mutex mutex_;
-  std::condition_variable work_;
-  std::condition_variable alarm_changed_;
-  Batcher batcher_;
-  std::map<Batcher::Ticket, Progress> jobs_;  // A job that is being scored belongs to the thread that scores it
-  std::vector<std::function<void()>> wakes_;
-  Batcher::Time alarm_ = Batcher::Time::max();
-  std::size_t bytes_ = 0;
-  bool stopping_ = false;
-  bool drained_ = false;
-
-  // Written under the lock, read without it.
-  std::atomic<std::size_t> records_ = 0;
-  std::atomic<bool> full_ = false;
-  std::atomic<bool> long_launch_ = false;  // The device has had no rest since a full batch
-  std::atomic<bool> holds_;                // Requests are to wait for company
-
-  std::atomic<Batcher::Time> next_jump_{Batcher::Time::min()};
-
-  std::thread launcher_;
-  std::thread watcher_;
-};
-
-Scheduler::Scheduler(Supervisor& backend, const SchedulerOptions& options,
-                     std::function<void(const BatchReport&)> report)
-    : state_(std::make_unique<State>(backend, options, std::move(report))) {}
-Scheduler::~Scheduler() = default;
-
-std::optional<Job::Outcome> Scheduler::TryNow(const Job& job) { return state_->TryNow(job); }
-void Scheduler::Submit(Job job) { state_->Submit(std::move(job)); }
-bool Scheduler::Full() const { return state_->Full(); }
-void Scheduler::WhenRoom(std::function<void()> wake) { state_->WhenRoom(std::move(wake)); }
-std::size_t Scheduler::QueuedRecords() const { return state_->QueuedRecords(); }
-void Scheduler::SetOptions(const SchedulerOptions& options) { state_->SetOptions(options); }
+  std::vector<std::function<void()>> wakes;
+  if (const Lock lock(mutex_); !full_) wakes.swap(room_wakes_);
+  for (const auto& wake : wakes) wake();
+}
 
 }  // namespace glyphd

@@ -1,80 +1,95 @@
-// The scoring thread: it gathers jobs from every connection into batches and answers them.
+// Carries out what the batcher and the router decide, on two threads. The launching thread scores one batch after
+// another. The standby thread does what cannot wait for that: it scores overtaking jobs on the host, and refuses those
+// that have waited too long.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
+#include <atomic>
 #include <functional>
-#include <limits>
-#include <memory>
-#include <optional>
-#include <variant>
-#include <vector>
+#include <map>
+#include <thread>
 
-#include "engine/batching/question.h"
-#include "engine/batching/supervisor.h"
-#include "glyphd/error.h"
+#include "engine/batching/batcher.h"
+#include "engine/batching/device_guard.h"
+#include "engine/batching/progress.h"
+#include "engine/batching/router.h"
 
 namespace glyphd {
 
-// One command, or a run of pipelined commands that ask the same question of the same version of a library.
-struct Job {
-  using Outcome = std::variant<Answers, Error>;
-
-  std::shared_ptr<const Snapshot> library;
-  Question question;
-  std::vector<Record> requests;
-  std::vector<std::uint32_t> shortlist_ids;
-  std::vector<Shortlists::Range> shortlist_ranges;                  // Empty without IDS, else one per request
-  std::size_t max_bytes = std::numeric_limits<std::size_t>::max();  // Of this job's answers; past it, kLimit
-  std::uint64_t client = 0;                                         // Clients take turns
-  std::function<void(Outcome)> done;  // Called once, on one of the scheduler's threads; it must not block or throw
-};
-
-struct BatchReport {
-  enum class Reason { kIdle, kFull, kWaited, kOnTheSpot };  // Why the batch left
-
-  Reason reason;
-  std::size_t requests;
-  std::chrono::nanoseconds queued;  // The wait of its oldest request
-  std::chrono::nanoseconds scoring;
-  Work work;
-};
-
-struct SchedulerOptions {
-  std::size_t max_batch = 131072;
-  std::chrono::microseconds max_wait{0};
-  std::chrono::microseconds max_launch{20000};  // Batches are cut to take about this long
-  std::size_t max_queued_records = 1 << 20;
-  std::size_t max_queued_bytes = std::size_t{128} << 20;
-  std::chrono::milliseconds max_queue_time{10000};  // A job that has not started by then gets kBusy
-};
-
-// Every member is safe from any thread.
+// Every member is safe from any thread. engine.h describes those that Engine passes on.
 class Scheduler {
  public:
-  // `report` is called once per batch, on the thread that scored it. Throws Error for options that make no sense.
-  Scheduler(Supervisor& backend, const SchedulerOptions& options, std::function<void(const BatchReport&)> report);
-  // Answers every job that it has accepted.
-  ~Scheduler();
-  Scheduler(const Scheduler&) = delete;
-  Scheduler& operator=(const Scheduler&) = delete;
+  using Done = std::function<void(Job::Outcome)>;
+  using Report = std::function<void(const BatchReport&)>;
 
-  // Answers on the calling thread where that takes only microseconds, or under a millisecond for a lone request
-  // that a large job is holding up. Otherwise nullopt: Submit the job.
-  // It never calls `job.done`. With a max_wait, or a backend that launches always, it answers only empty jobs.
-  std::optional<Job::Outcome> TryNow(const Job& job);
-  // Never refuses and never blocks: callers stop reading while Full(), which is what bounds the queue.
-  void Submit(Job job);
-  [[nodiscard]] bool Full() const;
-  // Calls `wake` once, from any thread, as soon as the queue is not full.
+  Scheduler(Backend& host, DeviceGuard& device, bool always_launch, const BatchOptions& options, Report report);
+  // Answers every job whose requests have all arrived.
+  ~Scheduler();
+
+  std::optional<Job::Outcome> AskOnTheSpot(const Job& job);
+  Ticket Ask(Job job, std::size_t arrived, Done done);
+  void Arrived(Ticket ticket, std::size_t arrived);
+  void Cancel(Ticket ticket);
+
+  [[nodiscard]] bool Full() const { return full_; }
   void WhenRoom(std::function<void()> wake);
-  [[nodiscard]] std::size_t QueuedRecords() const;
-  void SetOptions(const SchedulerOptions& options);
+  [[nodiscard]] std::size_t QueuedRecords() const { return records_; }
+  void SetOptions(const BatchOptions& options);
 
  private:
-  class State;
+  using Clock = std::chrono::steady_clock;
+  enum class Thread { kNone, kLaunching, kStandby };
+  struct Accepted {
+    Progress progress;
+    Done done;
+    bool lone;
+    std::size_t arrived = 0;
+    bool started = false;
+    bool cancelled = false;
+    Thread scorer = Thread::kNone;
+  };
+  using Jobs = std::map<Ticket, Accepted>;
+  struct Launch;
 
-  std::unique_ptr<State> state_;
+  void Serve(Thread thread);
+  bool WaitForLaunch(Thread thread, Launch& launch, Jobs& finished);
+  void Plan(Thread thread, const Batcher::Batch& batch, Launch& launch) REQUIRES(mutex_);
+  [[nodiscard]] std::size_t LaunchSize(Ticket ticket, Thread thread, std::chrono::nanoseconds length) REQUIRES(mutex_);
+  void Score(Launch& launch, BatchScorer& scorer);
+  void Settle(const Launch& launch, Jobs& finished);
+  void SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) REQUIRES(mutex_);
+  void Queue(Ticket ticket, const Accepted& job) REQUIRES(mutex_);
+  void Retire(Ticket ticket, Jobs& finished) REQUIRES(mutex_);
+  void LoseQueue() REQUIRES(mutex_);
+  void FailForMemory(Thread scorer, Jobs& finished) REQUIRES(mutex_);
+  void UpdateFull() REQUIRES(mutex_);
+  void Deliver(Jobs& finished);
+  void Notify() REQUIRES(mutex_);
+  [[nodiscard]] Clock::time_point NextAlarm() const REQUIRES(mutex_);
+  void Stop();
+
+  Backend& host_;
+  DeviceGuard& device_;
+  const Report report_;
+
+  Mutex mutex_;
+  std::condition_variable launching_wake_;
+  std::condition_variable standby_wake_;
+  Batcher batcher_ GUARDED_BY(mutex_);
+  Router router_ GUARDED_BY(mutex_);
+  Jobs jobs_ GUARDED_BY(mutex_);
+  Ticket next_ticket_ GUARDED_BY(mutex_) = 0;
+  std::vector<std::function<void()>> room_wakes_ GUARDED_BY(mutex_);
+  Clock::time_point alarm_ GUARDED_BY(mutex_) = Clock::time_point::max();  // When the standby thread will wake
+  std::size_t bytes_ GUARDED_BY(mutex_) = 0;
+  bool saturated_ GUARDED_BY(mutex_) = false;   // The launching thread has had no rest since a full batch
+  bool queue_lost_ GUARDED_BY(mutex_) = false;  // The batcher has lost its jobs
+  bool stopping_ GUARDED_BY(mutex_) = false;
+  // These two are written under the lock, and read without it.
+  std::atomic<std::size_t> records_ = 0;
+  std::atomic<bool> full_ = false;
+
+  std::thread launching_;
+  std::thread standby_;
 };
 
 }  // namespace glyphd

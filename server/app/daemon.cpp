@@ -7,103 +7,131 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "server/app/answerer.h"
+#include "engine/model/out_of_memory.h"
 #include "server/app/process.h"
 #include "server/net/listener.h"
 #include "server/settings/passwords.h"
 #include "server/version.h"
 
 namespace glyphd {
+namespace {
 
-Daemon::Daemon(CommandLine command_line, Settings settings)
+EngineOptions EngineOptionsOf(const Settings& settings, Telemetry& telemetry) {
+  using std::chrono::milliseconds;
+  return {.backend = settings.backend,
+          .device = settings.device,
+          .check_share = settings.check_share,
+          .launch_timeout = std::chrono::ceil<milliseconds>(settings.launch_timeout),
+          .batches = {.max_batch = settings.max_batch,
+                      .max_wait = settings.max_wait,
+                      .max_launch = settings.max_launch,
+                      .max_queued_records = settings.max_queued_records,
+                      .max_queued_bytes = settings.max_queued_bytes.bytes,
+                      .max_queue_time = std::chrono::ceil<milliseconds>(settings.max_queue_time)},
+          .libraries = {.directory = settings.data_dir,
+                        .max_libraries = settings.max_libraries,
+                        .max_library_size = settings.max_library_size},
+          .report = [&telemetry](const BatchReport& batch) { telemetry.RecordBatch(batch); }};
+}
+
+}  // namespace
+
+Daemon::Daemon(CommandLine command_line, const Settings& settings)
+    : Daemon(std::move(command_line), settings, LoadTlsContext(settings.tls_cert, settings.tls_key)) {}
+
+Daemon::Daemon(CommandLine command_line, const Settings& settings, const TlsContext& tls)
     : command_line_(std::move(command_line)),
-      settings_(std::move(settings)),
-      server_(settings_),
-      services_(settings_, telemetry_) {
-  if (settings_.http_port != 0) {
-    http_.emplace(HttpSettings(), Observed{.telemetry = telemetry_,
-                                           .supervisor = services_.GetSupervisor(),
-                                           .scheduler = services_.GetScheduler(),
-                                           .catalog = services_.GetCatalog(),
-                                           .accepting = [this] { return accepting_.load(); },
-                                           .version = std::string(DaemonVersion())});
+      settings_(std::make_shared<const Settings>(settings)),
+      server_(settings, tls),
+      engine_(EngineOptionsOf(settings, telemetry_)) {
+  engine_.Expect(*Model::Default());
+  if (settings.http_port != 0) {
+    http_.emplace(HttpSettings(tls), Observed{.telemetry = telemetry_,
+                                              .engine = engine_,
+                                              .accepting = [this] { return accepting_.load(); },
+                                              .version = std::string(DaemonVersion())});
   }
-  if (!settings_.nats.empty()) {
-    worker_.emplace(job::Address{settings_.nats, settings_.nats_ca}, services_.GetCatalog(),
-                    [this](std::string_view command) { return AnswerCommand(command, services_, CopyOfSettings()); });
+  if (!settings.nats.empty()) {
+    worker_.emplace(job::Address{settings.nats, settings.nats_ca},
+                    [this] { return Context{engine_, telemetry_, CurrentSettings()}; });
   }
 }
 
-Settings Daemon::CopyOfSettings() const {
-  const std::lock_guard lock(settings_mutex_);
+std::shared_ptr<const Settings> Daemon::CurrentSettings() const {
+  const Lock lock(mutex_);
   return settings_;
 }
 
-HttpOptions Daemon::HttpSettings() const {
-  HttpOptions options{.bind = settings_.bind,
-                      .port = settings_.http_port,
-                      .tls_certificate = settings_.tls_cert,
-                      .tls_key = settings_.tls_key,
-                      .max_connections = settings_.http_max_connections,
-                      .timeout = std::chrono::ceil<std::chrono::milliseconds>(settings_.http_timeout)};
-  std::istringstream hosts(settings_.http_hosts);
+HttpOptions Daemon::HttpSettings(TlsContext tls) const {
+  const auto settings = CurrentSettings();
+  HttpOptions options{.bind = settings->bind,
+                      .port = settings->http_port,
+                      .tls = std::move(tls),
+                      .max_connections = settings->http_max_connections,
+                      .timeout = std::chrono::ceil<std::chrono::milliseconds>(settings->http_timeout)};
+  std::istringstream hosts(settings->http_hosts);
   for (std::string host; std::getline(hosts, host, ',');) {
     std::erase(host, ' ');
     if (!host.empty()) options.hosts.push_back(host);
   }
-  options.admits = [this](std::string_view password) {
-    const std::lock_guard lock(settings_mutex_);
-    return RoleOf(password, settings_) != Role::kNone;
-  };
+  options.admits = [this](std::string_view password) { return RoleOf(password, *CurrentSettings()) != Role::kNone; };
   return options;
 }
 
-void Daemon::Announce() {
-  const bool tls = !settings_.tls_cert.empty();
-  spdlog::info("glyphd {} keeps its libraries in {}", DaemonVersion(), settings_.data_dir);
-  if (settings_.port != 0) {
-    spdlog::info("listening on {}{}", HostAndPort(settings_.bind, settings_.port), tls ? " with TLS" : "");
+void Daemon::Start() {
+  const auto settings = CurrentSettings();
+  server_.Start({engine_, telemetry_, settings});
+  started_ = true;
+  const bool tls = !settings->tls_cert.empty();
+  spdlog::info("glyphd {} keeps its libraries in {}", DaemonVersion(), settings->data_dir);
+  if (settings->port != 0) {
+    spdlog::info("listening on {}{}", HostAndPort(settings->bind, settings->port), tls ? " with TLS" : "");
   }
-  if (!settings_.unix_path.empty()) spdlog::info("listening on {}", settings_.unix_path);
-  if (http_)
-    spdlog::info("the dashboard is at http{}://{}/", tls ? "s" : "", HostAndPort(settings_.bind, settings_.http_port));
+  if (!settings->unix_path.empty()) spdlog::info("listening on {}", settings->unix_path);
+  if (http_) {
+    spdlog::info("the dashboard is at http{}://{}/", tls ? "s" : "", HostAndPort(settings->bind, settings->http_port));
+  }
+}
+
+void Daemon::Attend() {
+  if (const auto now = std::chrono::steady_clock::now(); now - sampled_ >= std::chrono::seconds(1)) {
+    sampled_ = now;
+    telemetry_.Sample(engine_.QueuedRecords());
+  }
+  if (started_ && !accepting_ && engine_.Warm()) {
+    malloc_trim(0);  // What loading and compiling left behind
+    accepting_ = true;
+    spdlog::info("ready");
+    NotifyServiceManager("READY=1");
+  }
 }
 
 void Daemon::Run() {
-  server_.Start(services_, telemetry_);
-  Announce();
-  for (auto sampled = std::chrono::steady_clock::now();;) {
-    if (const auto now = std::chrono::steady_clock::now(); now - sampled >= std::chrono::seconds(1)) {
-      telemetry_.Sample(services_.GetScheduler().QueuedRecords());
-      sampled = now;
-    }
-    if (!accepting_ && services_.Warm()) {
-      malloc_trim(0);  // What loading and compiling left behind
-      accepting_ = true;
-      spdlog::info("ready");
-      NotifyServiceManager("READY=1");
-    }
-    const int signal = WaitForSignal(std::chrono::milliseconds(accepting_ ? 1000 : 10));
-    if (signal == SIGHUP) Reload();
-    if (signal == SIGTERM || signal == SIGINT) return Stop();
+  for (bool reload = false;;) {
+    if (!started_ && engine_.Libraries().Loaded()) Start();
+    if (started_ && std::exchange(reload, false)) Reload();
+    ErrorOf([this] { Attend(); });  // Without memory, the history has a gap
+    const int signal = WaitForSignal(std::chrono::milliseconds(accepting_ ? 1000 : started_ ? 10 : 1));
+    reload |= signal == SIGHUP;
+    if (signal != SIGTERM && signal != SIGINT) continue;
+    if (!started_) std::_Exit(0);  // Nothing has been accepted yet
+    return Stop();
   }
 }
 
 void Daemon::Reload() {
-  try {
-    Settings fresh = LoadSettings(command_line_, &settings_);
-    TlsContext tls = LoadTlsContext(fresh.tls_cert, fresh.tls_key);
-    if (http_ && tls) http_->ReloadCertificate();
-    services_.Apply(fresh);
-    server_.Apply(fresh, std::move(tls));
-    const std::lock_guard lock(settings_mutex_);
-    settings_ = std::move(fresh);
-  } catch (const Error& error) {
-    spdlog::error("kept the old settings: {}", error.what());
-    return;
-  }
+  const auto error = ErrorOf([this] {
+    const auto fresh = std::make_shared<const Settings>(LoadSettings(command_line_, CurrentSettings().get()));
+    const TlsContext tls = LoadTlsContext(fresh->tls_cert, fresh->tls_key);
+    engine_.SetLimits(EngineOptionsOf(*fresh, telemetry_));
+    if (http_) http_->SetCertificate(tls);
+    server_.Apply(fresh, tls);
+    const Lock lock(mutex_);
+    settings_ = fresh;
+  });
+  if (error) return spdlog::error("kept the old settings: {}", error->what());
   spdlog::info("reloaded the settings");
-  spdlog::set_level(spdlog::level::from_str(settings_.log_level));
+  spdlog::set_level(spdlog::level::from_str(CurrentSettings()->log_level));
 }
 
 void Daemon::Stop() {
@@ -112,11 +140,11 @@ void Daemon::Stop() {
   spdlog::info("stopping");
   NotifyServiceManager("STOPPING=1");
   if (worker_) worker_->Stop();
-  Settings hurried = settings_;
+  Settings hurried = *CurrentSettings();
   hurried.max_wait = {};  // Nothing more will come to fill a batch
-  services_.Apply(hurried);
-  ExitAt(now + settings_.shutdown_timeout * 19 / 20);
-  if (server_.Stop(now + settings_.shutdown_timeout * 4 / 5)) return;
+  engine_.SetLimits(EngineOptionsOf(hurried, telemetry_));
+  ExitAt(now + hurried.shutdown_timeout * 19 / 20);
+  if (server_.Stop(now + hurried.shutdown_timeout * 4 / 5)) return;
   // Destructors would wait for the work that was given up. A change under way is on disk whole or not at all.
   spdlog::warn("shutdown_timeout is nearly over: unanswered questions got SHUTDOWN, and unread replies were dropped");
   std::_Exit(0);

@@ -25,11 +25,6 @@ sigset_t AwaitedSignals() {
   return signals;
 }
 
-int WaitFor(const sigset_t& signals, std::chrono::milliseconds patience) {
-  const timespec timeout{.tv_sec = patience.count() / 1000, .tv_nsec = patience.count() % 1000 * 1'000'000};
-  return std::max(0, sigtimedwait(&signals, nullptr, &timeout));
-}
-
 }  // namespace
 
 void PrepareProcess() {
@@ -52,16 +47,10 @@ void PrepareProcess() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
-int WaitForSignal(std::chrono::milliseconds patience) { return WaitFor(AwaitedSignals(), patience); }
-
-std::jthread ExitOnSignal() {
-  return std::jthread([](const std::stop_token& stop) {
-    sigset_t signals = AwaitedSignals();
-    sigdelset(&signals, SIGHUP);
-    while (!stop.stop_requested()) {
-      if (WaitFor(signals, std::chrono::milliseconds(5)) != 0) std::_Exit(0);
-    }
-  });
+int WaitForSignal(std::chrono::milliseconds patience) {
+  const sigset_t signals = AwaitedSignals();
+  const timespec timeout{.tv_sec = patience.count() / 1000, .tv_nsec = patience.count() % 1000 * 1'000'000};
+  return std::max(0, sigtimedwait(&signals, nullptr, &timeout));
 }
 
 void NotifyServiceManager(std::string_view state) {

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <string_view>
-#include <thread>
 
 namespace glyphd {
 
@@ -13,9 +12,6 @@ void PrepareProcess();
 
 // The signal that came, or 0.
 int WaitForSignal(std::chrono::milliseconds patience);
-
-// While the thread lives, SIGTERM and SIGINT end the process at once, with status 0.
-std::jthread ExitOnSignal();
 
 // Sends a state such as "READY=1" to the service manager, if there is one.
 void NotifyServiceManager(std::string_view state);

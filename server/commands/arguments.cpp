@@ -22,6 +22,7 @@ constexpr auto kOptionSpecs = std::to_array<OptionSpec>({
     {"IF", Options::kIf, &Options::fingerprint},
     {"LABELLED", Options::kLabelled},
     {"DISTINCT", Options::kDistinct},
+    {"MARGIN", Options::kMargin, &Options::margin},
     {"LABELS", Options::kLabels},
     {"MODEL", Options::kModel, &Options::model},
     {"ENCODER", Options::kEncoder, &Options::encoder},
@@ -39,6 +40,11 @@ std::string Quoted(std::string_view word) {
     text += byte >= ' ' && byte <= '~' ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
   }
   return text + (word.size() > kShown ? "...'" : "'");
+}
+
+// Not HELP, which redis-cli keeps for itself.
+Error UnknownCommand(std::string_view name) {
+  return {ErrorKind::kInvalid, fmt::format("unknown command {}: COMMAND LIST names them", Quoted(name))};
 }
 
 Error ShuttingDown() { return {ErrorKind::kShutdown, "the daemon is stopping: send this again later, or to another"}; }

@@ -34,6 +34,7 @@ template <typename... Values>
 }
 
 Error ShuttingDown();
+Error UnknownCommand(std::string_view name);
 Error OutOfTurn(const Command& command, std::uint64_t page, std::uint64_t expected);
 Error GroupTooLarge(const Settings& settings);
 
@@ -61,6 +62,7 @@ struct Options {
     kReplace = 256,
     kLabels = 512,
     kPrefix = 1024,
+    kMargin = 2048,
   };
 
   // Reads options from `index` to the end of the command, or past LABELS, whose own words the caller reads.
@@ -78,6 +80,7 @@ struct Options {
   std::string_view model;
   std::string_view encoder;
   std::string_view prefix;
+  std::string_view margin;
 };
 
 inline Options ReadOptions(const Command& command, std::size_t index, unsigned allowed) {

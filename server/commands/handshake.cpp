@@ -9,8 +9,8 @@ namespace glyphd::commands {
 namespace {
 
 // Errors here never quote an argument, which may be a password.
-Role CheckPassword(const Session& session, std::string_view password) {
-  const Role role = RoleOf(password, session.GetSettings());
+Role CheckPassword(const Context& context, std::string_view password) {
+  const Role role = RoleOf(password, *context.settings);
   if (role == Role::kNone) throw Error(ErrorKind::kWrongPass, "that is not this daemon's password");
   return role;
 }
@@ -22,31 +22,30 @@ void CheckClientName(std::string_view name) {
   }
 }
 
-void WriteEcho(Session& session, std::string_view message) {
-  if (const std::size_t limit = session.GetSettings().max_reply.bytes; message.size() > limit)
-    throw ReplyTooLarge(limit);
-  session.Reply().Bulk(message);
+void WriteEcho(const Context& context, ReplyWriter& out, std::string_view message) {
+  if (const std::size_t limit = context.settings->max_reply.bytes; message.size() > limit) throw ReplyTooLarge(limit);
+  out.Bulk(message);
 }
 
 }  // namespace
 
-void Ping(Session& session, Command& command) {
-  command.size() == 1 ? session.Reply().Status("PONG") : WriteEcho(session, command[1]);
+void Ping(const Context& context, const Command& command, ReplyWriter& out) {
+  command.size() == 1 ? out.Status("PONG") : WriteEcho(context, out, command[1]);
 }
 
-void Echo(Session& session, Command& command) { WriteEcho(session, command[1]); }
+void Echo(const Context& context, const Command& command, ReplyWriter& out) { WriteEcho(context, out, command[1]); }
 
-void Hello(Session& session, Command& command) {
-  Protocol protocol = session.Replies().GetProtocol();
+void Hello(const Context& context, Session& session, const Command& command, ReplyWriter& out) {
+  Protocol protocol = session.protocol;
   if (command.size() > 1) {
     if (command[1] != "2" && command[1] != "3") Refuse("unsupported protocol version: HELLO takes 2 or 3");
     protocol = command[1] == "3" ? Protocol::kResp3 : Protocol::kResp2;
   }
-  Role role = session.Client().role;
-  std::string name = session.Client().name;
+  Role role = session.role;
+  std::string name = session.name;
   for (std::size_t index = 2; index < command.size();) {
     if (Is(command[index], "AUTH") && index + 2 < command.size()) {
-      role = CheckPassword(session, command[index + 2]);
+      role = CheckPassword(context, command[index + 2]);
       index += 3;
     } else if (Is(command[index], "SETNAME") && index + 1 < command.size()) {
       CheckClientName(command[index + 1]);
@@ -59,80 +58,79 @@ void Hello(Session& session, Command& command) {
   if (role == Role::kNone) {
     throw Error(ErrorKind::kNoAuth, "this daemon needs a password: send AUTH first, or HELLO 3 AUTH default password");
   }
-  session.Client().role = role;
-  session.Client().name = name;
-  session.GetQuestions().Flush();
-  session.Replies().SetProtocol(protocol);
+  session.role = role;
+  session.name = name;
+  session.protocol = protocol;
+  out.SetProtocol(protocol);
 
-  ReplyWriter& out = session.Reply();
   out.Map(7);
   for (const std::string_view word : {"server", "glyphd", "version"}) out.Bulk(word);
   out.Bulk(DaemonVersion());
   out.Bulk("proto");
   out.Integer(static_cast<int>(protocol));
   out.Bulk("id");
-  out.Integer(session.Id());
+  out.Integer(session.id);
   for (const std::string_view word : {"mode", "standalone", "role", "master", "modules"}) out.Bulk(word);
   out.Array(0);
 }
 
-void Auth(Session& session, Command& command) {
-  session.Client().role = CheckPassword(session, command[command.size() - 1]);
-  session.Reply().Status("OK");
+void Auth(const Context& context, Session& session, const Command& command, ReplyWriter& out) {
+  session.role = CheckPassword(context, command[command.size() - 1]);
+  out.Status("OK");
 }
 
-void Client(Session& session, Command& command) {
+void Client(const Context& /*context*/, Session& session, const Command& command, ReplyWriter& out) {
   const auto is = [&command](std::string_view name, std::size_t values) {
     return Is(command[1], name) && command.size() == values + 2;
   };
-  std::string& name = session.Client().name;
+  std::string& name = session.name;
   if (is("ID", 0)) {
-    session.Reply().Integer(session.Id());
+    out.Integer(session.id);
   } else if (is("GETNAME", 0)) {
-    name.empty() ? session.Reply().Null() : session.Reply().Bulk(name);
+    name.empty() ? out.Null() : out.Bulk(name);
   } else if (is("SETNAME", 1)) {
     CheckClientName(command[2]);
     name = command[2];
-    session.Reply().Status("OK");
+    out.Status("OK");
   } else if (is("SETINFO", 2) || Is(command[1], "MAINT_NOTIFICATIONS")) {
-    session.Reply().Status("OK");  // Stock clients send these unasked. The daemon has no use for one, and no notices
+    out.Status("OK");  // Stock clients send these unasked. The daemon has no use for one, and no notices
   } else if (is("INFO", 0)) {
-    session.Reply().Bulk(fmt::format("id={} addr={} name={} db=0 resp={}\n", session.Id(), session.Address(), name,
-                                     static_cast<int>(session.Replies().GetProtocol())));
+    out.Bulk(fmt::format("id={} addr={} name={} db=0 resp={}\n", session.id, session.address, name,
+                         static_cast<int>(session.protocol)));
   } else {
     Refuse("CLIENT takes ID, GETNAME, SETNAME name, SETINFO attribute value or INFO");
   }
 }
 
-void Select(Session& session, Command& command) {
+void Select(const Context& /*context*/, const Command& command, ReplyWriter& out) {
   if (command[1] != "0") Refuse("there is only database 0: libraries are told apart by name");
-  session.Reply().Status("OK");
+  out.Status("OK");
 }
 
-void Quit(Session& session, Command& /*command*/) {
-  session.Reply().Status("OK");
-  session.Quit();
+void Quit(const Context& /*context*/, Session& session, const Command& /*command*/, ReplyWriter& out) {
+  out.Status("OK");
+  session.closing = true;
 }
 
-void Multi(Session& session, Command& /*command*/) {
-  if (session.Client().group) Refuse("MULTI cannot be nested: send EXEC or DISCARD first");
-  session.Client().group = std::make_unique<Group>();
-  session.Reply().Status("OK");
+void Multi(const Context& /*context*/, Session& session, const Command& /*command*/, ReplyWriter& out) {
+  if (session.group) Refuse("MULTI cannot be nested: send EXEC or DISCARD first");
+  session.group = std::make_unique<Group>();
+  out.Status("OK");
 }
 
-void Exec(Session& session, Command& /*command*/) {
-  std::unique_ptr<Group> group = std::move(session.Client().group);
+void Exec(const Context& context, Session& session, const Command& /*command*/, ReplyWriter& out) {
+  std::unique_ptr<Group> group = std::move(session.group);
   if (!group) Refuse("EXEC without MULTI");
-  if (group->Overflowed()) throw GroupTooLarge(session.GetSettings());
-  if (session.Draining()) throw ShuttingDown();
-  session.Reply().Array(group->Size());
-  session.Replay(std::move(group));
+  if (group->Overflowed()) throw GroupTooLarge(*context.settings);
+  if (context.stopping) throw ShuttingDown();
+  out.Array(group->Size());
+  session.replay = std::move(group);
 }
 
-void Discard(Session& session, Command& /*command*/) {
-  if (!session.Client().group) Refuse("DISCARD without MULTI");
-  session.Client().group.reset();
-  session.Reply().Status("OK");
+void Discard(const Context& /*context*/, Session& session, const Command& /*command*/, ReplyWriter& out) {
+  if (!session.group) Refuse("DISCARD without MULTI");
+  session.group.reset();
+  out.Status("OK");
 }
 
 }  // namespace glyphd::commands

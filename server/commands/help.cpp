@@ -77,20 +77,18 @@ std::vector<const CommandSpec*> NamedCommands(const Command& command, std::size_
 
 }  // namespace
 
-void Help(Session& session, Command& command) {
+void Help(const Context& /*context*/, const Command& command, ReplyWriter& out) {
   const std::vector<const CommandSpec*> specs = NamedCommands(command, 1);
-  if (specs[0] == nullptr) Refuse("unknown command {}: HELP alone lists them", Quoted(command[1]));
-  ReplyWriter& out = session.Reply();
+  if (specs[0] == nullptr) throw UnknownCommand(command[1]);
   out.Array(specs.size());
   for (const CommandSpec* spec : specs) {
     out.Status(fmt::format("{}{}{}: {}", spec->name, spec->syntax.empty() ? "" : " ", spec->syntax, spec->summary));
   }
 }
 
-void CommandInfo(Session& session, Command& command) {
+void CommandInfo(const Context& /*context*/, const Command& command, ReplyWriter& out) {
   const std::string_view form = command.size() > 1 ? command[1] : "INFO";
   std::vector<const CommandSpec*> specs = NamedCommands(command, 2);
-  ReplyWriter& out = session.Reply();
   if (Is(form, "INFO")) {
     out.Array(specs.size());
     for (const CommandSpec* spec : specs) spec != nullptr ? WriteArity(out, *spec) : out.Null();
@@ -109,15 +107,18 @@ void CommandInfo(Session& session, Command& command) {
 }
 
 // Clients that wait for a Redis to be usable look for its version and for "loading:0".
-void Info(Session& session, Command& /*command*/) {
-  const std::string text = fmt::format(
+void Info(const Context& context, const Command& /*command*/, ReplyWriter& out) {
+  const DeviceStatus status = context.engine.Status();
+  out.Bulk(fmt::format(
       "# Server\r\nglyphd_version:{}\r\nredis_version:7.0.0\r\nredis_mode:standalone\r\nrole:master\r\nloading:0\r\n"
-      "process_id:{}\r\nread_only:{:d}\r\n{}",
-      DaemonVersion(), getpid(), session.GetSettings().read_only, session.GetServices().Info());
-  session.Reply().Bulk(text);
+      "process_id:{}\r\nread_only:{:d}\r\nready:{:d}\r\nbackend:{}\r\ndevice:{}\r\ndevice_set_aside:{:d}\r\n"
+      "libraries:{}\r\nqueued_records:{}\r\n{}",
+      DaemonVersion(), getpid(), context.settings->read_only, context.engine.Warm() && !status.hung, status.backend,
+      status.device, status.set_aside, context.engine.Libraries().Names().size(), context.engine.QueuedRecords(),
+      context.telemetry.Info()));
 }
 
-void Config(Session& session, Command& command) {
+void Config(const Context& context, const Command& command, ReplyWriter& out) {
   constexpr std::size_t kMostPatterns = 64;
   if (!Is(command[1], "GET")) Refuse("CONFIG has only GET: change the settings file, and send the daemon SIGHUP");
   if (command.size() > kMostPatterns + 2) Refuse("CONFIG GET takes up to {} patterns", kMostPatterns);
@@ -127,13 +128,12 @@ void Config(Session& session, Command& command) {
   }
   // redis-benchmark warns unless it gets the two settings of Redis's own persistence.
   std::vector<std::pair<std::string, std::string>> values = {{"save", ""}, {"appendonly", "no"}};
-  for (const SettingSpec& spec : AllSettings()) values.emplace_back(spec.key, PlainValue(spec, session.GetSettings()));
+  for (const SettingSpec& spec : AllSettings()) values.emplace_back(spec.key, PlainValue(spec, *context.settings));
   std::erase_if(values, [&patterns](const auto& value) {
     return std::ranges::none_of(patterns, [&value](const std::string& pattern) {
       return fnmatch(pattern.c_str(), value.first.c_str(), 0) == 0;
     });
   });
-  ReplyWriter& out = session.Reply();
   out.Map(values.size());
   for (const auto& [key, value] : values) {
     out.Bulk(key);

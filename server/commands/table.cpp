@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "server/commands/arguments.h"
-#include "server/commands/handlers.h"
 
 namespace glyphd {
 namespace {
@@ -17,7 +16,8 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"SCORE", commands::Score, Access::kRead, 2, kAnyNumber,
      "library records [IDS ids] [LABELLED] [TEXT] [IF fingerprint]", "The best match of each record"},
     {"TOP", commands::Top, Access::kRead, 3, kAnyNumber,
-     "library k records [DISTINCT] [IDS ids] [LABELLED] [TEXT] [IF fingerprint]", "The k best matches of each record"},
+     "library k records [DISTINCT] [MARGIN d] [IDS ids] [LABELLED] [TEXT] [IF fingerprint]",
+     "The k best matches of each record"},
     {"WITHIN", commands::Within, Access::kRead, 2, kAnyNumber,
      "library records [IDS ids] [LABELLED] [TEXT] [IF fingerprint]", "Every match of each record, best first"},
     {"SCORES", commands::Scores, Access::kRead, 2, kAnyNumber,
@@ -87,6 +87,12 @@ const CommandSpec* FindCommand(std::string_view name) {
     if (Is(name, spec.name)) return &spec;
   }
   return nullptr;
+}
+
+void CheckArity(const CommandSpec& spec, const Command& command) {
+  if (command.size() <= spec.min_arguments || command.size() - 1 > spec.max_arguments) {
+    Refuse("wrong number of arguments: the form is {} {}", spec.name, spec.syntax);
+  }
 }
 
 }  // namespace glyphd

@@ -4,12 +4,11 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <variant>
 
-#include "proto/resp_request.h"
+#include "server/commands/handlers.h"
 
 namespace glyphd {
-
-class Session;
 
 enum class Access {
   kAnyone,      // Allowed before AUTH
@@ -20,8 +19,7 @@ enum class Access {
 
 struct CommandSpec {
   std::string_view name;
-  // Either throws Error, having done and written nothing, or sees to exactly one reply.
-  void (*run)(Session& session, Command& command);
+  std::variant<commands::Asks*, commands::Shows*, commands::Changes*, commands::Converses*> handler;
   Access access;
   std::size_t min_arguments;
   std::size_t max_arguments;
@@ -33,5 +31,7 @@ struct CommandSpec {
 std::span<const CommandSpec> AllCommands();
 // In either case; null for an unknown name.
 const CommandSpec* FindCommand(std::string_view name);
+// Throws Error for too few or too many arguments.
+void CheckArity(const CommandSpec& spec, const Command& command);
 
 }  // namespace glyphd

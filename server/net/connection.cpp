@@ -20,50 +20,51 @@ constexpr std::chrono::seconds kLongestLinger{5};
 
 }  // namespace
 
-Connection::Connection(int socket, const TlsContext& tls, Hub& hub, Services& services, std::string address,
-                       std::function<void()> wake)
-    : transport_(socket, tls), session_(hub, services, std::move(address), std::move(wake)) {}
+Connection::Connection(int socket, const TlsContext& tls, Hub& hub, std::string address, std::function<void()> wake)
+    : transport_(socket, tls), hub_(hub), dispatcher_(hub, std::move(address), std::move(wake)) {}
 
 Connection::Next Connection::Pump(bool may_read) {
   Next next;
   next.at_once = TakeInput(may_read);
   KeepTime(next);
-  if (session_.Closing() && transport_.Handshaking()) return End(session_.Complaint());
+  if (session_.closing && transport_.Handshaking()) return End(dispatcher_.Complaint());
   next.writable = SendOutput();
   if (transport_.GetState() == Transport::State::kBroken) {
-    return End(session_.Complaint().empty() ? transport_.Failure() : session_.Complaint());
+    return End(dispatcher_.Complaint().empty() ? transport_.Failure() : dispatcher_.Complaint());
   }
-  session_.CheckUnread();
-  if (session_.Closing() || session_.Finished()) {
+  dispatcher_.CheckUnread();
+  if (session_.closing || dispatcher_.Finished()) {
     Linger(next);
-    return next.closed ? End(session_.Complaint()) : next;
+    next.watch_for_reset = !next.readable && session_.replies.Waiting();
+    return next.closed ? End(dispatcher_.Complaint()) : next;
   }
-  if (session_.WantsInput()) {
+  if (dispatcher_.WantsInput()) {
     next.at_once |= transport_.Buffered();
     (transport_.ReadWaitsToWrite() ? next.writable : next.readable) = true;
   }
+  next.watch_for_reset = !next.readable && session_.replies.Waiting();
   return next;
 }
 
 // Returns true where it stopped only to give other connections their turn.
 bool Connection::TakeInput(bool may_read) {
-  if (session_.Closing()) {
+  if (session_.closing) {
     // A client may be writing a whole pipeline before it reads, and must be let finish to see why it was refused.
     heard_ |= may_read && transport_.Discard() > 0;
     return false;
   }
-  if (session_.Advance()) return true;
-  for (std::size_t taken = 0; may_read && session_.WantsInput();) {
-    const std::span<char> space = session_.Space();
+  if (dispatcher_.Advance()) return true;
+  for (std::size_t taken = 0; may_read && dispatcher_.WantsInput();) {
+    const std::span<char> space = dispatcher_.Space();
     const std::size_t got = transport_.Read(space);
-    if (got > 0) session_.Received(got);
+    if (got > 0) dispatcher_.Received(got);
     heard_ |= got > 0;
-    if (transport_.GetState() == Transport::State::kEnded) session_.EndOfInput();
+    if (transport_.GetState() == Transport::State::kEnded) dispatcher_.EndOfInput();
     if (transport_.GetState() == Transport::State::kNotTls) {
-      session_.Close({ErrorKind::kInvalid, "this port speaks TLS: switch it on in the client"});
+      dispatcher_.Close({ErrorKind::kInvalid, "this port speaks TLS: switch it on in the client"});
     }
     taken += got;
-    if (session_.Advance() || taken >= kInputPerTurn) return true;
+    if (dispatcher_.Advance() || taken >= kInputPerTurn) return true;
     may_read = got == space.size();
   }
   return false;
@@ -71,13 +72,13 @@ bool Connection::TakeInput(bool may_read) {
 
 // Returns true where more is ready to be sent.
 bool Connection::SendOutput() {
-  ReplyQueue& replies = session_.Replies();
+  ReplyQueue& replies = session_.replies;
   if (replies.Unsent() == 0) return false;
-  std::array<std::string_view, Transport::kMostPieces> pieces;
+  std::array<std::string_view, Transport::kMostBlocks> blocks;
   for (std::size_t total = 0; total < kOutputPerTurn;) {
-    const std::size_t count = replies.Sendable(pieces);
+    const std::size_t count = replies.Sendable(blocks);
     if (count == 0) return false;
-    const std::size_t sent = transport_.Write(std::span(pieces).first(count));
+    const std::size_t sent = transport_.Write(std::span(blocks).first(count));
     if (sent == 0) break;
     replies.Sent(sent);
     total += sent;
@@ -87,20 +88,20 @@ bool Connection::SendOutput() {
 
 // Closes a connection that gives no password in time, and one that has gone quiet in a stopping daemon.
 void Connection::KeepTime(Next& next) {
-  const bool stranger = session_.Client().role == Role::kNone;
-  if (session_.Closing() || (!stranger && !session_.Draining())) return;
+  const bool stranger = session_.role == Role::kNone;
+  if (session_.closing || (!stranger && !hub_.GetContext().stopping)) return;
   const Clock::time_point now = Clock::now();
-  if (session_.Draining()) {
+  if (hub_.GetContext().stopping) {
     if (std::exchange(heard_, false) || !drain_began_) quiet_since_ = now;
     if (!drain_began_) drain_began_ = now;
-    if (!session_.Idle()) return;
+    if (!dispatcher_.Idle()) return;
     const Clock::time_point due = std::min(quiet_since_ + kQuietTime, *drain_began_ + kTimeToNoticeShutdown);
-    if (now >= due) return session_.Close(ShuttingDown());
+    if (now >= due) return dispatcher_.Close(ShuttingDown());
     next.time = due;
-  } else if (const Clock::time_point due = opened_ + session_.GetSettings().auth_timeout; now < due) {
+  } else if (const Clock::time_point due = opened_ + hub_.GetSettings().auth_timeout; now < due) {
     next.time = due;
   } else {
-    session_.Close({ErrorKind::kNoAuth, "no password came within auth_timeout"});
+    dispatcher_.Close({ErrorKind::kNoAuth, "no password came within auth_timeout"});
   }
 }
 
@@ -109,12 +110,12 @@ void Connection::KeepTime(Next& next) {
 void Connection::Linger(Next& next) {
   const Clock::time_point now = Clock::now();
   const bool ended = transport_.GetState() == Transport::State::kEnded;
-  if (session_.Finished()) {
+  if (dispatcher_.Finished()) {
     if (std::exchange(heard_, false) || !output_ended_) quiet_since_ = now;
     if (!output_ended_) transport_.EndOutput();
     if (!output_ended_) output_ended_ = now;
     next.time = ended ? now : std::min(quiet_since_ + kQuietTime, *output_ended_ + kLongestLinger);
-  } else if (session_.Idle() && !session_.Complaint().empty()) {
+  } else if (dispatcher_.Idle() && !dispatcher_.Complaint().empty()) {
     if (!last_reply_made_) last_reply_made_ = now;
     next.time = *last_reply_made_ + kTimeToReadComplaint;
   }
@@ -123,7 +124,7 @@ void Connection::Linger(Next& next) {
 }
 
 Connection::Next Connection::End(std::string_view complaint) {
-  if (!complaint.empty()) spdlog::warn("closed the connection of {}: {}", session_.Address(), complaint);
+  if (!complaint.empty()) spdlog::warn("closed the connection of {}: {}", session_.address, complaint);
   return {.closed = true};
 }
 

@@ -1,11 +1,11 @@
-// Moves bytes between a socket and its session, and says what to wait for next.
+// Moves bytes between a socket and its dispatcher, and says what to wait for next.
 #pragma once
 
 #include <chrono>
 #include <optional>
 
+#include "server/dispatch/dispatcher.h"
 #include "server/net/transport.h"
-#include "server/session/session.h"
 
 namespace glyphd {
 
@@ -13,21 +13,21 @@ class Connection {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // Pump is due again at the first of these, or when the session is woken.
+  // Pump is due again at the first of these, or when the dispatcher is woken.
   struct Next {
     bool closed = false;
     bool at_once = false;
     bool readable = false;
     bool writable = false;
+    bool watch_for_reset = false;  // Replies are owed, and no read or write would notice that the client has gone
     Clock::time_point time = Clock::time_point::max();
   };
 
-  Connection(int socket, const TlsContext& tls, Hub& hub, Services& services, std::string address,
-             std::function<void()> wake);
+  Connection(int socket, const TlsContext& tls, Hub& hub, std::string address, std::function<void()> wake);
 
   // Does a bounded amount of work. `may_read` says that reading is worth a try.
   Next Pump(bool may_read);
-  Session& GetSession() { return session_; }
+  Dispatcher& GetDispatcher() { return dispatcher_; }
 
  private:
   bool TakeInput(bool may_read);
@@ -37,7 +37,9 @@ class Connection {
   Next End(std::string_view complaint);
 
   Transport transport_;
-  Session session_;
+  Hub& hub_;
+  Dispatcher dispatcher_;
+  Session& session_ = dispatcher_.GetSession();
   Clock::time_point opened_ = Clock::now();
   std::optional<Clock::time_point> drain_began_;
   std::optional<Clock::time_point> last_reply_made_;

@@ -1,6 +1,7 @@
 #include "server/net/server.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -17,8 +18,10 @@
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "engine/model/out_of_memory.h"
 #include "server/net/connection.h"
 #include "server/net/listener.h"
 
@@ -29,11 +32,11 @@ using Watched = boost::asio::posix::basic_stream_descriptor<boost::asio::io_cont
 // A connection on the event loop. It lives as long as its owner, or one of its waits, holds it.
 class Link : public std::enable_shared_from_this<Link> {
  public:
-  Link(boost::asio::io_context& loop, Accepted accepted, const TlsContext& tls, Hub& hub, Services& services,
+  Link(boost::asio::io_context& loop, Accepted accepted, const TlsContext& tls, Hub& hub,
        std::function<void(const std::shared_ptr<Link>&)> closed)
       : socket_(loop, accepted.socket.Get()), timer_(loop), closed_(std::move(closed)) {
     const int socket = accepted.socket.Release();
-    connection_.emplace(socket, tls, hub, services, std::move(accepted.address), [this] { Pump(false); });
+    connection_.emplace(socket, tls, hub, std::move(accepted.address), [this] { Pump(false); });
   }
 
   void Pump(bool may_read) {
@@ -42,12 +45,16 @@ class Link : public std::enable_shared_from_this<Link> {
     try {
       next = connection_->Pump(may_read);
     } catch (const std::exception& error) {
-      spdlog::error("closed the connection of {}: {}", connection_->GetSession().Address(), error.what());
+      spdlog::error("closed the connection of {}: {}", connection_->GetDispatcher().GetSession().address, error.what());
     }
     if (next.closed) return Close();
     if (next.at_once && !std::exchange(posted_, true)) boost::asio::post(socket_.get_executor(), Resume(posted_));
     if (next.readable && !std::exchange(reading_, true)) socket_.async_wait(Watched::wait_read, Resume(reading_));
     if (next.writable && !std::exchange(writing_, true)) socket_.async_wait(Watched::wait_write, Resume(writing_));
+    if (next.watch_for_reset && !std::exchange(watching_, true)) {
+      socket_.async_wait(Watched::wait_error,
+                         [self = shared_from_this()](boost::system::error_code) { self->CloseIfReset(); });
+    }
     if (next.time < alarm_) {
       timer_.expires_at(alarm_ = next.time);
       timer_.async_wait([self = shared_from_this()](boost::system::error_code replaced) {
@@ -59,7 +66,7 @@ class Link : public std::enable_shared_from_this<Link> {
   }
 
   void Abandon() {
-    if (connection_) connection_->GetSession().Abandon();
+    if (connection_) connection_->GetDispatcher().Abandon();
     Pump(false);
     if (connection_) Close();
   }
@@ -77,6 +84,12 @@ class Link : public std::enable_shared_from_this<Link> {
 
   Resumer Resume(bool& waiting) { return {shared_from_this(), &waiting}; }
 
+  // A client that has only ended its output is not hung up, and still gets its replies.
+  void CloseIfReset() {
+    if (!connection_ || !connection_->GetDispatcher().GetSession().replies.Waiting()) return;
+    if (pollfd state{.fd = socket_.native_handle()}; poll(&state, 1, 0) > 0) Close();
+  }
+
   void Close() {
     connection_.reset();
     boost::system::error_code ignored;
@@ -93,6 +106,7 @@ class Link : public std::enable_shared_from_this<Link> {
   bool posted_ = false;
   bool reading_ = false;
   bool writing_ = false;
+  bool watching_ = false;
 };
 
 namespace {
@@ -110,13 +124,11 @@ Descriptor SpareDescriptor() { return Descriptor(open("/dev/null", O_RDONLY | O_
 
 class Server::State {
  public:
-  explicit State(const Settings& settings)
-      : hub_(settings, [this] { boost::asio::post(loop_, [this] { Deliver(); }); }),
-        tls_(LoadTlsContext(settings.tls_cert, settings.tls_key)) {
+  State(const Settings& settings, TlsContext tls) : tls_(std::move(tls)) {
     if (settings.port != 0)
-      doors_.push_back({Watched(loop_, ListenOnTcp(settings.bind, settings.port).Release()), true});
+      listeners_.push_back({Watched(loop_, ListenOnTcp(settings.bind, settings.port).Release()), true});
     if (settings.unix_path.empty()) return;
-    doors_.push_back({Watched(loop_, ListenOnUnix(settings.unix_path).Release()), false});
+    listeners_.push_back({Watched(loop_, ListenOnUnix(settings.unix_path).Release()), false});
     socket_file_ = settings.unix_path;
   }
 
@@ -124,19 +136,25 @@ class Server::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
-  void Start(Services& services, Telemetry& telemetry) {
-    services_ = &services;
-    telemetry_ = &telemetry;
-    for (Door& door : doors_) boost::asio::co_spawn(loop_, Listen(door), boost::asio::detached);
+  void Start(Context context) {
+    hub_.emplace(
+        std::move(context),
+        Hub::Threads{.wake = [this] { boost::asio::post(loop_, [this] { Deliver(); }); },
+                     .write = [this](std::function<void()> write) { boost::asio::post(writer_, std::move(write)); }});
+    for (Listener& listener : listeners_) boost::asio::co_spawn(loop_, Listen(listener), boost::asio::detached);
     thread_ = std::thread([this] {
       const auto running = boost::asio::make_work_guard(loop_);
-      loop_.run();
+      while (ErrorOf([this] { loop_.run(); })) {
+        spdlog::error("the network thread ran out of memory");
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        ErrorOf([this] { Deliver(); });
+      }
     });
   }
 
-  void Apply(const Settings& settings, TlsContext tls) {
-    boost::asio::post(loop_, [this, settings, tls = std::move(tls)] {
-      hub_.SetSettings(settings);
+  void Apply(std::shared_ptr<const Settings> settings, TlsContext tls) {
+    boost::asio::post(loop_, [this, settings = std::move(settings), tls = std::move(tls)] {
+      hub_->GetContext().settings = settings;
       tls_ = tls;
     });
   }
@@ -144,52 +162,53 @@ class Server::State {
   bool Stop(std::chrono::steady_clock::time_point deadline) {
     boost::asio::post(loop_, [this, deadline] { Drain(deadline); });
     thread_.join();
+    if (!cut_short_) writer_.join();
     return !cut_short_;
   }
 
  private:
-  struct Door {
-    Watched listener;
+  struct Listener {
+    Watched socket;
     bool tcp;
   };
 
-  boost::asio::awaitable<void> Listen(Door& door) {
+  boost::asio::awaitable<void> Listen(Listener& listener) {
     boost::asio::steady_timer pause(loop_);
-    while (door.listener.is_open()) {
-      co_await door.listener.async_wait(Watched::wait_read, boost::asio::use_awaitable);
-      if (!door.listener.is_open() || AcceptSome(door)) continue;
+    while (listener.socket.is_open()) {
+      co_await listener.socket.async_wait(Watched::wait_read, boost::asio::use_awaitable);
+      if (!listener.socket.is_open() || AcceptSome(listener)) continue;
       pause.expires_after(std::chrono::milliseconds(50));
       co_await pause.async_wait(boost::asio::use_awaitable);
     }
   }
 
   // Returns false where trying again at once would only spin.
-  bool AcceptSome(Door& door) {
+  bool AcceptSome(Listener& listener) {
     for (int turn = 0; turn < 64; ++turn) {
       if (spare_.Get() < 0) spare_ = SpareDescriptor();
-      Accepted accepted = AcceptFrom(door.listener.native_handle());
+      Accepted accepted = AcceptFrom(listener.socket.native_handle());
       const bool starved = accepted.socket.Get() < 0 && (errno == EMFILE || errno == ENFILE);
       if (starved) {
         spare_ = Descriptor();  // Its number serves to tell the client why
-        accepted = AcceptFrom(door.listener.native_handle());
+        accepted = AcceptFrom(listener.socket.native_handle());
       }
       if (accepted.socket.Get() < 0) return errno == EAGAIN || errno == ECONNABORTED;
-      if (const std::size_t most = hub_.GetSettings().max_connections; links_.size() >= most) {
-        TurnAway(accepted, door,
+      if (const std::size_t most = hub_->GetSettings().max_connections; links_.size() >= most) {
+        TurnAway(accepted, listener,
                  fmt::format("too many connections: close some, or raise max_connections from {}", most));
       } else if (starved || links_.size() >= DescriptorsForConnections()) {
-        TurnAway(accepted, door, "too many connections for the daemon's file descriptors: raise its ulimit -n");
+        TurnAway(accepted, listener, "too many connections for the daemon's file descriptors: raise its ulimit -n");
       } else {
-        Welcome(std::move(accepted), door);
+        Welcome(std::move(accepted), listener);
       }
     }
     return true;
   }
 
-  void TurnAway(const Accepted& accepted, const Door& door, const std::string& reason) {
+  void TurnAway(const Accepted& accepted, const Listener& listener, const std::string& reason) {
     if (!std::exchange(turning_away_, true)) spdlog::warn("turned {} away: {}", accepted.address, reason);
-    telemetry_->RecordConnectionRefused();
-    if (door.tcp && tls_) return;
+    hub_->GetContext().telemetry.RecordConnectionRefused();
+    if (listener.tcp && tls_) return;
     ReplyWriter reply;
     reply.Failure({ErrorKind::kLimit, reason});
     Transport transport(accepted.socket.Get(), nullptr);
@@ -197,16 +216,15 @@ class Server::State {
     transport.Discard();
   }
 
-  void Welcome(Accepted accepted, const Door& door) try {
+  void Welcome(Accepted accepted, const Listener& listener) try {
     const auto closed = [this](const std::shared_ptr<Link>& link) {
       links_.erase(link);
-      telemetry_->RecordConnectionClosed();
+      hub_->GetContext().telemetry.RecordConnectionClosed();
       StopIfDrained();
     };
-    const auto link =
-        std::make_shared<Link>(loop_, std::move(accepted), door.tcp ? tls_ : nullptr, hub_, *services_, closed);
+    const auto link = std::make_shared<Link>(loop_, std::move(accepted), listener.tcp ? tls_ : nullptr, *hub_, closed);
     links_.insert(link);
-    telemetry_->RecordConnectionOpened();
+    hub_->GetContext().telemetry.RecordConnectionOpened();
     turning_away_ = false;
     link->Pump(true);
   } catch (const std::exception& error) {
@@ -214,15 +232,15 @@ class Server::State {
   }
 
   void Deliver() {
-    hub_.Deliver();
+    hub_->Deliver();
     StopIfDrained();
   }
 
   void Drain(std::chrono::steady_clock::time_point deadline) {
-    hub_.StartDraining();
-    for (Door& door : doors_) {
-      AcceptSome(door);  // Those already connected get SHUTDOWN instead of a reset
-      door.listener.close();
+    hub_->GetContext().stopping = true;
+    for (Listener& listener : listeners_) {
+      AcceptSome(listener);  // Those already connected get SHUTDOWN instead of a reset
+      listener.socket.close();
     }
     RemoveSocketFile();
     for (const auto& link : std::set(links_)) link->Pump(true);
@@ -236,7 +254,7 @@ class Server::State {
   }
 
   void StopIfDrained() {
-    if (hub_.Draining() && links_.empty() && !hub_.ChangesAway()) loop_.stop();
+    if (hub_->GetContext().stopping && links_.empty() && !hub_->ChangesPending()) loop_.stop();
   }
 
   void RemoveSocketFile() {
@@ -244,24 +262,26 @@ class Server::State {
   }
 
   boost::asio::io_context loop_{1};
-  Hub hub_;
+  std::optional<Hub> hub_;
   TlsContext tls_;
-  Services* services_ = nullptr;
-  Telemetry* telemetry_ = nullptr;
-  std::list<Door> doors_;
+  std::list<Listener> listeners_;
   std::string socket_file_;
   Descriptor spare_ = SpareDescriptor();
   std::set<std::shared_ptr<Link>> links_;
   boost::asio::steady_timer deadline_{loop_};
   bool turning_away_ = false;
   bool cut_short_ = false;
+  boost::asio::thread_pool writer_{1};  // Of large replies
   std::thread thread_;
 };
 
-Server::Server(const Settings& settings) : state_(std::make_unique<State>(settings)) {}
+Server::Server(const Settings& settings, TlsContext tls) : state_(std::make_unique<State>(settings, std::move(tls))) {}
 Server::~Server() = default;
-void Server::Start(Services& services, Telemetry& telemetry) { state_->Start(services, telemetry); }
-void Server::Apply(const Settings& settings, TlsContext tls) { state_->Apply(settings, std::move(tls)); }
+
+void Server::Start(Context context) { state_->Start(std::move(context)); }
+void Server::Apply(std::shared_ptr<const Settings> settings, TlsContext tls) {
+  state_->Apply(std::move(settings), std::move(tls));
+}
 bool Server::Stop(std::chrono::steady_clock::time_point deadline) { return state_->Stop(deadline); }
 
 }  // namespace glyphd

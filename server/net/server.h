@@ -4,27 +4,24 @@
 #include <chrono>
 #include <memory>
 
-#include "server/net/transport.h"
-#include "server/observe/telemetry.h"
-#include "server/session/services.h"
-#include "server/settings/settings.h"
+#include "server/commands/handlers.h"
+#include "server/settings/tls.h"
 
 namespace glyphd {
 
-// For the thread that made it. It must outlive the services, whose threads hand their outcomes to it.
+// For the thread that made it. It must outlive the engine, whose threads hand their outcomes to it.
 class Server {
  public:
-  // Listens, so that clients can connect and wait. Throws Error where an address or the certificate cannot be used.
-  explicit Server(const Settings& settings);
+  // Listens, so that clients can connect and wait. Throws Error where an address cannot be used.
+  Server(const Settings& settings, TlsContext tls);
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  // Both are used until Stop returns.
-  void Start(Services& services, Telemetry& telemetry);
-  void Apply(const Settings& settings, TlsContext tls);
+  void Start(Context context);
+  void Apply(std::shared_ptr<const Settings> settings, TlsContext tls);
   // Refuses new work and answers what was accepted. Questions still unanswered at `deadline` get SHUTDOWN.
-  // Returns false where the deadline cut something short: the services may then still be at work for it.
+  // Returns false where the deadline cut something short: the engine may then still be at work for it.
   bool Stop(std::chrono::steady_clock::time_point deadline);
 
  private:

@@ -1,50 +1,18 @@
 #include "server/net/transport.h"
 
-#include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
-#include <cstring>
-
-#include "glyphd/error.h"
 
 namespace glyphd {
 namespace {
 
-std::string TakeTlsReason() {
-  const unsigned long code = ERR_get_error();
-  ERR_clear_error();
-  if (ERR_SYSTEM_ERROR(code)) return std::strerror(ERR_GET_REASON(code));
-  const char* reason = ERR_reason_error_string(code);
-  return reason == nullptr ? "no reason given" : reason;
-}
-
 bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
-
-TlsContext LoadTlsContext(const std::string& certificate_file, const std::string& key_file) {
-  if (certificate_file.empty()) return nullptr;
-  const auto require = [](bool holds, std::string_view setting, const std::string& file) {
-    if (!holds) throw Error(ErrorKind::kInvalid, fmt::format("cannot use {} {}: {}", setting, file, TakeTlsReason()));
-  };
-  TlsContext context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  require(context != nullptr, "tls_cert", certificate_file);
-  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
-  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
-  SSL_CTX_set_mode(context.get(),
-                   SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
-  // Otherwise an encrypted key would make OpenSSL ask at the terminal.
-  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });
-  require(SSL_CTX_use_certificate_chain_file(context.get(), certificate_file.c_str()) == 1, "tls_cert",
-          certificate_file);
-  require(SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM) == 1, "tls_key", key_file);
-  require(SSL_CTX_check_private_key(context.get()) == 1, "tls_key", key_file);
-  return context;
-}
 
 void Transport::FreeTls::operator()(SSL* tls) const { SSL_free(tls); }
 
@@ -97,21 +65,21 @@ std::size_t Transport::Read(std::span<char> space) {
   return total;
 }
 
-std::size_t Transport::Write(std::span<const std::string_view> pieces) {
+std::size_t Transport::Write(std::span<const std::string_view> blocks) {
   if (!tls_) {
-    std::array<iovec, kMostPieces> vectors;
-    for (std::size_t index = 0; index < pieces.size(); ++index) {
-      vectors[index] = {const_cast<char*>(pieces[index].data()), pieces[index].size()};
+    std::array<iovec, kMostBlocks> vectors;
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      vectors[index] = {const_cast<char*>(blocks[index].data()), blocks[index].size()};
     }
-    const msghdr message{.msg_iov = vectors.data(), .msg_iovlen = pieces.size()};
+    const msghdr message{.msg_iov = vectors.data(), .msg_iovlen = blocks.size()};
     const ssize_t sent = sendmsg(socket_, &message, MSG_NOSIGNAL);
     if (sent < 0 && !WouldBlock()) state_ = State::kBroken;
     return sent < 0 ? 0 : sent;
   }
   std::size_t total = 0;
-  for (std::string_view piece : pieces) {
-    for (std::size_t sent = 0; !piece.empty(); piece.remove_prefix(sent), total += sent) {
-      if (SSL_write_ex(tls_.get(), piece.data(), piece.size(), &sent) != 1) {
+  for (std::string_view block : blocks) {
+    for (std::size_t sent = 0; !block.empty(); block.remove_prefix(sent), total += sent) {
+      if (SSL_write_ex(tls_.get(), block.data(), block.size(), &sent) != 1) {
         if (NoteTlsError() == SSL_ERROR_ZERO_RETURN) state_ = State::kBroken;
         return total;
       }

@@ -7,19 +7,15 @@
 #include <string>
 #include <string_view>
 
-struct ssl_ctx_st;  // NOLINT(readability-identifier-naming)
-struct ssl_st;      // NOLINT(readability-identifier-naming)
+#include "server/settings/tls.h"
+
+struct ssl_st;  // NOLINT(readability-identifier-naming)
 
 namespace glyphd {
 
-using TlsContext = std::shared_ptr<ssl_ctx_st>;
-
-// Null for an empty `certificate_file`. Throws Error where the files cannot be used.
-TlsContext LoadTlsContext(const std::string& certificate_file, const std::string& key_file);
-
 class Transport {
  public:
-  static constexpr std::size_t kMostPieces = 256;
+  static constexpr std::size_t kMostBlocks = 256;
 
   enum class State {
     kOpen,
@@ -33,7 +29,7 @@ class Transport {
 
   // Both return how many bytes the socket gave or took just now, which may be none.
   std::size_t Read(std::span<char> space);
-  std::size_t Write(std::span<const std::string_view> pieces);
+  std::size_t Write(std::span<const std::string_view> blocks);
   // Reads and forgets. Read may not be called afterwards.
   std::size_t Discard();
   void EndOutput();

@@ -53,15 +53,15 @@ boost::json::object Described(const DeviceStatus& device) {
 
 boost::json::array DescribedLibraries(const Observed& observed) {
   boost::json::array libraries;
-  for (const std::string& name : observed.catalog.Names()) {
+  for (const std::string& name : observed.engine.Libraries().Names()) {
     boost::json::object object;
     object["name"] = name;
     try {
-      const auto library = observed.catalog.Get(name);
+      const auto library = observed.engine.Libraries().Get(name);
       object["size"] = library->Size();
       object["encoder"] = library->Encoder();
       object["fingerprint"] = library->Fingerprint();
-      object["kernel"] = observed.supervisor.Variant(library->GetModel());
+      object["kernel"] = observed.engine.Variant(library->GetModel());
     } catch (const Error& error) {
       if (error.Kind() == ErrorKind::kNoLibrary) continue;
       object["error"] = error.what();
@@ -80,7 +80,7 @@ std::string StateJson(const Observed& observed, double after) {
   state["version"] = observed.version;
   state["started"] = std::chrono::duration<double>(instruments.started.time_since_epoch()).count();
   state["readiness"] = Readiness(observed);
-  state["device"] = Described(observed.supervisor.Status());
+  state["device"] = Described(observed.engine.Status());
   state["connections"] = instruments.connections.Value();
   state["batch_size_bounds"] = boost::json::array(kBatchSizeBounds.begin(), kBatchSizeBounds.end());
   state["totals"] = Described(instruments.Read());

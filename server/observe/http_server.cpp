@@ -18,10 +18,10 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "engine/model/out_of_memory.h"
 #include "server/observe/pages.h"
 
 namespace glyphd {
@@ -61,25 +61,10 @@ static std::string Framed(const PageReply& reply, bool with_body, bool keep_aliv
   return with_body ? text + reply.body : text;
 }
 
-static std::shared_ptr<asio::ssl::context> LoadCertificate(const HttpOptions& options) {
-  if (options.tls_certificate.empty()) return nullptr;
-  auto context = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_server);
-  SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
-  try {
-    context->use_certificate_chain_file(options.tls_certificate);
-    context->use_private_key_file(options.tls_key, asio::ssl::context::pem);
-  } catch (const boost::system::system_error& error) {
-    throw Error(ErrorKind::kInvalid,
-                fmt::format("cannot use the certificate {} with the key {}: {}", options.tls_certificate.string(),
-                            options.tls_key.string(), error.code().message()));
-  }
-  return context;
-}
-
 class Site {
  public:
-  Site(HttpOptions options, Observed observed)
-      : options_(std::move(options)), observed_(std::move(observed)), tls_(LoadCertificate(options_)) {
+  Site(HttpOptions options, Observed observed) : options_(std::move(options)), observed_(std::move(observed)) {
+    SetCertificate(options_.tls);
     options_.hosts.push_back(asio::ip::host_name());
     try {
       acceptor_ = Tcp::acceptor(io_, *Tcp::resolver(io_).resolve(options_.bind, std::to_string(options_.port)).begin());
@@ -89,7 +74,9 @@ class Site {
     }
     asio::co_spawn(io_, Accept(), asio::detached);
     asio::co_spawn(io_, EverySecond(), asio::detached);
-    thread_ = std::thread([this] { io_.run(); });
+    thread_ = std::thread([this] {
+      while (ErrorOf([this] { io_.run(); })) spdlog::error("an HTTP connection was lost for want of memory");
+    });
   }
   Site(const Site&) = delete;
   Site& operator=(const Site&) = delete;
@@ -98,10 +85,10 @@ class Site {
     thread_.join();
   }
 
-  void ReloadCertificate() {
-    auto context = LoadCertificate(options_);
-    const std::scoped_lock lock(tls_mutex_);
-    tls_ = std::move(context);
+  void SetCertificate(const TlsContext& tls) {
+    if (!tls) return;
+    SSL_CTX_up_ref(tls.get());  // Asio's context takes a reference for its own
+    asio::post(io_, [this, context = std::make_shared<asio::ssl::context>(tls.get())] { tls_ = context; });
   }
 
  private:
@@ -128,7 +115,7 @@ class Site {
       }
       MakeRoom();
       const auto visitor = visitors_.emplace(visitors_.end(), std::move(socket));
-      if (const std::scoped_lock lock(tls_mutex_); tls_) visitor->tls.emplace(visitor->socket, *tls_);
+      if (tls_) visitor->tls.emplace(visitor->socket, *tls_);
       asio::co_spawn(io_, Serve(*visitor), [this, visitor](const std::exception_ptr&) { visitors_.erase(visitor); });
     }
   }
@@ -201,7 +188,6 @@ class Site {
 
   HttpOptions options_;
   Observed observed_;
-  std::mutex tls_mutex_;
   std::shared_ptr<asio::ssl::context> tls_;
   asio::io_context io_{1};
   Tcp::acceptor acceptor_{io_};
@@ -220,6 +206,6 @@ HttpServer::HttpServer(HttpOptions options, Observed observed)
 
 HttpServer::~HttpServer() = default;
 
-void HttpServer::ReloadCertificate() { state_->ReloadCertificate(); }
+void HttpServer::SetCertificate(const TlsContext& tls) { state_->SetCertificate(tls); }
 
 }  // namespace glyphd

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "server/observe/observed.h"
+#include "server/settings/tls.h"
 
 namespace glyphd {
 
@@ -18,8 +18,7 @@ struct HttpOptions {
   std::string bind = "127.0.0.1";
   std::uint16_t port = 7879;
   std::vector<std::string> hosts;  // Names that Host may give, besides IP addresses, localhost and this machine's name
-  std::filesystem::path tls_certificate;  // A PEM chain; empty for plain HTTP
-  std::filesystem::path tls_key;
+  TlsContext tls;                  // Null for plain HTTP
   std::size_t max_connections = 64;
   std::chrono::milliseconds timeout{10000};  // For a handshake, a request or a reply
   // Whether this password opens the dashboard and the metrics; it is given "" where the request has none.
@@ -30,15 +29,15 @@ struct HttpOptions {
 // Runs on a thread of its own, so that it answers however busy the rest of the daemon is.
 class HttpServer {
  public:
-  // Listens before it returns. Throws Error if the address is taken, or the certificate or key cannot be used.
+  // Listens before it returns. Throws Error if the address is taken.
   HttpServer(HttpOptions options, Observed observed);
   // Closes every connection at once.
   ~HttpServer();
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
 
-  // Reads the certificate and key again, for new connections. Throws Error, and keeps the old ones, if they are bad.
-  void ReloadCertificate();
+  // For new connections.
+  void SetCertificate(const TlsContext& tls);
 
  private:
   class State;

@@ -19,7 +19,7 @@ namespace glyphd {
 // Every series exists from the start, so that recording looks nothing up and a rate of zero is not a gap.
 struct Instruments {
   static constexpr std::array<std::string_view, 3> kBackends{"opencl", "host", "reference"};
-  // BatchReport::Reason in its order, then LEARN, which does not pass through the queue.
+  // BatchReport::Reason in its order.
   static constexpr std::array<std::string_view, 5> kReasons{"idle", "full", "waited", "on_the_spot", "learn"};
 
   Instruments();

@@ -16,14 +16,14 @@ prometheus::Family<prometheus::Gauge>& GaugeFamily(prometheus::Registry& registr
 }
 
 void AddDaemonState(prometheus::Registry& registry, const Observed& observed) {
-  const DeviceStatus device = observed.supervisor.Status();
+  const DeviceStatus device = observed.engine.Status();
   GaugeFamily(registry, "glyphd_info", "Always 1; the labels say what is running.")
       .Add({{"version", observed.version}, {"backend", device.backend}, {"device", device.device}})
       .Set(1);
   GaugeFamily(registry, "glyphd_ready", "1 while /readyz succeeds.").Add({}).Set(Readiness(observed) == "ready");
   GaugeFamily(registry, "glyphd_queue_records", "Records waiting for a batch.")
       .Add({})
-      .Set(static_cast<double>(observed.scheduler.QueuedRecords()));
+      .Set(static_cast<double>(observed.engine.QueuedRecords()));
   GaugeFamily(registry, "glyphd_device_set_aside", "1 while the host stands in for a device that failed.")
       .Add({})
       .Set(device.set_aside);
@@ -89,7 +89,7 @@ std::string MetricsPage(const Observed& observed) {
   const Instruments& instruments = observed.telemetry.GetInstruments();
   prometheus::Registry state;
   AddDaemonState(state, observed);
-  AddLibraryState(state, observed.catalog);
+  AddLibraryState(state, observed.engine.Libraries());
   AddProcessState(state, instruments.started);
 
   std::vector<prometheus::MetricFamily> families = instruments.registry.Collect();

@@ -4,9 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "engine/batching/scheduler.h"
-#include "engine/batching/supervisor.h"
-#include "engine/store/catalog.h"
+#include "engine/engine.h"
 #include "server/observe/telemetry.h"
 
 namespace glyphd {
@@ -14,9 +12,7 @@ namespace glyphd {
 // All of them outlive the HTTP server, and are used from its thread.
 struct Observed {
   Telemetry& telemetry;
-  const Supervisor& supervisor;
-  const Scheduler& scheduler;
-  const Catalog& catalog;
+  const Engine& engine;
   std::function<bool()> accepting;  // False until the daemon listens, and again once it drains or shuts down
   std::string version;
 };

@@ -50,7 +50,7 @@ PageReply GuardedPage(const Observed& observed, std::string_view path, std::stri
   if (path == "/dashboard/state") return {200, StateJson(observed, AfterParameter(target)), kJsonType};
   if (path.starts_with(kGlyphsPath)) {
     try {
-      return {200, GlyphsJson(*observed.catalog.Get(path.substr(kGlyphsPath.size()))), kJsonType};
+      return {200, GlyphsJson(*observed.engine.Libraries().Get(path.substr(kGlyphsPath.size()))), kJsonType};
     } catch (const Error& error) {
       return {404, fmt::format("{}\n", error.what())};
     }
@@ -64,8 +64,8 @@ PageReply GuardedPage(const Observed& observed, std::string_view path, std::stri
 }  // namespace
 
 std::string_view Readiness(const Observed& observed) {
-  const DeviceStatus device = observed.supervisor.Status();
-  if (!device.started || !observed.catalog.Prepared()) return "starting";
+  const DeviceStatus device = observed.engine.Status();
+  if (!observed.engine.Warm()) return "starting";
   if (!observed.accepting()) return "not accepting";
   return device.hung ? "hung" : "ready";
 }
@@ -79,7 +79,7 @@ PageReply AnswerPage(const HttpOptions& options, const Observed& observed, const
   }
   const std::string_view path = request.target.substr(0, request.target.find('?'));
   if (path == "/healthz") {
-    return observed.supervisor.Status().hung ? PageReply{503, "a kernel launch is overdue\n"} : PageReply{200, "ok\n"};
+    return observed.engine.Status().hung ? PageReply{503, "a kernel launch is overdue\n"} : PageReply{200, "ok\n"};
   }
   if (path == "/readyz") {
     const std::string_view readiness = Readiness(observed);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cmath>
 
 #include "server/observe/history.h"
 #include "server/observe/instruments.h"
@@ -12,22 +12,6 @@ namespace {
 
 double InSeconds(std::chrono::nanoseconds elapsed) { return std::chrono::duration<double>(elapsed).count(); }
 
-void RecordScoring(Instruments& instruments, std::size_t reason, std::size_t requests, const Work& work) {
-  const auto count = static_cast<double>(requests);
-  // A question to an empty library reaches no backend, and counts as the host's.
-  const std::size_t backend = work.backend == "opencl" ? 0 : work.backend == "reference" ? 2 : 1;
-  instruments.batches[backend][reason]->Increment();
-  instruments.requests.Increment(count);
-  instruments.batch_size.Observe(count);
-  instruments.pairs.Increment(static_cast<double>(work.pairs));
-  instruments.skipped_pairs.Increment(static_cast<double>(work.skipped_pairs));
-  if (work.launches == 0) return;
-  instruments.device_requests.Increment(count);
-  instruments.launches.Increment(static_cast<double>(work.launches));
-  instruments.transfer_time.Observe(InSeconds(work.transfer));
-  instruments.kernel_time.Observe(InSeconds(work.kernel));
-}
-
 }  // namespace
 
 Telemetry::Telemetry()
@@ -36,13 +20,28 @@ Telemetry::Telemetry()
 Telemetry::~Telemetry() = default;
 
 void Telemetry::RecordBatch(const BatchReport& batch) {
-  RecordScoring(*instruments_, static_cast<std::size_t>(batch.reason), batch.requests, batch.work);
-  instruments_->queue_time.Observe(InSeconds(batch.queued));
-  instruments_->scoring_time.Observe(InSeconds(batch.scoring));
-}
-
-void Telemetry::RecordLearn(std::size_t requests, const Work& work) {
-  RecordScoring(*instruments_, Instruments::kReasons.size() - 1, requests, work);
+  Instruments& instruments = *instruments_;
+  const Work& work = batch.work;
+  double size = 0;
+  double new_requests = 0;
+  for (const BatchReport::Share& share : batch.shares) {
+    size += static_cast<double>(share.requests);
+    if (share.first_pass) new_requests += static_cast<double>(share.requests);
+  }
+  // A question to an empty library reaches no backend, and counts as the host's.
+  const std::size_t backend = work.backend == "opencl" ? 0 : work.backend == "reference" ? 2 : 1;
+  instruments.batches[backend][static_cast<std::size_t>(batch.reason)]->Increment();
+  instruments.requests.Increment(new_requests);
+  instruments.batch_size.Observe(size);
+  instruments.pairs.Increment(static_cast<double>(work.pairs));
+  instruments.skipped_pairs.Increment(static_cast<double>(work.skipped_pairs));
+  instruments.queue_time.Observe(InSeconds(batch.queued));
+  instruments.scoring_time.Observe(InSeconds(batch.scoring));
+  if (work.launches == 0) return;
+  instruments.device_requests.Increment(new_requests);
+  instruments.launches.Increment(static_cast<double>(work.launches));
+  instruments.transfer_time.Observe(InSeconds(work.transfer));
+  instruments.kernel_time.Observe(InSeconds(work.kernel));
 }
 
 void Telemetry::RecordAnswered(std::size_t commands, std::chrono::nanoseconds elapsed) {
@@ -68,6 +67,7 @@ std::string Telemetry::Info() const {
   const Stretch recent = history_->Recent();
   std::string lines;
   const auto add = [&](std::string_view key, double value) { lines += fmt::format("{}:{:.0f}\r\n", key, value); };
+  add("uptime_in_seconds", std::floor(InSeconds(std::chrono::system_clock::now() - instruments_->started)));
   add("connected_clients", instruments_->connections.Value());
   add("requests_total", totals.requests);
   add("batches_total", totals.batches);

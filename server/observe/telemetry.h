@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/batching/scheduler.h"
+#include "engine/batching/options.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -23,7 +23,6 @@ class Telemetry {
   Telemetry& operator=(const Telemetry&) = delete;
 
   void RecordBatch(const BatchReport& batch);
-  void RecordLearn(std::size_t requests, const Work& work);
   // `commands` questions have their replies, `elapsed` after the read that brought them.
   void RecordAnswered(std::size_t commands, std::chrono::nanoseconds elapsed);
   // `count` error replies of this kind were sent.

@@ -1,69 +1,84 @@
 #include "server/session/reply_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace glyphd {
 namespace {
 
-// Replies are kept in pieces of about this size, so that memory is given back as they are sent.
-constexpr std::size_t kReplyPiece = 64 * 1024;
+// Replies are kept in blocks of about this size, so that memory is given back as they are sent.
+constexpr std::size_t kTailBytes = 64 * 1024;
 
 }  // namespace
 
-ReplyWriter& ReplyQueue::Lend(ReplyWriter* writer) {
-  if (lent_ != nullptr) settled_ += lent_->Size();
-  settled_ -= writer->Size();
-  lent_ = writer;
-  return *writer;
+ReplyBlock ReplyBlock::TakeFrom(ReplyWriter& writer) {
+  const auto owner = std::make_shared<ReplyWriter>(writer.GetProtocol());
+  std::swap(*owner, writer);
+  return {owner, owner->Bytes()};
 }
 
-ReplyWriter& ReplyQueue::Tail() {
-  if (slots_.empty() || slots_.back().open || slots_.back().writer.Size() >= kReplyPiece) {
-    slots_.push_back({.writer = ReplyWriter(), .open = false});
-  }
-  slots_.back().writer.SetProtocol(protocol_);
-  return Lend(&slots_.back().writer);
+void ReplyQueue::MoveTailToSlot() {
+  if (tail_.Size() == 0) return;
+  slots_.push_back({.blocks = std::vector<ReplyBlock>(1)});
+  ReplyBlock& block = slots_.back().blocks[0] = ReplyBlock::TakeFrom(tail_);
+  block.bytes.remove_prefix(std::exchange(tail_sent_, 0));
+  slot_bytes_ += block.bytes.size();
+}
+
+ReplyWriter& ReplyQueue::Tail(Protocol protocol) {
+  if (tail_.Size() >= kTailBytes) MoveTailToSlot();
+  tail_.SetProtocol(protocol);
+  return tail_;
 }
 
 ReplyQueue::Place ReplyQueue::Open() {
-  slots_.push_back({.writer = ReplyWriter(protocol_), .open = true});
+  MoveTailToSlot();
+  slots_.push_back({.open = true});
   ++open_;
   return first_ + slots_.size() - 1;
 }
 
-ReplyWriter& ReplyQueue::At(Place place) { return Lend(&slots_[place - first_].writer); }
-
-void ReplyQueue::Close(Place place) {
-  slots_[place - first_].open = false;
+void ReplyQueue::Fill(Place place, std::vector<ReplyBlock> blocks) {
+  for (const ReplyBlock& block : blocks) slot_bytes_ += block.bytes.size();
+  slots_[place - first_] = {.blocks = std::move(blocks)};
   --open_;
 }
 
-std::size_t ReplyQueue::Sendable(std::span<std::string_view> pieces) const {
+void ReplyQueue::Withdraw() {
+  slots_.pop_back();
+  --open_;
+}
+
+std::size_t ReplyQueue::Sendable(std::span<std::string_view> views) const {
   std::size_t count = 0;
-  std::size_t skip = sent_;
   for (const Slot& slot : slots_) {
-    if (slot.writer.Size() > skip) pieces[count++] = slot.writer.Bytes().substr(skip);
-    if (slot.open || count == pieces.size()) break;
-    skip = 0;
+    if (slot.open) return count;
+    for (const ReplyBlock& block : std::span(slot.blocks).subspan(slot.sent)) {
+      if (!block.bytes.empty()) views[count++] = block.bytes;
+      if (count == views.size()) return count;
+    }
   }
+  if (tail_.Size() > tail_sent_) views[count++] = tail_.Bytes().substr(tail_sent_);
   return count;
 }
 
 void ReplyQueue::Sent(std::size_t bytes) {
-  sent_ += bytes;
-  while (!slots_.empty() && !slots_.front().open && sent_ >= slots_.front().writer.Size()) {
-    ReplyWriter& writer = Lend(&slots_.front().writer);
-    sent_ -= writer.Size();
-    if (slots_.size() == 1 && writer.Capacity() <= kReplyPiece) {
-      writer.Truncate(0);
-      return;
+  for (; !slots_.empty(); slots_.pop_front(), ++first_) {
+    Slot& slot = slots_.front();
+    if (slot.open) return;
+    for (; slot.sent < slot.blocks.size(); slot.blocks[slot.sent++] = {}) {
+      std::string_view& rest = slot.blocks[slot.sent].bytes;
+      const std::size_t taken = std::min(bytes, rest.size());
+      rest.remove_prefix(taken);
+      bytes -= taken;
+      slot_bytes_ -= taken;
+      if (!rest.empty()) return;
     }
-    lent_ = nullptr;
-    slots_.pop_front();
-    ++first_;
   }
+  tail_sent_ += bytes;
+  if (tail_sent_ < tail_.Size()) return;
+  if (tail_.Capacity() > kTailBytes) tail_ = ReplyWriter();
+  tail_.Truncate(tail_sent_ = 0);
 }
-
-void ReplyQueue::Clear() { *this = ReplyQueue(); }
 
 }  // namespace glyphd

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "engine/engine.h"
 #include "engine/opencl/opencl.h"
 #include "engine/opencl/pocl.h"
 #include "server/tools/tune.h"

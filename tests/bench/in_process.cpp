@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "engine/batching/question.h"
+#include "engine/batching/progress.h"
 #include "engine/opencl/opencl.h"
 #include "engine/opencl/pocl.h"
 #include "engine/scoring/host.h"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "engine/batching/question.h"
+#include "engine/batching/progress.h"
 #include "engine/opencl/opencl.h"
 #include "engine/scoring/host.h"
 #include "engine/scoring/reference.h"
@@ -52,9 +52,7 @@ class Agreement : public testing::TestWithParam<std::string> {
     const Answers expected = Answer(*reference_, library, question, requests, shortlists, work);
     work = {};
     const Answers actual = Answer(*backend_, library, question, requests, shortlists, work);
-    ASSERT_TRUE(actual.results == expected.results);
-    ASSERT_TRUE(actual.scores == expected.scores);
-    ASSERT_TRUE(actual.ends == expected.ends);
+    ASSERT_TRUE(actual == expected);
     if (library.Size() == 0) return;
     ASSERT_EQ(backend_->Variant(library.GetModel()), GetParam());
     ASSERT_EQ(work.backend, OnHost() ? "host" : "opencl");
@@ -191,7 +189,9 @@ TEST_P(Agreement, LosesNoMatchWhenItsBufferOverflows) {
   Compare(library, within, requests);
 
   Work work;
-  const std::size_t bytes = Answer(*backend_, library, within, requests, nullptr, work).results.size() * sizeof(Result);
+  std::size_t bytes = 0;
+  for (const auto& list : Answer(*backend_, library, within, requests, nullptr, work).lists)
+    bytes += list.size() * sizeof(Result);
   ASSERT_GT(bytes, 20000 * sizeof(Result));
   EXPECT_NO_THROW(Answer(*backend_, library, within, requests, nullptr, work, bytes));
   EXPECT_ANY_THROW(Answer(*backend_, library, within, requests, nullptr, work, bytes - 1));

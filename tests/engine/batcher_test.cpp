@@ -5,6 +5,8 @@
 #include <map>
 #include <random>
 
+#include "glyphd/error.h"
+
 namespace glyphd {
 namespace {
 
@@ -17,138 +19,145 @@ constexpr Batcher::Lane kBook{nullptr, 1};
 constexpr Batcher::Lane kOtherBook{nullptr, 2};
 
 // How many requests of each job a batch holds.
-using Counts = std::map<Batcher::Ticket, std::size_t>;
+using Counts = std::map<Ticket, std::size_t>;
 
-Batcher::Order Requests(std::size_t count, std::uint64_t client = 0, Batcher::Lane lane = kBook) {
-  return {.lane = lane, .client = client, .requests = count};
-}
+// A batcher, and the scheduler's part: what a batch leaves of a job is added again.
+class Queue {
+ public:
+  // Each request takes `each` to score.
+  explicit Queue(const BatchOptions& options, std::chrono::nanoseconds each = std::chrono::nanoseconds(1))
+      : batcher(options),
+        size_of_([each](Ticket, std::chrono::nanoseconds launch) { return std::max<std::size_t>(1, launch / each); }) {}
 
-std::optional<Batcher::Batch> Next(Batcher& batcher, Batcher::Time now = kStart, Batcher::Pace pace = {}) {
-  return batcher.TakeReady(now, [&](Batcher::Ticket /*job*/) { return pace; });
-}
+  Ticket Add(std::size_t requests, std::uint64_t client = 0, Batcher::Lane lane = kBook, Batcher::Time now = kStart) {
+    jobs_.push_back({.lane = lane, .client = client, .requests = requests, .lone = requests == 1, .since = now});
+    batcher.Add(jobs_.size() - 1, jobs_.back());
+    return jobs_.size() - 1;
+  }
+  Counts Next(Batcher::Time now = kStart) { return Finish(batcher.TakeReady(now, size_of_), now); }
+  Counts Overtake(Batcher::Time now) { return Finish(batcher.TakeOvertaker(now, size_of_), now); }
 
-Counts CountsOf(const std::optional<Batcher::Batch>& batch) {
-  Counts counts;
-  if (!batch) return counts;
-  for (const Batcher::Piece& piece : batch->pieces) counts[piece.ticket] = piece.count;
-  return counts;
-}
+  Batcher batcher;
+  BatchReport::Reason reason{};
+
+ private:
+  Counts Finish(const std::optional<Batcher::Batch>& batch, Batcher::Time now) {
+    if (!batch) return {};
+    reason = batch->reason;
+    for (const auto& [ticket, count] : batch->counts) {
+      Batcher::Waiting& job = jobs_[ticket];
+      job = {job.lane, job.client, job.requests - count, job.lone, false, now};
+      if (job.requests > 0) batcher.Add(ticket, job);
+    }
+    return {batch->counts.begin(), batch->counts.end()};
+  }
+
+  Batcher::SizeOf size_of_;
+  std::vector<Batcher::Waiting> jobs_;
+};
 
 TEST(Batcher, GivesAFreeDeviceAllThatWaitsInOneLane) {
-  Batcher batcher({});
-  const auto first = batcher.Add(Requests(3, 1), kStart);
-  const auto other = batcher.Add(Requests(5, 2, kOtherBook), kStart);
-  const auto last = batcher.Add(Requests(7, 3), kStart);
-  const auto batch = Next(batcher);
-  EXPECT_EQ(CountsOf(batch), (Counts{{first, 3}, {last, 7}}));
-  EXPECT_EQ(batch->reason, BatchReport::Reason::kIdle);
-  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{other, 5}}));
-  EXPECT_FALSE(Next(batcher));
-}
-
-TEST(Batcher, LimitsThePairsInABatchHoweverQuickTheLastWas) {
-  Batcher batcher({});
-  const auto job = batcher.Add({.lane = kBook, .requests = 100000, .pairs_each = 1 << 20}, kStart);
-  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{job, 8192}}));
+  Queue queue({});
+  const auto first = queue.Add(3, 1);
+  const auto other = queue.Add(5, 2, kOtherBook);
+  const auto last = queue.Add(7, 3);
+  EXPECT_EQ(queue.Next(), (Counts{{first, 3}, {last, 7}}));
+  EXPECT_EQ(queue.reason, BatchReport::Reason::kIdle);
+  EXPECT_EQ(queue.Next(), (Counts{{other, 5}}));
+  EXPECT_EQ(queue.Next(), Counts{});
 }
 
 TEST(Batcher, HoldsABatchUntilItsOldestRequestHasWaited) {
-  Batcher batcher({.max_wait = 2ms});
-  batcher.Add(Requests(1, 1), kStart);
-  batcher.Add(Requests(1, 2), kStart + 1ms);
-  EXPECT_FALSE(Next(batcher, kStart + 1999us));
-  EXPECT_EQ(batcher.NextReady(), kStart + 2ms);
-  const auto batch = Next(batcher, kStart + 2ms);
-  EXPECT_EQ(CountsOf(batch).size(), 2);
-  EXPECT_EQ(batch->reason, BatchReport::Reason::kWaited);
-  EXPECT_EQ(batch->oldest, kStart);
+  Queue queue({.max_wait = 2ms});
+  queue.Add(1, 1);
+  queue.Add(1, 2, kBook, kStart + 1ms);
+  EXPECT_EQ(queue.Next(kStart + 1999us), Counts{});
+  EXPECT_EQ(queue.batcher.NextReady(), kStart + 2ms);
+  EXPECT_EQ(queue.Next(kStart + 2ms).size(), 2);
+  EXPECT_EQ(queue.reason, BatchReport::Reason::kWaited);
 }
 
 TEST(Batcher, DoesNotHoldAFullBatchOrTheRestOfAJobThatHasStarted) {
-  Batcher batcher({.max_batch = 10, .max_wait = 1s});
-  const auto job = batcher.Add(Requests(12), kStart);
-  const auto batch = Next(batcher);
-  EXPECT_EQ(CountsOf(batch), (Counts{{job, 10}}));
-  EXPECT_EQ(batch->reason, BatchReport::Reason::kFull);
-  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{job, 2}}));
+  Queue queue({.max_batch = 10, .max_wait = 1s});
+  const auto job = queue.Add(12);
+  EXPECT_EQ(queue.Next(), (Counts{{job, 10}}));
+  EXPECT_EQ(queue.reason, BatchReport::Reason::kFull);
+  EXPECT_EQ(queue.Next(), (Counts{{job, 2}}));
 }
 
 TEST(Batcher, CutsAJobIntoLaunchesOfBoundedTimeButLeavesNoSmallRemnant) {
-  Batcher batcher({.max_batch = 100000, .max_launch = 10ms});
-  const auto job = batcher.Add(Requests(2400), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 1000}}));
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 1400}}));
+  Queue queue({.max_batch = 100000, .max_launch = 10ms}, 10us);
+  const auto job = queue.Add(2400);
+  EXPECT_EQ(queue.Next(), (Counts{{job, 1000}}));
+  EXPECT_EQ(queue.Next(), (Counts{{job, 1400}}));
 }
 
-TEST(Batcher, SendsTheMainJobAsOneLaunchByDefault) {
-  Batcher batcher({});
-  const auto job = batcher.Add(Requests(78000), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, Batcher::Pace(25ms) / 78000)), (Counts{{job, 78000}}));
-}
-
-TEST(Batcher, StillBatchesWhereEachRequestOutlastsALaunch) {
-  Batcher batcher({});
-  const auto job = batcher.Add(Requests(1000), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 1s)), (Counts{{job, Batcher::kSmallestCut}}));
+TEST(Batcher, TakesTurnsOneRequestAtATimeWhereEachOutlastsALaunch) {
+  Queue queue({}, 1s);
+  const auto first = queue.Add(1000, 1);
+  const auto second = queue.Add(2, 2);
+  EXPECT_EQ(queue.Next(), (Counts{{first, 1}}));
+  EXPECT_EQ(queue.Next(), (Counts{{second, 1}}));
+  EXPECT_EQ(queue.Next(), (Counts{{first, 1}}));
 }
 
 TEST(Batcher, SharesABatchEquallyAndGivesWhatOneLeavesToTheOthers) {
-  Batcher batcher({.max_batch = 100});
-  const auto large = batcher.Add(Requests(5000, 1), kStart);
-  const auto second = batcher.Add(Requests(5000, 2), kStart);
-  const auto small = batcher.Add(Requests(2, 3), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{large, 49}, {second, 49}, {small, 2}}));
+  Queue queue({.max_batch = 100});
+  const auto large = queue.Add(5000, 1);
+  const auto second = queue.Add(5000, 2);
+  const auto small = queue.Add(2, 3);
+  EXPECT_EQ(queue.Next(), (Counts{{large, 49}, {second, 49}, {small, 2}}));
 }
 
 TEST(Batcher, ServesANewcomerBeforeTheClientsOfTheRunningBatch) {
-  Batcher batcher({.max_batch = 100});
-  batcher.Add(Requests(5000, 1), kStart);
-  batcher.Add(Requests(5000, 2), kStart);
-  Next(batcher);
-  const auto lone = batcher.Add(Requests(1, 3, kOtherBook), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher)), (Counts{{lone, 1}}));
+  Queue queue({.max_batch = 100});
+  queue.Add(5000, 1);
+  queue.Add(5000, 2);
+  queue.Next();
+  const auto late = queue.Add(9, 3, kOtherBook);
+  EXPECT_EQ(queue.Next(), (Counts{{late, 9}}));
 }
 
 TEST(Batcher, ShortensLaunchesForAWhileOnceAClientHasWaitedForAnother) {
-  Batcher batcher({.max_batch = 100000, .max_launch = 8ms});
-  const auto job = batcher.Add(Requests(90000, 1), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us))[job], 800);
-  batcher.Add(Requests(1, 2), kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart + 8ms, 10us))[job], 99);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart + 2s, 10us))[job], 800);
+  Queue queue({.max_batch = 100000, .max_launch = 8ms}, 10us);
+  const auto job = queue.Add(90000, 1);
+  EXPECT_EQ(queue.Next()[job], 800);
+  queue.Add(10, 2);
+  EXPECT_EQ(queue.Next(kStart + 8ms)[job], 90);
+  EXPECT_EQ(queue.Next(kStart + 2s)[job], 800);
 }
 
-TEST(Batcher, LetsOnlyALoneRequestOvertakeAndOnlyARunningBatch) {
-  Batcher batcher({});
-  batcher.Add({.lane = kBook, .client = 1, .requests = 1, .may_overtake = true}, kStart);
-  EXPECT_FALSE(batcher.TakeOvertaker(kStart + 1s));
-  Next(batcher);
-  batcher.Add({.lane = kBook, .client = 2, .requests = 500, .may_overtake = true}, kStart);
-  batcher.Add({.lane = kBook, .client = 3, .requests = 1, .may_overtake = false}, kStart);
-  const auto lone = batcher.Add({.lane = kBook, .client = 4, .requests = 1, .may_overtake = true}, kStart);
-  EXPECT_EQ(batcher.NextAlarm(), kStart + Batcher::kPatience);
-  EXPECT_FALSE(batcher.TakeOvertaker(kStart));
-  EXPECT_EQ(CountsOf(batcher.TakeOvertaker(kStart + Batcher::kPatience)), (Counts{{lone, 1}}));
-  EXPECT_FALSE(batcher.TakeOvertaker(kStart + 1s));
+TEST(Batcher, LetsALoneJobOvertakeSoonAndOtherClientsOnceTheBatchIsOverdue) {
+  Queue queue({.max_batch = 1000});
+  queue.Add(5000, 1);
+  EXPECT_EQ(queue.Overtake(kStart + 1s), Counts{});
+  queue.Next();
+  const auto other = queue.Add(500, 2);
+  const auto lone = queue.Add(1, 3);
+  EXPECT_EQ(queue.batcher.NextOvertaker(), kStart + Batcher::kPatience);
+  EXPECT_EQ(queue.Overtake(kStart + Batcher::kPatience), (Counts{{lone, 1}}));
+  EXPECT_EQ(queue.Overtake(kStart + 39ms), Counts{});
+  EXPECT_EQ(queue.Overtake(kStart + 40ms), (Counts{{other, 500}}));
+  EXPECT_EQ(queue.Overtake(kStart + 1s), Counts{});
 }
 
 TEST(Batcher, KeepsShortTheBatchThatALoneRequestJoins) {
-  Batcher batcher({.max_batch = 100000, .max_launch = 8ms});
-  const auto job = batcher.Add(Requests(90000, 1), kStart);
-  const auto lone = batcher.Add({.lane = kBook, .client = 2, .requests = 1, .may_overtake = true}, kStart);
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 99}, {lone, 1}}));
-  EXPECT_EQ(CountsOf(Next(batcher, kStart, 10us)), (Counts{{job, 800}}));
+  Queue queue({.max_batch = 100000, .max_launch = 8ms}, 10us);
+  const auto job = queue.Add(90000, 1);
+  const auto lone = queue.Add(1, 2);
+  EXPECT_EQ(queue.Next(), (Counts{{job, 99}, {lone, 1}}));
+  EXPECT_EQ(queue.Next(), (Counts{{job, 800}}));
 }
 
 TEST(Batcher, ExpiresOnlyJobsThatHaveNotStarted) {
-  Batcher batcher({.max_batch = 10, .max_queue_time = 50ms});
-  batcher.Add(Requests(100), kStart);
-  const auto behind = batcher.Add(Requests(100), kStart + 5ms);
-  Next(batcher);
-  EXPECT_EQ(batcher.NextAlarm(), kStart + 55ms);
-  EXPECT_FALSE(batcher.TakeExpired(kStart + 54ms));
-  EXPECT_EQ(batcher.TakeExpired(kStart + 55ms), behind);
-  EXPECT_FALSE(batcher.TakeExpired(kStart + 1s));
+  Queue queue({.max_batch = 10, .max_queue_time = 50ms});
+  queue.Add(100);
+  const auto behind = queue.Add(100, 0, kBook, kStart + 5ms);
+  queue.Next();
+  EXPECT_EQ(queue.batcher.NextExpiry(), kStart + 55ms);
+  EXPECT_FALSE(queue.batcher.TakeExpired(kStart + 54ms));
+  EXPECT_EQ(queue.batcher.TakeExpired(kStart + 55ms), behind);
+  EXPECT_FALSE(queue.batcher.TakeExpired(kStart + 1s));
 }
 
 TEST(Batcher, RefusesOptionsThatMakeNoSense) {
@@ -157,32 +166,34 @@ TEST(Batcher, RefusesOptionsThatMakeNoSense) {
   EXPECT_THROW(Batcher({.max_wait = 2s, .max_queue_time = 1s}), Error);
 }
 
-TEST(Batcher, HandsOutEveryRequestOnceAndInOrder) {
+TEST(Batcher, HandsOutEveryRequestOnce) {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     const std::size_t max_batch = 1 + random() % (round % 2 == 0 ? 4 : 400);
-    Batcher batcher({.max_batch = max_batch});
-    std::map<Batcher::Ticket, Batcher::Order> orders;
+    Queue queue({.max_batch = max_batch}, 1us * (1 + random() % 3000));
+    Counts asked;
+    Counts lanes;
     Counts given;
-    for (int step = 0; step < 60 || !batcher.Empty(); ++step) {
+    for (int step = 0; step < 60 || !queue.batcher.Empty(); ++step) {
       for (unsigned more = step < 60 ? random() % 3 : 0; more > 0; --more) {
-        const Batcher::Order order{{nullptr, random() % 3}, random() % 9, random() % 50, 1 + random() % 100};
-        orders[batcher.Add(order, kStart)] = order;
+        const std::size_t requests = 1 + random() % 50;
+        const std::size_t lane = random() % 3;
+        const Ticket ticket = queue.Add(requests, random() % 9, {nullptr, lane});
+        asked[ticket] = requests;
+        lanes[ticket] = lane;
       }
-      if (batcher.Empty()) continue;
-      const auto batch = Next(batcher, kStart, 1us * (random() % 30));
-      ASSERT_TRUE(batch && !batch->pieces.empty());
+      if (queue.batcher.Empty()) continue;
+      const Counts batch = queue.Next();
+      ASSERT_FALSE(batch.empty());
       std::size_t requests = 0;
-      for (const Batcher::Piece& piece : batch->pieces) {
-        ASSERT_EQ(orders[piece.ticket].lane, orders[batch->pieces.front().ticket].lane);
-        ASSERT_EQ(piece.first, given[piece.ticket]);
-        given[piece.ticket] += piece.count;
-        requests += piece.count;
+      for (const auto& [ticket, count] : batch) {
+        ASSERT_EQ(lanes[ticket], lanes[batch.begin()->first]);
+        given[ticket] += count;
+        requests += count;
       }
       ASSERT_LE(requests, max_batch);
     }
-    ASSERT_EQ(given.size(), orders.size());
-    for (const auto& [ticket, order] : orders) ASSERT_EQ(given[ticket], order.requests);
+    ASSERT_EQ(given, asked);
   }
 }
 

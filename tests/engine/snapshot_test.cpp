@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "engine/batching/question.h"
+#include "engine/batching/progress.h"
 #include "engine/opencl/opencl.h"
 #include "engine/scoring/host.h"
 #include "engine/store/learn.h"

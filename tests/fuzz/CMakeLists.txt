@@ -33,9 +33,4 @@ glyphd_fuzzer(model glyphd_model)
 glyphd_fuzzer(box glyphd_read
   SOURCES client/read/text/box_file.cpp client/read/text/text.cpp
   LINK glyphd_encoder)
-glyphd_fuzzer(resp glyphd_server
-  SOURCES server/session/*.cpp server/commands/*.cpp server/version.cpp
-          server/settings/passwords.cpp server/settings/table.cpp server/settings/values.cpp
-          engine/library/*.cpp engine/sieve/*.cpp engine/question/*.cpp engine/backend/host*.cpp
-          engine/store/dump.cpp engine/store/entries.cpp
-  LINK glyphd_model glyphd_encoder OpenSSL::Crypto ZLIB::ZLIB)
+glyphd_fuzzer(resp glyphd_server)

@@ -1,43 +1,51 @@
-// Runs the input as a client's conversation, twice: in one piece with answers given on the spot, and cut into pieces
-// with answers that come late and out of order. The replies must be whole RESP values, and the same both times.
+// Runs the input as a client's conversation, twice: in one piece, and cut into pieces with every request in a batch of
+// its own. The replies must be whole RESP values, and the same both times.
 // The first byte sets the size of the pieces, and whether there is a password.
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <semaphore>
 
-#include "server/session/session.h"
-#include "tests/fuzz/memory_services.h"
+#include "server/dispatch/dispatcher.h"
 #include "tests/fuzz/require.h"
 
 namespace glyphd {
 namespace {
 
-std::string Converse(std::string_view input, const Settings& settings, std::size_t piece, bool on_the_spot) {
-  bool rung = false;
-  Hub hub(settings, [&rung] { rung = true; });
-  MemoryServices services(on_the_spot);
-  Session session(hub, services, "fuzzer", [] {});
+std::string Converse(std::string_view input, const Settings& settings, std::size_t piece, const BatchOptions& batches) {
+  std::counting_semaphore<> wakes(0);
+  Telemetry telemetry;
+  std::optional<Hub> hub;  // It outlives the engine
+  Engine engine({.backend = "host", .batches = batches, .libraries = {.max_library_size = 10000}});
+  engine.Libraries().WaitUntilLoaded();
+  hub.emplace(Context{engine, telemetry, std::make_shared<const Settings>(settings)},
+              Hub::Threads{.wake = [&wakes] { wakes.release(); }, .write = [](const auto& write) { write(); }});
+  Dispatcher dispatcher(*hub, "fuzzer", [] {});
+  ReplyQueue& replies = dispatcher.GetSession().replies;
   std::string output;
-  while (!session.Finished()) {
-    bool moved = session.WantsInput();
+  while (!dispatcher.Finished()) {
+    bool moved = dispatcher.WantsInput();
     if (moved && input.empty()) {
-      session.EndOfInput();
+      dispatcher.EndOfInput();
     } else if (moved) {
-      const std::span<char> space = session.Space();
+      const std::span<char> space = dispatcher.Space();
       const std::size_t size = input.copy(space.data(), std::min(space.size(), piece));
       input.remove_prefix(size);
-      session.Received(size);
-    } else {
-      moved = services.Work() || rung;
-      if (std::exchange(rung, false)) hub.Deliver();
+      dispatcher.Received(size);
+    } else if (replies.Waiting()) {
+      wakes.acquire();  // libFuzzer reports a wait that never ends
+      moved = true;
+      hub->Deliver();
     }
-    moved |= session.Advance();
-    for (std::array<std::string_view, 1> sendable; session.Replies().Sendable(sendable) > 0; moved = true) {
+    moved |= dispatcher.Advance();
+    for (std::array<std::string_view, 1> sendable; replies.Sendable(sendable) > 0; moved = true) {
       output += sendable[0].substr(0, piece);
-      session.Replies().Sent(std::min(sendable[0].size(), piece));
+      replies.Sent(std::min(sendable[0].size(), piece));
     }
-    Require(moved || session.Finished(), "the session is stuck");
+    Require(moved || replies.Waiting() || dispatcher.Finished(), "the connection is stuck");
   }
   return output;
 }
@@ -66,6 +74,7 @@ void RequireWholeReplies(std::string_view output) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(*-identifier-naming)
   if (size == 0) return 0;
+  spdlog::set_level(spdlog::level::off);
   const std::string_view input(reinterpret_cast<const char*>(data) + 1, size - 1);
   glyphd::Settings settings{.max_frame = {40000}, .max_arguments = 300, .max_reply = {2048}, .max_multi = {1000}};
   // Past the allowance before AUTH, where the daemon hangs up rightly depends on how the bytes arrive.
@@ -73,9 +82,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     settings.password = "full";
     settings.query_password = "query";
   }
-  const std::string whole = glyphd::Converse(input, settings, 1 << 20, true);
+  const std::string whole = glyphd::Converse(input, settings, 1 << 20, {});
   glyphd::RequireWholeReplies(whole);
+  if (whole.find("glyphd_version") != std::string::npos) return 0;  // INFO counts batches
   const std::size_t piece = 1 + data[0] % 64 * (data[0] % 64) + size / 200;
-  glyphd::Require(whole == glyphd::Converse(input, settings, piece, false), "the replies depend on timing");
+  glyphd::Require(
+      whole == glyphd::Converse(input, settings, piece, {.max_batch = 1, .max_wait = std::chrono::microseconds(1)}),
+      "the replies depend on timing");
   return 0;
 }

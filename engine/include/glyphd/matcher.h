@@ -41,8 +41,8 @@ struct Candidates {
 };
 
 // Every member is safe from any thread, blocks until it is done, and throws Error having changed nothing.
-// A question sees one version of the library, and never waits for a change. One call is one batch, so pass many
-// requests at once. With a directory, a change is on disk when it returns.
+// A question sees one version of the library, and never waits for a change. Calls from different threads share
+// batches, but one call with many requests is faster still. With a directory, a change is on disk when it returns.
 class Matcher {
  public:
   struct Description {
@@ -67,6 +67,9 @@ class Matcher {
   // k results per request (k from 1 to 256), padded with no-match. With `distinct`, only the best of each label.
   [[nodiscard]] std::vector<Result> Top(std::span<const Record> requests, std::uint32_t k, bool distinct = false,
                                         const Candidates& among = {}) const;
+  // The same, with only the matches that score at most `margin` above the request's best. That is faster.
+  [[nodiscard]] std::vector<Result> Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
+                                        const Candidates& among, std::uint16_t margin) const;
   // All matches of each request, in order.
   [[nodiscard]] std::vector<std::vector<Result>> Within(std::span<const Record> requests,
                                                         const Candidates& among = {}) const;

@@ -1,4 +1,6 @@
 // The commands that change a library. The catalog checks names, labels and limits.
+#include <algorithm>
+
 #include "proto/hex.h"
 #include "proto/library_name.h"
 #include "server/commands/arguments.h"
@@ -27,7 +29,25 @@ bool TextFollowsLabels(const Command& command, std::size_t first_label) {
   const auto is = [&command](std::size_t index, std::string_view name) {
     return index < command.size() && Is(command[index], name);
   };
-  return is(after, "TEXT") || (is(after, "IF") && is(after + 2, "TEXT")) || is(command.size() - 1, "TEXT");
+  if (!is(after, "TEXT") && !(is(after, "IF") && is(after + 2, "TEXT")) && !is(command.size() - 1, "TEXT"))
+    return false;
+
+  // Binary records can be all hexadecimal digits too, and a label can be "TEXT".
+  const std::size_t after_binary = first_label + command[2].size() / sizeof(Record);
+  const bool binary_fits =
+      command[2].size() % sizeof(Record) == 0 &&
+      (command.size() == after_binary || (command.size() == after_binary + 2 && is(after_binary, "IF")));
+  if (!binary_fits) return true;
+  const bool text_fits =
+      command.size() == after + 1 ||
+      (command.size() == after + 3 && (is(after, "IF") || (is(after, "TEXT") && is(after + 1, "IF"))));
+  const auto usual = [](const Record& record) { return record.limit == kNoLimit && record.known < 1U << kMetrics; };
+  if (text_fits && !std::ranges::all_of(records, usual)) {
+    Refuse(
+        "cannot tell whether TEXT is a label or an option: put the option before LABELS, or send binary records that "
+        "look like hexadecimal one at a time");
+  }
+  return text_fits;
 }
 
 NewEntries ReadNewEntries(Command& command) {
@@ -67,37 +87,42 @@ Change NewChange(const Command& command, const Options& options, decltype(Change
 
 }  // namespace
 
-void Create(Session& session, Command& command) {
+std::optional<ChangeCommand> Create(const Context& /*context*/, Session& /*session*/, Command& command) {
   const Options options = ReadOptions(command, 2, Options::kModel | Options::kEncoder);
   change::Create action{options.Has(Options::kModel) ? Model::Parse(options.model) : Model::Default(),
                         std::string(options.encoder)};
-  session.Submit(NewChange(command, options, std::move(action)), "CREATE", kModelBytes + options.encoder.size());
+  return ChangeCommand{NewChange(command, options, std::move(action)), kModelBytes + options.encoder.size()};
 }
 
-void Add(Session& session, Command& command) {
+std::optional<ChangeCommand> Add(const Context& /*context*/, Session& /*session*/, Command& command) {
   NewEntries entries = ReadNewEntries(command);
+  const std::size_t count = entries.records.size();
   change::Add action{std::move(entries.records), std::move(entries.labels)};
-  session.Submit(NewChange(command, entries.options, std::move(action)), "ADD", entries.bytes);
+  return ChangeCommand{NewChange(command, entries.options, std::move(action)), entries.bytes,
+                       fmt::format(" records={}", count)};
 }
 
-void Learn(Session& session, Command& command) {
+std::optional<ChangeCommand> Learn(const Context& context, Session& /*session*/, Command& command) {
   NewEntries entries = ReadNewEntries(command);
+  const std::size_t count = entries.records.size();
   // An error must mean no effect, so the reply is judged beforehand, at its largest.
   const bool text = entries.options.Has(Options::kText);
-  const std::size_t max_reply = session.GetSettings().max_reply.bytes;
-  if (entries.records.size() * (text ? kLongestTextResult : sizeof(Result)) > max_reply) throw ReplyTooLarge(max_reply);
+  const std::size_t max_reply = context.settings->max_reply.bytes;
+  if (count * (text ? kLongestTextResult : sizeof(Result)) > max_reply) throw ReplyTooLarge(max_reply);
   change::Learn action{std::move(entries.records), std::move(entries.labels)};
-  session.Submit(NewChange(command, entries.options, std::move(action)), "LEARN", entries.bytes, text);
+  return ChangeCommand{NewChange(command, entries.options, std::move(action)), entries.bytes,
+                       fmt::format(" records={}", count), text};
 }
 
-void Remove(Session& session, Command& command) {
+std::optional<ChangeCommand> Remove(const Context& /*context*/, Session& /*session*/, Command& command) {
   std::size_t index = 2;
   change::Remove action{ReadIds(command, index)};
   const Options options = ReadOptions(command, index, Options::kIf);
-  session.Submit(NewChange(command, options, std::move(action)), "REMOVE", index * sizeof(std::uint32_t));
+  return ChangeCommand{NewChange(command, options, std::move(action)), index * sizeof(std::uint32_t),
+                       fmt::format(" ids={}", index - 2)};
 }
 
-void Relabel(Session& session, Command& command) {
+std::optional<ChangeCommand> Relabel(const Context& /*context*/, Session& /*session*/, Command& command) {
   change::Relabel action;
   std::size_t bytes = 0;
   std::size_t index = 2;
@@ -108,15 +133,15 @@ void Relabel(Session& session, Command& command) {
     bytes += sizeof(Relabelling) + command[index + 1].size();
   }
   const Options options = ReadOptions(command, index, Options::kIf);
-  session.Submit(NewChange(command, options, std::move(action)), "RELABEL", bytes);
+  return ChangeCommand{NewChange(command, options, std::move(action)), bytes, fmt::format(" ids={}", index / 2 - 1)};
 }
 
-void Remodel(Session& session, Command& command) {
+std::optional<ChangeCommand> Remodel(const Context& /*context*/, Session& /*session*/, Command& command) {
   const Options options = ReadOptions(command, 3, Options::kIf);
-  session.Submit(NewChange(command, options, change::Remodel{Model::Parse(command[2])}), "REMODEL", kModelBytes);
+  return ChangeCommand{NewChange(command, options, change::Remodel{Model::Parse(command[2])}), kModelBytes};
 }
 
-void Annotate(Session& session, Command& command) {
+std::optional<ChangeCommand> Annotate(const Context& /*context*/, Session& /*session*/, Command& command) {
   change::Annotate action;
   std::size_t bytes = 0;
   std::size_t index = 2;
@@ -127,35 +152,35 @@ void Annotate(Session& session, Command& command) {
     bytes += sizeof(Note) + command[index].size() + command[index + 1].size();
   }
   const Options options = ReadOptions(command, index, Options::kIf);
-  session.Submit(NewChange(command, options, std::move(action)), "ANNOTATE", bytes);
+  return ChangeCommand{NewChange(command, options, std::move(action)), bytes};
 }
 
-void Drop(Session& session, Command& command) {
-  session.Submit(NewChange(command, ReadOptions(command, 2, Options::kIf), change::Drop{}), "DROP", 0);
+std::optional<ChangeCommand> Drop(const Context& /*context*/, Session& /*session*/, Command& command) {
+  return ChangeCommand{NewChange(command, ReadOptions(command, 2, Options::kIf), change::Drop{}), 0};
 }
 
 // The pages wait with the connection, so nothing changes, and nothing is left behind, unless the last one arrives.
-void Restore(Session& session, Command& command) {
+std::optional<ChangeCommand> Restore(const Context& context, Session& session, Command& command) {
   CheckLibraryName(command[1]);
   const std::uint64_t number = ReadPageNumber(command[2]);
   const std::string_view page = command[3];
   const Options options = ReadOptions(command, 4, Options::kLast | Options::kReplace | Options::kIf);
   if (options.given != 0 && !options.Has(Options::kLast)) Refuse("REPLACE and IF go with the page marked LAST");
-  std::optional<ClientState::Restore>& restore = session.Client().restore;
+  std::optional<Session::Restore>& restore = session.restore;
   const std::size_t expected = restore && restore->library == command[1] ? restore->pages.size() : 0;
   if (number != 0 && number != expected) throw OutOfTurn(command, number, expected);
   const std::size_t bytes = (number == 0 ? 0 : restore->bytes) + sizeof(std::string) + page.size();
-  if (const std::size_t limit = session.GetSettings().max_restore.bytes; bytes > limit) {
+  if (const std::size_t limit = context.settings->max_restore.bytes; bytes > limit) {
     restore.reset();
     throw Error(ErrorKind::kLimit, fmt::format("the dump passes {} bytes: raise max_restore, and start again", limit));
   }
-  if (number == 0) restore = ClientState::Restore{.library = std::string(command[1])};
+  if (number == 0) restore = Session::Restore{.library = std::string(command[1])};
   restore->pages.emplace_back(page);
   restore->bytes = bytes;
-  if (!options.Has(Options::kLast)) return session.Reply().Status("OK");
+  if (!options.Has(Options::kLast)) return std::nullopt;
   change::Restore action{std::move(restore->pages), options.Has(Options::kReplace)};
   restore.reset();
-  session.Submit(NewChange(command, options, std::move(action)), "RESTORE", bytes);
+  return ChangeCommand{NewChange(command, options, std::move(action)), bytes};
 }
 
 }  // namespace glyphd::commands

@@ -1,0 +1,82 @@
+#include "engine/batching/router.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace glyphd {
+namespace {
+
+constexpr std::size_t kLoneRequests = 4;
+constexpr std::uint64_t kLonePairs = 1U << 22U;
+constexpr std::uint64_t kSaturatedPairs = 1U << 17U;
+// What a pair costs where the sieve skips nothing, until a kind of work has been measured.
+constexpr Router::Duration kGuessOnDevice{2};
+constexpr Router::Duration kGuessOnHost{20};
+constexpr double kMostGrowth = 16;
+constexpr double kLaunchPerFixedCost = 4;
+// However quick the last launch was, the sieve may fail on the next, which must not be taken for a hung device.
+constexpr double kMostPairs = 0x1p33;
+constexpr std::size_t kMostCosts = 4096;
+
+}  // namespace
+
+bool Router::IsLone(std::size_t requests, std::uint64_t pairs) const {
+  return !always_launch_ && requests <= kLoneRequests && pairs <= kLonePairs;
+}
+
+// While launches fill the processor, each change of thread can cost milliseconds. A lone job is then worth more of the
+// caller's time, though not over half of it in all.
+bool Router::OnTheSpot(std::size_t requests, std::uint64_t pairs, bool saturated, Time now) const {
+  if (always_launch_) return false;
+  return pairs <= kSmallPairs ||
+         (saturated && requests <= kLoneRequests && pairs <= kSaturatedPairs && now >= next_long_turn_);
+}
+
+void Router::ScoredOnTheSpot(std::uint64_t pairs, Time start, Time end) {
+  if (pairs > kSmallPairs) next_long_turn_ = end + (end - start);
+}
+
+Place Router::PlaceFor(std::uint64_t pairs, bool device_ready) const {
+  return device_ready && (always_launch_ || pairs > kSmallPairs) ? Place::kDevice : Place::kHost;
+}
+
+// Sizes are told apart by doublings, and bounds by half doublings.
+Router::Key Router::KeyFor(const Load& load, Place place) {
+  return {load.library, load.question, std::bit_width(load.pairs_each),
+          std::bit_width(std::uint64_t{load.mean_bound} * load.mean_bound), place};
+}
+
+Router::Cost Router::CostOf(const Load& load, Place place) const {
+  const auto known = costs_.find(KeyFor(load, place));
+  return known != costs_.end() ? known->second : Cost{place == Place::kDevice ? kGuessOnDevice : kGuessOnHost};
+}
+
+std::size_t Router::LaunchSize(const Load& load, Place place, Duration target) const {
+  const Cost cost = CostOf(load, place);
+  const double pairs = std::min(std::max(target, kLaunchPerFixedCost * cost.fixed) / cost.each_pair, kMostPairs);
+  return std::max<std::size_t>(1, static_cast<std::uint64_t>(pairs) / load.pairs_each);
+}
+
+void Router::Measured(const Load& load, Place place, std::size_t requests, Duration elapsed, Duration max_launch) {
+  if (costs_.size() >= kMostCosts) costs_.clear();
+  Cost& cost = costs_.try_emplace(KeyFor(load, place), CostOf(load, place)).first->second;
+  const auto pairs = static_cast<double>(requests * load.pairs_each);
+
+  // A short launch is mostly fixed cost. It can show that longer ones are safe, but not that they are not.
+  cost.each_pair = elapsed > max_launch / 4
+                       ? elapsed / pairs
+                       : std::min(cost.each_pair, std::max(elapsed, max_launch / kMostGrowth) / pairs);
+
+  // The fixed cost is where the line through two launches of very different sizes meets zero requests. No launch is
+  // shorter than that, which undoes what one slow launch might suggest.
+  if (pairs >= 2 * cost.earlier_pairs || 2 * pairs <= cost.earlier_pairs) {
+    cost.fixed = elapsed - pairs * (elapsed - cost.earlier_time) / (pairs - cost.earlier_pairs);
+    cost.earlier_pairs = pairs;
+    cost.earlier_time = elapsed;
+  }
+  std::shift_right(cost.latest.begin(), cost.latest.end(), 1);
+  cost.latest.front() = elapsed;
+  cost.fixed = place == Place::kHost ? Duration() : std::clamp(cost.fixed, Duration(), std::ranges::min(cost.latest));
+}
+
+}  // namespace glyphd

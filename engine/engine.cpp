@@ -1,0 +1,122 @@
+#include "engine/engine.h"
+
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+
+#include "engine/batching/scheduler.h"
+#include "engine/model/out_of_memory.h"
+#include "engine/opencl/opencl.h"
+#include "engine/opencl/pocl.h"
+#include "engine/opencl/tune_winners.h"
+#include "engine/scoring/host.h"
+#include "engine/scoring/reference.h"
+
+namespace glyphd {
+namespace {
+
+std::unique_ptr<Backend> OpenTunedDevice(const EngineOptions& options, const DeviceInfo& device) {
+  const std::filesystem::path file = options.libraries.directory.empty() ? "" : TuningFile(options.libraries.directory);
+  OpenClOptions opencl{.device = device.name, .launch_timeout = options.launch_timeout};
+  if (const auto error = ErrorOf([&] { opencl.tunings = LoadWinners(file, device); })) {
+    spdlog::warn("kernels are not tuned: {}", error->what());
+  }
+  auto backend = MakeOpenClBackend(opencl);
+  spdlog::info("OpenCL device: {} ({}, driver {}), {}", device.name, device.platform, device.driver,
+               opencl.tunings.empty() ? "default settings" : "tuned by " + file.string());
+  return backend;
+}
+
+std::unique_ptr<DeviceGuard> GuardedDevice(const EngineOptions& options, Backend& host) {
+  if (std::isnan(options.check_share) || options.check_share < 0 || options.check_share > 1) {
+    throw Error(ErrorKind::kInvalid, "check_share must be from 0 to 1");
+  }
+  if (options.launch_timeout.count() <= 0) throw Error(ErrorKind::kInvalid, "launch_timeout must be above 0");
+  if (options.backend == "auto" || options.backend == "opencl") {
+    PreparePoclEnvironment();
+    try {
+      const DeviceInfo device = ChooseDevice(options.device);
+      return std::make_unique<DeviceGuard>(OpenTunedDevice(options, device), host,
+                                           DeviceOptions{.name = device.name,
+                                                         .always_launch = options.backend == "opencl",
+                                                         .gpu = device.gpu,
+                                                         .check_share = options.check_share,
+                                                         .launch_timeout = options.launch_timeout});
+    } catch (const Error& error) {
+      if (options.backend == "opencl" || !options.device.empty()) throw;
+      spdlog::warn("scoring on the host, which is much slower for large jobs: {}", error.what());
+    }
+  } else if (options.backend != host.Name()) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("no backend named '{}': use auto, opencl, host or reference", options.backend));
+  }
+  return std::make_unique<DeviceGuard>(nullptr, host, DeviceOptions{});
+}
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options)
+    : host_(options.backend == "reference" ? MakeReferenceBackend() : MakeHostBackend()),
+      device_(GuardedDevice(options, *host_)),
+      scheduler_(
+          std::make_unique<Scheduler>(*host_, *device_, options.backend == "opencl", options.batches, options.report)) {
+  CatalogOptions libraries = options.libraries;
+  libraries.score = [this](const std::string& name, std::uint64_t client, std::shared_ptr<const Snapshot> library,
+                           std::span<const Record> requests) {
+    const Job job{.library = std::move(library),
+                  .requests = requests,
+                  .library_name = name,
+                  .client = client,
+                  .for_change = true};
+    return AskAndWait(job).results;
+  };
+  // The guard logs a failure, and the host then scores the segment.
+  libraries.prepare = [this](const Model& model, const Segment& segment) {
+    ErrorOf([&] { device_->Prepare(model, segment); });
+  };
+  libraries.new_model = [this](const Model& model) { Expect(model); };
+  catalog_.emplace(libraries);
+}
+
+Engine::~Engine() = default;
+
+Ticket Engine::Ask(Job job, std::size_t arrived, std::function<void(Job::Outcome)> done) {
+  return scheduler_->Ask(std::move(job), arrived, std::move(done));
+}
+
+std::future<Job::Outcome> Engine::Ask(Job job) {
+  const auto promise = std::make_shared<std::promise<Job::Outcome>>();
+  std::future<Job::Outcome> outcome = promise->get_future();
+  const std::size_t requests = job.requests.size();
+  Ask(std::move(job), requests, [promise](Job::Outcome done) { promise->set_value(std::move(done)); });
+  return outcome;
+}
+
+Answers Engine::AskAndWait(const Job& job) {
+  std::optional<Job::Outcome> outcome = AskOnTheSpot(job);
+  if (!outcome) outcome = Ask(job).get();
+  if (const Error* error = std::get_if<Error>(&*outcome)) throw Error(*error);
+  return std::get<Answers>(std::move(*outcome));
+}
+
+bool Engine::Warm() const {
+  if (!warm_ && catalog_->Prepared() && !device_->Status().building) warm_ = true;
+  return warm_;
+}
+
+void Engine::SetLimits(const EngineOptions& options) {
+  scheduler_->SetOptions(options.batches);
+  catalog_->SetLimits(options.libraries.max_libraries, options.libraries.max_library_size);
+}
+
+void Engine::Arrived(Ticket ticket, std::size_t arrived) { scheduler_->Arrived(ticket, arrived); }
+std::optional<Job::Outcome> Engine::AskOnTheSpot(const Job& job) { return scheduler_->AskOnTheSpot(job); }
+void Engine::Cancel(Ticket ticket) { scheduler_->Cancel(ticket); }
+void Engine::Expect(const Model& model) { device_->Expect(model); }
+std::string Engine::Variant(const Model& model) const { return device_->Variant(model); }
+DeviceStatus Engine::Status() const { return device_->Status(); }
+bool Engine::Full() const { return scheduler_->Full(); }
+void Engine::WhenRoom(std::function<void()> wake) { scheduler_->WhenRoom(std::move(wake)); }
+std::size_t Engine::QueuedRecords() const { return scheduler_->QueuedRecords(); }
+
+}  // namespace glyphd

@@ -1,0 +1,250 @@
+#include "server/dispatch/dispatcher.h"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "engine/model/out_of_memory.h"
+#include "server/commands/arguments.h"
+#include "server/commands/replies.h"
+
+namespace glyphd {
+namespace {
+
+constexpr std::size_t kBytesBeforeAuth = 16 * 1024;
+constexpr std::size_t kReplyBytesPerTurn = 1024 * 1024;
+constexpr std::size_t kCommandsPerTurn = 8192;
+constexpr std::size_t kChangeOverhead = 1024;
+
+// A web page can make a browser post to this port, with commands in the body.
+bool LooksLikeHttp(const Command& command) {
+  return command[command.size() - 1].starts_with("HTTP/") || Is(command[0], "HOST:") || Is(command[0], "POST");
+}
+
+Error TooMuchBeforeAuth() {
+  return {ErrorKind::kNoAuth, fmt::format("send AUTH with the password within the first {} bytes", kBytesBeforeAuth)};
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Hub& hub, std::string address, std::function<void()> wake)
+    : hub_(hub),
+      wake_(std::move(wake)),
+      session_{.address = std::move(address), .role = RoleOf("", hub.GetSettings())},
+      runs_(hub, session_) {
+  session_.id = hub.Join(*this);
+}
+
+Dispatcher::~Dispatcher() {
+  hub_.UnreadChanged(unread_, 0);
+  hub_.Leave(session_.id);
+}
+
+bool Dispatcher::WantsInput() {
+  if (session_.closing || input_ended_ || unparsed_) return false;
+  // A client that waits for nothing may send a command even to a full daemon, so that no job can shut it out.
+  if (!session_.replies.Waiting() || hub_.GetContext().stopping) return true;
+  if (changes_pending_ > 0 && hub_.ChangesFull()) {
+    hub_.WakeWhenRoomForChanges(session_.id);
+  } else if (hub_.GetContext().engine.Full()) {
+    hub_.WakeWhenRoomForQuestions(session_.id);
+  } else {
+    return true;
+  }
+  return false;
+}
+
+void Dispatcher::Received(std::size_t bytes) {
+  parser_.Filled(bytes);
+  received_ += bytes;
+  unparsed_ = true;
+}
+
+Command* Dispatcher::NextCommand() {
+  if (held_ != nullptr) return std::exchange(held_, nullptr);
+  if (session_.replay) {
+    if (Command* command = session_.replay->Next()) return command;
+    session_.replay.reset();
+  }
+  const bool stranger = session_.role == Role::kNone;
+  const Settings& settings = hub_.GetSettings();
+  Command* command = nullptr;
+  const auto error = ErrorOf([&] {
+    command = parser_.Next({stranger ? kBytesBeforeAuth : settings.max_frame.bytes, settings.max_arguments});
+  });
+  if (error) Close(stranger && error->Kind() == ErrorKind::kLimit ? TooMuchBeforeAuth() : *error);
+  if (command == nullptr && stranger && received_ > kBytesBeforeAuth) Close(TooMuchBeforeAuth());
+  return command;
+}
+
+bool Dispatcher::Advance() {
+  if (!unparsed_ || session_.closing) return false;
+  runs_.StartRead();
+  const std::size_t stop = session_.replies.Unsent() + kReplyBytesPerTurn;
+  for (std::size_t turn = 0; unparsed_ && turn < kCommandsPerTurn && session_.replies.Unsent() < stop; ++turn) {
+    if (session_.closing || runs_.Backlogged()) break;
+    Command* command = NextCommand();
+    if (command == nullptr) {
+      unparsed_ = false;
+    } else if (Execute(*command)) {
+      runs_.CancelEarly();
+    } else {
+      held_ = command;
+      break;
+    }
+  }
+  runs_.Flush();
+  if (!unparsed_) StartArriving();
+  return unparsed_ && !session_.closing && held_ == nullptr && !runs_.Backlogged();
+}
+
+void Dispatcher::StartArriving() {
+  const auto arriving = parser_.LargeWordArriving();
+  if (!arriving || session_.closing || session_.role == Role::kNone || session_.group || changes_pending_ > 0 ||
+      hub_.GetSettings().max_wait.count() > 0) {
+    return;
+  }
+  const CommandSpec* spec = FindCommand(arriving->command[0]);
+  if (spec == nullptr || arriving->command.size() != spec->min_arguments + 1) return;
+  if (const auto* read = std::get_if<commands::Asks*>(&spec->handler)) runs_.StartEarly(**read, *arriving);
+}
+
+// Returns false, having done nothing, where the command has to wait for this connection's earlier changes.
+bool Dispatcher::Execute(Command& command) {
+  const CommandSpec* spec = FindCommand(command[0]);
+  const bool joins_group = session_.group && (spec == nullptr || !spec->ends_group);
+  if (!joins_group && spec != nullptr && spec->access == Access::kRead && changes_pending_ > 0) return false;
+  if (spec == nullptr && LooksLikeHttp(command) && !session_.replay) {
+    Close({ErrorKind::kInvalid, "this port speaks the Redis protocol, not HTTP: the dashboard is on http_port"});
+    return true;
+  }
+  const auto error = ErrorOf([&] {
+    if (command.Lost()) throw Error(kOutOfMemory);
+    if (joins_group) {
+      if (!session_.group->Add(command, hub_.GetSettings().max_multi.bytes)) throw GroupTooLarge(hub_.GetSettings());
+      return Reply().Status("QUEUED");
+    }
+    if (spec == nullptr) throw UnknownCommand(command[0]);
+    Admit(*spec, command);
+    Perform(*spec, command);
+  });
+  if (error) Fail(*error);
+  return true;
+}
+
+void Dispatcher::Admit(const CommandSpec& spec, const Command& command) const {
+  const Settings& settings = hub_.GetSettings();
+  if (session_.role == Role::kNone && spec.access != Access::kAnyone) {
+    throw Error(ErrorKind::kNoAuth, "this daemon needs a password: send AUTH first");
+  }
+  if (hub_.GetContext().stopping && !session_.replay && !spec.ends_group) throw ShuttingDown();
+  if (spec.access == Access::kChange) {
+    if (settings.read_only && !(settings.allow_restore && spec.name == "RESTORE")) {
+      throw Error(ErrorKind::kReadOnly, "this daemon is read-only: send changes to one without read_only");
+    }
+    if (session_.role != Role::kFull) {
+      throw Error(ErrorKind::kNoPerm,
+                  fmt::format("this password allows questions only, and {} is a change", spec.name));
+    }
+  }
+  CheckArity(spec, command);
+}
+
+void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
+  const Context& context = hub_.GetContext();
+  if (const auto* read = std::get_if<commands::Asks*>(&spec.handler)) {
+    const QuestionCommand asked = (*read)(context, command);
+    // A pipeline mostly repeats one command with other records, which need not be read again.
+    const bool may_repeat = !session_.replay && asked.form != ReplyForm::kMatch;
+    do {
+      runs_.Add(asked, command);
+    } while (may_repeat && !runs_.Backlogged() &&
+             parser_.NextAlike(asked.records_word, std::max(asked.records_word, asked.ids_word)));
+  } else if (const auto* changes = std::get_if<commands::Changes*>(&spec.handler)) {
+    std::optional<ChangeCommand> change = (*changes)(context, session_, command);
+    change ? StartChange(spec.name, std::move(*change)) : Reply().Status("OK");
+  } else {
+    ReplyWriter& out = Reply();
+    const std::size_t start = out.Size();
+    const auto* shows = std::get_if<commands::Shows*>(&spec.handler);
+    try {
+      shows != nullptr ? (*shows)(context, command, out)
+                       : std::get<commands::Converses*>(spec.handler)(context, session_, command, out);
+    } catch (...) {
+      out.Truncate(start);
+      throw;
+    }
+  }
+}
+
+void Dispatcher::StartChange(std::string_view name, ChangeCommand command) {
+  runs_.Flush();
+  const std::size_t bytes = command.bytes + kChangeOverhead;
+  const auto outcome = std::make_shared<Change::Outcome>();
+  std::string log = fmt::format("{} {}{} by {}", name, command.change.library, command.extent, session_.address);
+  const ReplyQueue::Place place = session_.replies.Open();
+  try {
+    auto finished = hub_.Callback(session_.id, [&hub = hub_, outcome, place, bytes, text = command.text,
+                                                protocol = session_.protocol](Dispatcher* dispatcher) {
+      hub.ChangeFinished(bytes);
+      if (dispatcher == nullptr || dispatcher->dropped_) return;
+      --dispatcher->changes_pending_;
+      if (const auto* error = std::get_if<Error>(&*outcome)) hub.GetContext().telemetry.RecordError(error->Kind());
+      ReplyWriter out(protocol);
+      WriteChangeReply(out, *outcome, text);
+      dispatcher->session_.replies.Fill(place, {ReplyBlock::TakeFrom(out)});
+    });
+    command.change.client = session_.id;
+    command.change.done = [outcome, log = std::move(log), finished = std::move(finished)](Change::Outcome done) {
+      if (!std::holds_alternative<Error>(done)) spdlog::info("{}", log);
+      *outcome = std::move(done);
+      finished();
+    };
+    hub_.GetContext().engine.Apply(std::move(command.change));
+  } catch (...) {
+    session_.replies.Withdraw();
+    throw;
+  }
+  ++changes_pending_;
+  hub_.ChangeStarted(bytes);
+}
+
+ReplyWriter& Dispatcher::Reply() {
+  runs_.Flush();
+  return session_.replies.Tail(session_.protocol);
+}
+
+void Dispatcher::Fail(const Error& error) {
+  Reply().Failure(error);
+  hub_.GetContext().telemetry.RecordError(error.Kind());
+}
+
+void Dispatcher::Close(const Error& reason) {
+  if (session_.closing) return;
+  Fail(reason);
+  if (reason.Kind() != ErrorKind::kShutdown) complaint_ = reason.what();
+  session_.closing = true;
+  runs_.CancelEarly();
+}
+
+void Dispatcher::Abandon() {
+  runs_.FailAll(ShuttingDown());
+  Close(ShuttingDown());
+}
+
+void Dispatcher::Drop(std::string complaint) {
+  session_.closing = dropped_ = true;
+  complaint_ = std::move(complaint);
+  runs_.CancelAll();
+  session_.replies = {};
+  hub_.UnreadChanged(std::exchange(unread_, 0), 0);
+}
+
+void Dispatcher::CheckUnread() {
+  const std::size_t unsent = session_.replies.Unsent();
+  const std::size_t limit = hub_.GetSettings().max_unread.bytes;
+  if (unsent > limit) return Drop(fmt::format("its unread replies pass max_unread ({} bytes)", limit));
+  hub_.UnreadChanged(std::exchange(unread_, unsent), unsent);
+}
+
+}  // namespace glyphd
