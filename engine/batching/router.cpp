@@ -62,11 +62,6 @@ void Router::Measured(const Load& load, Place place, std::size_t requests, Durat
   Cost& cost = costs_.try_emplace(KeyFor(load, place), CostOf(load, place)).first->second;
   const auto pairs = static_cast<double>(requests * load.pairs_each);
 
-  // A short launch is mostly fixed cost. It can show that longer ones are safe, but not that they are not.
-  cost.each_pair = elapsed > max_launch / 4
-                       ? elapsed / pairs
-                       : std::min(cost.each_pair, std::max(elapsed, max_launch / kMostGrowth) / pairs);
-
   // The fixed cost is where the line through two launches of very different sizes meets zero requests. No launch is
   // shorter than that, which undoes what one slow launch might suggest.
   if (pairs >= 2 * cost.earlier_pairs || 2 * pairs <= cost.earlier_pairs) {
@@ -77,6 +72,11 @@ void Router::Measured(const Load& load, Place place, std::size_t requests, Durat
   std::shift_right(cost.latest.begin(), cost.latest.end(), 1);
   cost.latest.front() = elapsed;
   cost.fixed = place == Place::kHost ? Duration() : std::clamp(cost.fixed, Duration(), std::ranges::min(cost.latest));
+
+  // A short launch is mostly fixed cost. It can show that longer ones are safe, but not that they are not.
+  cost.each_pair = elapsed > max_launch / 4
+                       ? std::clamp(cost.each_pair, (elapsed - cost.fixed) / pairs, elapsed / pairs)
+                       : std::min(cost.each_pair, std::max(elapsed, max_launch / kMostGrowth) / pairs);
 }
 
 }  // namespace glyphd

@@ -29,25 +29,25 @@ bool TextFollowsLabels(const Command& command, std::size_t first_label) {
   const auto is = [&command](std::size_t index, std::string_view name) {
     return index < command.size() && Is(command[index], name);
   };
-  if (!is(after, "TEXT") && !(is(after, "IF") && is(after + 2, "TEXT")) && !is(command.size() - 1, "TEXT"))
-    return false;
+  const bool in_place = is(after, "TEXT") || (is(after, "IF") && is(after + 2, "TEXT"));
+  if (!in_place && !is(command.size() - 1, "TEXT")) return false;
 
-  // Binary records can be all hexadecimal digits too, and a label can be "TEXT".
+  // Binary records can be all hexadecimal digits too, and a label can be "TEXT". But read as hexadecimal, such records
+  // have fields that no client writes.
   const std::size_t after_binary = first_label + command[2].size() / sizeof(Record);
   const bool binary_fits =
       command[2].size() % sizeof(Record) == 0 &&
       (command.size() == after_binary || (command.size() == after_binary + 2 && is(after_binary, "IF")));
-  if (!binary_fits) return true;
-  const bool text_fits =
-      command.size() == after + 1 ||
-      (command.size() == after + 3 && (is(after, "IF") || (is(after, "TEXT") && is(after + 1, "IF"))));
-  const auto usual = [](const Record& record) { return record.limit == kNoLimit && record.known < 1U << kMetrics; };
-  if (text_fits && !std::ranges::all_of(records, usual)) {
+  const auto usual = [](const Record& record) {
+    return (record.limit == kNoLimit || record.limit < 1U << 28U) && record.known < 1U << kMetrics &&
+           record.classes != 0;
+  };
+  if (in_place && binary_fits && !std::ranges::all_of(records, usual)) {
     Refuse(
         "cannot tell whether TEXT is a label or an option: put the option before LABELS, or send binary records that "
         "look like hexadecimal one at a time");
   }
-  return text_fits;
+  return true;
 }
 
 NewEntries ReadNewEntries(Command& command) {

@@ -18,7 +18,7 @@ def reset(wire):
 
 @pytest.mark.parametrize("how", ["while read", "while the queue is full", "after its half close"])
 def test_a_connection_that_is_reset_has_its_questions_cancelled(serve, how):
-    flags = ["--max-queued-records", 1000] if how == "while the queue is full" else []
+    flags = ["--max-queued-records", 1000, "--max-batch", 1000] if how == "while the queue is full" else []
     daemon, wire = serve("--backend", "reference", *flags, size=20000)
     leaver = Wire(daemon)
     leaver.send(("SCORE", "book", oracle.records(1000).tobytes() * 500))
@@ -125,7 +125,8 @@ def test_margin_keeps_only_the_matches_near_the_best(serve):
 def test_binary_records_are_never_taken_for_hexadecimal(serve, command):
     _, wire = serve(size=0)
     assert "cannot tell" in wire.call(command, "book", b"3" * 48 + b"a" * 48, "LABELS", "x", "TEXT")
-    sent = [bytes([digit]) * 42 + b"000000" for digit in b"3a7f"]
-    wire.must(command, "book", b"".join(sent), "LABELS", "w", "x", "TEXT", "text")
-    assert wire.must("RECORDS", "book", 0) == sent[:1]
+    sent = [bytes([digit]) * 48 for digit in b"3a7f"]
+    assert kind(wire.call(command, "book", b"".join(sent), "LABELS", "w", "x", "y", "text")) == "ERR"
+    wire.must(command, "book", sent[0], "LABELS", "text")
+    assert wire.must("RECORDS", "book", 0)[0][:42] == sent[0][:42]
     assert wire.must("ADD", "book", oracle.records(1).tobytes().hex(), "LABELS", "x", "TEXT") > 0
