@@ -50,6 +50,9 @@ void AddInput(CLI::App& command, InputOptions& to) {
       .add_flag_callback(
           "--ignore-boxes", [&read] { read.use_boxes = false; }, "Cut pages without their .box files")
       ->group(group);
+  command
+      .add_flag("--plain-cuts", to.plain_cuts, "Cut pages into pieces of ink, not by matching or by a transcription")
+      ->group(group);
   command.add_flag("--glyphs", read.single_glyphs, "Each image is one glyph, not a page")->group(group);
   AddText(command, "--characters", read.characters, "LIST", "To take from fonts: abc, a-z0-9, U+00C0-U+00FF")
       ->group(group);
@@ -65,21 +68,24 @@ void AddInput(CLI::App& command, InputOptions& to) {
 }
 
 void AddImport(CLI::App& app, Arguments& to) {
-  CLI::App& command =
-      OnLibrary(AddVerb(app, to, Verb::kImport, "import", "Add glyphs to a library, creating it if need be",
-                        "  glyphctl import book 001.tif 002.tif      # labels from 001.box and 002.box\n"
-                        "  glyphctl import sans DejaVuSans.ttf --characters a-zA-Z0-9\n"
-                        "  glyphctl import codes library.npy --model hamming.toml"),
-                to);
+  CLI::App& command = OnLibrary(
+      AddVerb(app, to, Verb::kImport, "import", "Learn from transcribed pages, or add glyphs; creates the library",
+              "  glyphctl import book 001.tif 002.tif      # with 001.gt.txt and 002.gt.txt, or .box files\n"
+              "  glyphctl import sans DejaVuSans.ttf --characters a-zA-Z0-9\n"
+              "  glyphctl import codes library.npy --model hamming.toml"),
+      to);
   AddText(command, "--model", to.new_library.model_file, "FILE", "The model of a new library, as TOML");
   AddText(command, "--encoder", to.new_library.encoder, "NAME", "What made the records of a new library");
+  AddNumber(command, "--skip", to.skip, 0, INT64_MAX, "Leave out the first N glyphs, to go on after a failure");
   AddInput(command, to.input);
 }
 
-void AddQuestions(CLI::App& command, Arguments& to) {
+void AddMatching(CLI::App& command, Arguments& to) {
   SubmitOptions& submit = to.submit;
   auto* top = AddNumber(command, "--top", submit.top, 1, 256, "The N best matches");
   command.add_flag("--distinct", submit.distinct, "With --top: only the best of each label")->needs(top);
+  auto* margin = AddNumber(command, "--margin", submit.margin, 0, kLoosestBound,
+                           "Only rivals that score at most N above the best");
   auto* within = command.add_flag("--within", submit.within, "Every match below the bound")->excludes(top);
   auto* all = command.add_flag("--all-scores", submit.all_scores, "Every candidate's score")->excludes(top, within);
   auto* learn =
@@ -109,22 +115,24 @@ void AddQuestions(CLI::App& command, Arguments& to) {
   AddSeconds(command, "--nats-wait", to.nats.wait, "How long to go on without NATS or a worker")
       ->needs(nats)
       ->group(group);
+  margin->excludes(within, all, learn);
   learn->excludes(top, within, all, labelled, ids, fingerprint, nats);
 }
 
 void AddSubmit(CLI::App& app, Arguments& to) {
-  CLI::App& command = OnLibrary(AddVerb(app, to, Verb::kSubmit, "submit", "Find the closest entry for each glyph",
-                                        "  glyphctl submit book 0*.tif --output report.html --output book.txt\n"
-                                        "  glyphctl submit book requests.npy --output results.npy\n"
-                                        "  glyphctl submit book page.png --top 3 --distinct --format jsonl\n"
-                                        "  glyphctl submit new-book 0*.tif --learn --output clusters.html"),
-                                to);
+  CLI::App& command =
+      OnLibrary(AddVerb(app, to, Verb::kSubmit, "submit", "Read pages, or find the closest entry for each glyph",
+                        "  glyphctl submit book 0*.tif --output report.html --output book.txt\n"
+                        "  glyphctl submit book requests.npy --output results.npy\n"
+                        "  glyphctl submit book page.png --top 3 --distinct --format jsonl\n"
+                        "  glyphctl submit new-book 0*.tif --learn --output clusters.html"),
+                to);
   command
       .add_option("-o,--output", to.submit.outputs, "A .csv, .jsonl, .npy, .txt, .box or .html file; may be repeated")
       ->allow_extra_args(false)
       ->type_name("FILE");
   AddText(command, "--format", to.submit.format, "NAME", "For standard output (default csv), or another extension");
-  AddQuestions(command, to);
+  AddMatching(command, to);
   AddInput(command, to.input);
 }
 

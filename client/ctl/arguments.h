@@ -48,6 +48,7 @@ struct Arguments {
   std::vector<std::string> words;
   Detail detail = Detail::kOverview;
   bool replace = false;
+  std::uint64_t skip = 0;
 };
 
 // Nothing once it has printed the help or the version. Throws UsageError.

@@ -2,95 +2,135 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
+
+#include "client/ctl/additions.h"
+#include "client/reader/learn/learner.h"
+#include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
 namespace {
 
-// ADD commands under way. Those that reach the daemon together share a commit.
-class Additions {
+// A page with a text beside it is learnt from that, unless it has boxes.
+std::unique_ptr<Source> OpenForImport(const InputOptions& input, std::size_t number, const ReadOptions& options) {
+  const std::filesystem::path file = input.files[number];
+  std::unique_ptr<Source> plain = OpenSource(file, options);
+  if (input.plain_cuts || input.ignore_labels || !plain->HoldsUncutPages() || !reader::FindTranscription(file)) {
+    return plain;
+  }
+  return reader::OpenScans({.file = file}, options, reader::PrepareToLearn);
+}
+
+class Importer {
  public:
-  void Send(client::Channel& channel, const std::string& library, const Chunk& chunk) {
-    pending_.push_back({channel.Send(client::Add(library, chunk.records, chunk.labels)), chunk.records.size(),
-                        chunk.labels.size() - std::ranges::count(chunk.labels, "")});
-    pending_records_ += chunk.records.size();
-    while (pending_.size() > kMostCommands || pending_records_ > kMostRecords) SettleOldest();
-  }
+  Importer(client::Channel& channel, const ImportOptions& options, Input& input, Console& console)
+      : options_(options),
+        input_(input),
+        console_(console),
+        library_(reader::LibraryOf(channel, options.library)),
+        ledger_(*library_),
+        additions_(*library_, ledger_, totals_, options.input.read.chunk_records, options.skip),
+        learner_(ledger_, {options.input.read.threads, [this](double share) { ShowLearning(share); }},
+                 [this](const reader::LearntPage& page) { Report(page); }) {}
 
-  void SettleAll() {
-    while (!pending_.empty()) SettleOldest();
-  }
-
-  std::uint64_t added = 0;
-  std::uint64_t labelled = 0;
-  std::uint32_t first_id = 0;
-  std::uint32_t last_id = 0;
-  std::exception_ptr failure;  // The first
-
- private:
-  static constexpr std::size_t kMostCommands = 1024;
-  static constexpr std::size_t kMostRecords = 65536;
-
-  struct Pending {
-    std::future<std::uint32_t> first_id;
-    std::size_t records;
-    std::size_t labelled;
-  };
-
-  void SettleOldest() {
-    Pending oldest = std::move(pending_.front());
-    pending_.pop_front();
-    pending_records_ -= oldest.records;
-    try {
-      const std::uint32_t id = oldest.first_id.get();
-      if (added == 0) first_id = id;
-      last_id = id + oldest.records - 1;
-      added += oldest.records;
-      labelled += oldest.labelled;
-    } catch (const Error&) {
-      if (!failure) failure = std::current_exception();
+  void Add(Chunk chunk) {
+    if (const auto* page = std::any_cast<std::shared_ptr<reader::TranscribedPage>>(&chunk.made)) {
+      additions_.Flush();
+      ShowLearning(0);
+      learner_.Add(std::move(**page));
+    } else {
+      learner_.Finish();
+      additions_.Add(std::move(chunk));
+      shown_ = input_.Progress();
+      console_.Progress(shown_, totals_.added);
     }
   }
 
-  std::deque<Pending> pending_;
-  std::size_t pending_records_ = 0;
+  void Finish() {
+    additions_.Flush();
+    learner_.Finish();
+  }
+
+  // Gives the exit status.
+  int SumUp(bool failed) {
+    const int status = input_.Finish();
+    console_.HideProgress();
+    if (characters_ > 0) {
+      console_.Tell(fmt::format("Aligned {} of {} ({:.1f}%) in {}", aligned_, Counted(characters_, "character"),
+                                100.0 * static_cast<double>(aligned_) / static_cast<double>(characters_),
+                                Counted(pages_, "transcription")));
+    }
+    if (totals_.added > 0 || !failed) {
+      std::string line = fmt::format("{}: added {}", options_.library, Counted(totals_.added, "entry", "entries"));
+      if (totals_.added > 0) {
+        line += fmt::format(" ({} labelled), ids {}-{}", totals_.labelled, totals_.first_id, totals_.last_id);
+      }
+      if (totals_.replaced > 0) line += fmt::format(", in place of {} from the same pages", totals_.replaced);
+      fmt::print("{}\n", line);
+    }
+    if (const std::string resume = additions_.WhereToResume(); !resume.empty()) console_.Complain(resume);
+    return refused_ ? kFailure : status;
+  }
+
+ private:
+  // Pages are decoded first, and then aligned together.
+  void ShowLearning(double share_aligned) {
+    console_.Progress(shown_ + (input_.Progress() - shown_) * (0.3 + 0.7 * share_aligned), totals_.added);
+    if (share_aligned == 1) shown_ = input_.Progress();
+  }
+
+  void Report(const reader::LearntPage& page) {
+    for (const std::string& warning : page.warnings) console_.Warn(warning);
+    if (!page.error.empty()) console_.Complain(page.error);
+    refused_ = refused_ || !page.error.empty();
+    ++pages_;
+    characters_ += page.characters;
+    aligned_ += page.aligned;
+    totals_.CountAdded(page.first_id, page.added, page.added);
+    totals_.replaced += page.removed;
+  }
+
+  const ImportOptions& options_;
+  Input& input_;
+  Console& console_;
+  ImportTotals totals_;
+  std::unique_ptr<reader::Library> library_;
+  reader::Ledger ledger_;
+  Additions additions_;
+  reader::Learner learner_;
+  double shown_ = 0;
+  std::size_t pages_ = 0;
+  std::size_t characters_ = 0;
+  std::size_t aligned_ = 0;
+  bool refused_ = false;
 };
 
 }  // namespace
 
 int Import(client::Channel& channel, const ImportOptions& options, Console& console) {
-  Input input(options.input, Input::Use::kEntries, console);
+  Input input(options.input, Input::Use::kEntries, console, {},
+              [&](std::size_t number, const ReadOptions& read) { return OpenForImport(options.input, number, read); });
   std::optional<Chunk> chunk = input.Next();
   if (input.GaveOnlyErrors()) return input.Finish();
   const auto description = FindOrCreate(channel, options.library, options.new_library, chunk && chunk->encoded);
 
-  Additions additions;
+  Importer importer(channel, options, input, console);
   try {
-    for (bool warned = false; chunk && !additions.failure; chunk = input.Next()) {
+    for (bool warned = false; chunk; chunk = input.Next()) {
+      if (!EncoderSuits(*chunk, description)) importer.Finish();  // What came before it still counts
       CheckEncoder(*chunk, options.library, description);
       if (chunk->encoded && description.encoder.empty() && !std::exchange(warned, true)) {
         console.Warn(fmt::format("library {} names no encoder, so nothing shows that its other entries go with images",
                                  options.library));
       }
-      additions.Send(channel, options.library, *chunk);
-      console.Progress(input.Progress(), additions.added);
+      importer.Add(std::move(*chunk));
     }
+    importer.Finish();
   } catch (const Error&) {
-    additions.failure = std::current_exception();
+    importer.SumUp(/*failed=*/true);
+    throw;
   }
-  additions.SettleAll();
-
-  const int status = input.Finish();
-  console.HideProgress();
-  if (additions.added > 0 || !additions.failure) {
-    const std::string ids =
-        fmt::format(" ({} labelled), ids {}-{}", additions.labelled, additions.first_id, additions.last_id);
-    fmt::print("{}: added {}{}\n", options.library, Counted(additions.added, "entry", "entries"),
-               additions.added > 0 ? ids : "");
-  }
-  if (additions.failure) std::rethrow_exception(additions.failure);
-  return status;
+  return importer.SumUp(/*failed=*/false);
 }
 
 }  // namespace glyphd::ctl

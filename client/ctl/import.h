@@ -1,6 +1,7 @@
 // glyphctl import
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "client/ctl/input.h"
@@ -12,6 +13,7 @@ struct ImportOptions {
   std::string library;
   InputOptions input;
   NewLibrary new_library;
+  std::uint64_t skip = 0;  // Glyphs at the start of the input that an earlier import has added
 };
 
 // Gives the exit status.

@@ -18,8 +18,8 @@ std::vector<Item> TakeTail(std::vector<Item>& items, std::size_t at) {
   return tail;
 }
 
-Reader OpenReader(const InputOptions& options) try {
-  return Reader({options.files.begin(), options.files.end()}, options.read);
+Reader OpenReader(const InputOptions& options, SourceOpener open) try {
+  return Reader({options.files.begin(), options.files.end()}, options.read, std::move(open));
 } catch (const Error& error) {
   throw UsageError(error.what());
 }
@@ -39,8 +39,9 @@ Chunk SplitOff(Chunk& chunk, std::size_t at) {
           .crops = TakeTail(chunk.crops, at)};
 }
 
-Input::Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound)
-    : reader_(OpenReader(options)),
+Input::Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound,
+             SourceOpener open)
+    : reader_(OpenReader(options, std::move(open))),
       console_(console),
       use_(use),
       bound_(bound),
@@ -65,17 +66,18 @@ void Input::Admit(Chunk chunk) {
     ++failures_;
   }
   set_aside_ += chunk.set_aside;
-  glyphs_ += chunk.records.size();
+  gave_something_ = gave_something_ || !chunk.records.empty() || chunk.made.has_value();
   if (ignore_labels_) chunk.labels.clear();
   if (bound_) {
     for (Record& record : chunk.records) record.bound = *bound_;
   }
   WarnOfZeros(chunk);
 
-  while (chunk.records.size() > chunk_records_) {
+  const bool whole = chunk.made.has_value() || (use_ == Use::kEntries && chunk.digest != 0);
+  while (!whole && chunk.records.size() > chunk_records_) {
     ready_.push_front(SplitOff(chunk, (chunk.records.size() - 1) / chunk_records_ * chunk_records_));
   }
-  if (!chunk.records.empty()) ready_.push_front(std::move(chunk));
+  if (!chunk.records.empty() || chunk.made.has_value()) ready_.push_front(std::move(chunk));
 }
 
 void Input::WarnOfZeros(const Chunk& chunk) {
@@ -100,7 +102,7 @@ int Input::Finish() {
                               Counted(set_aside_.oversize, "oversize component")));
   }
   if (failures_ == 0) return kSuccess;
-  if (glyphs_ > 0) console_.Complain(Counted(failures_, "input") + " could not be read; the rest is done");
+  if (gave_something_) console_.Complain(Counted(failures_, "input") + " could not be read; the rest is done");
   return kFailure;
 }
 

@@ -17,6 +17,7 @@ struct InputOptions {
   std::vector<std::string> files;
   ReadOptions read;
   bool ignore_labels = false;
+  bool plain_cuts = false;
 };
 
 // Takes glyphs [at, end) out of `chunk`.
@@ -28,14 +29,16 @@ class Input {
   enum class Use { kRequests, kEntries };
 
   // `bound` is given to every record.
-  Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound = {});
+  Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound = {},
+        SourceOpener open = {});
 
-  // From 1 to ReadOptions::chunk_records glyphs. A file that cannot be read is reported and passed over.
+  // From 1 to ReadOptions::chunk_records glyphs, but a page that is read or learnt from comes whole.
+  // A file that cannot be read is reported and passed over.
   std::optional<Chunk> Next();
 
   [[nodiscard]] double Progress() const { return reader_.Progress(); }
   // Files failed, and no glyph came from any other.
-  [[nodiscard]] bool GaveOnlyErrors() const { return failures_ > 0 && glyphs_ == 0; }
+  [[nodiscard]] bool GaveOnlyErrors() const { return failures_ > 0 && !gave_something_; }
   // Sums up what was set aside or could not be read, and gives the exit status.
   int Finish();
 
@@ -52,7 +55,7 @@ class Input {
   std::deque<Chunk> ready_;
   std::string warned_source_;
   SetAside set_aside_;
-  std::uint64_t glyphs_ = 0;
+  bool gave_something_ = false;
   std::uint64_t failures_ = 0;
 };
 

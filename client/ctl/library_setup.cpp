@@ -55,8 +55,12 @@ client::Description FindOrCreate(client::Channel& channel, const std::string& li
   return found;
 }
 
+bool EncoderSuits(const Chunk& chunk, const client::Description& description) {
+  return !chunk.encoded || description.encoder.empty() || description.encoder == kEncoderName;
+}
+
 void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description) {
-  if (!chunk.encoded || description.encoder.empty() || description.encoder == kEncoderName) return;
+  if (EncoderSuits(chunk, description)) return;
   throw Error(ErrorKind::kInvalid,
               fmt::format("{}: library {} was made with the encoder {}, and this glyphctl encodes images with \"{}\": "
                           "give it records from that encoder, or import the images into a new library",

@@ -20,7 +20,9 @@ std::string ReadModel(const std::string& path);
 client::Description FindOrCreate(client::Channel& channel, const std::string& library, const NewLibrary& wanted,
                                  bool from_images);
 
-// Throws Error if `chunk` was made from images and the library names another encoder.
+// False if `chunk` was made from images and the library names another encoder.
+bool EncoderSuits(const Chunk& chunk, const client::Description& description);
+// Throws Error unless it suits.
 void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description);
 
 }  // namespace glyphd::ctl

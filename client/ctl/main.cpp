@@ -71,7 +71,7 @@ int RunOnDaemon(const Arguments& arguments, const client::Options& connection, C
   const std::string& library = arguments.library;
   switch (arguments.verb) {
     case Verb::kImport:
-      return Import(client, {library, arguments.input, arguments.new_library}, console);
+      return Import(client, {library, arguments.input, arguments.new_library, arguments.skip}, console);
     case Verb::kSubmit:
       return Submit(client, SubmitOptionsOf(arguments), console);
     case Verb::kList:

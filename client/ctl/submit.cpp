@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "client/ctl/answer_stream.h"
 #include "client/ctl/id_lists.h"
 #include "client/ctl/outputs.h"
-#include "client/ctl/questioner.h"
+#include "client/ctl/reading.h"
 #include "client/ctl/summary.h"
 #include "engine/model/model.h"
 
@@ -63,20 +64,31 @@ void GiveLearningBounds(Chunk& chunk) {
   }
 }
 
+// Whatever narrows or widens the question is about single glyphs, so it gets plain cuts.
+bool CutsByMatching(const SubmitOptions& options, const Job& job) {
+  return job.mode == Mode::kBest && !options.input.plain_cuts && !options.bound && !options.margin && !options.ids;
+}
+
 int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, Console& console) {
   Job job = PlanJob(options, outputs);
-  Questioner::Options asking{.filter = {.labelled = options.labelled},
-                             .distinct = options.distinct || job.mode == Mode::kBest};
-  if (options.ids) asking.filter.ids = ParseIdsArgument(*options.ids);
-  if (options.ids && asking.filter.ids->empty()) console.Warn("--ids names no id, so nothing can match");
-  if (!options.learn) PinLibrary(channel, options, job, asking.filter);
+  AnswerStream::Options stream_options{.filter = {.labelled = options.labelled},
+                                       .distinct = options.distinct || job.mode == Mode::kBest,
+                                       .margin = options.margin.value_or(kLoosestBound)};
+  if (options.ids) stream_options.filter.ids = ParseIdsArgument(*options.ids);
+  if (options.ids && stream_options.filter.ids->empty()) console.Warn("--ids names no id, so nothing can match");
+  if (!options.learn) PinLibrary(channel, options, job, stream_options.filter);
   Summary summary(options.one_daemon ? &channel : nullptr);
 
   ReadOptions& reading = options.input.read;
   reading.crops = outputs.Has(Format::kHtml);
   reading.chunk_records = RecordsPerCommand(job, reading.chunk_records);
-  asking.most_records = options.in_flight * reading.chunk_records;
-  Input input(options.input, Input::Use::kRequests, console, options.bound);
+  stream_options.most_records = options.in_flight * reading.chunk_records;
+  ReadingOpener opener(channel, job);
+  const SourceOpener by_matching = [&](std::size_t number, const ReadOptions& read) {
+    return opener.Open(options.input.files[number], read);
+  };
+  Input input(options.input, Input::Use::kRequests, console, options.bound,
+              CutsByMatching(options, job) ? by_matching : SourceOpener());
   std::optional<Chunk> chunk = input.Next();
   if (input.GaveOnlyErrors()) return input.Finish();
   if (options.learn) {
@@ -95,8 +107,9 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   if (shows_labels) entries.FetchAllIfFew();
   outputs.Begin(job, entries);
   Tally tally;
-  Questioner questioner(channel, job, std::move(asking), [&](const Answers& answers) {
+  AnswerStream stream(channel, job, std::move(stream_options), [&](const Answers& answers) {
     if (shows_labels || !answers.chunk.labels.empty()) entries.FetchLabels(answers.results);
+    if (const reader::Page* page = ReadPageOf(answers.chunk)) summary.AddPage(*page);
     tally.Add(answers, entries);
     outputs.Write(answers);
     console.Progress(input.Progress(), tally.requests);
@@ -104,9 +117,9 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   for (; chunk; chunk = input.Next()) {
     CheckEncoder(*chunk, job.library, job.description);
     if (options.learn && !options.bound) GiveLearningBounds(*chunk);
-    questioner.Ask(std::move(*chunk));
+    stream.Ask(std::move(*chunk));
   }
-  questioner.Finish();
+  stream.Finish();
   outputs.Commit(tally);
   summary.Tell(tally, console);
   if (options.labelled && tally.requests > 0 && tally.matched == 0) {

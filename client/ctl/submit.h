@@ -26,6 +26,7 @@ struct SubmitOptions {
   bool distinct = false;
   bool labelled = false;
   std::optional<std::uint16_t> bound;
+  std::optional<std::uint16_t> margin;
   std::optional<std::string> ids;  // As ParseIdsArgument takes them
   std::string fingerprint;         // Empty: the library's when the job begins
   NewLibrary new_library;          // For learning

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/output/quoting.h"
+#include "client/reader/page_reader.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -24,8 +25,36 @@ std::optional<std::uint64_t> BatchesSoFar(FutureInfo info) try {
 
 Summary::Summary(client::Channel* daemon) : daemon_(daemon), info_before_(AskInfo(daemon)) {}
 
+void Summary::AddPage(const reader::Page& page) {
+  const std::size_t characters = reader::CharactersOf(page).size();
+  ++pages_;
+  characters_ += characters;
+  confidence_sum_ += page.confidence * static_cast<double>(characters);
+  if (!page.checked) return;
+  ++checked_pages_;
+  checked_.errors += page.checked->errors;
+  checked_.length += page.checked->length;
+}
+
+void Summary::TellOfPages(double seconds, Console& console) const {
+  std::string line =
+      fmt::format("Read {} in {:.3f} s: {}", Counted(pages_, "page"), seconds, Counted(characters_, "character"));
+  if (characters_ > 0) {
+    line +=
+        fmt::format(", with a mean confidence of {:.1f}%", 100 * confidence_sum_ / static_cast<double>(characters_));
+  }
+  console.Tell(line);
+  if (checked_pages_ == 0) return;
+  console.Tell(fmt::format("Error rate: {:.2f}%, {} in {} on {} with a transcription",
+                           100.0 * static_cast<double>(checked_.errors) / static_cast<double>(checked_.length),
+                           Counted(checked_.errors, "error"), Counted(checked_.length, "character"),
+                           Counted(checked_pages_, "page")));
+}
+
 void Summary::Tell(const Tally& tally, Console& console) {
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (pages_ > 0) TellOfPages(seconds, console);
+  if (pages_ > 0 && tally.requests == characters_) return;
   const auto before = BatchesSoFar(std::move(info_before_));
   const auto after = BatchesSoFar(AskInfo(daemon_));
   std::string line = fmt::format("{} in {:.3f} s, {:.0f} a second", Counted(tally.requests, "request"), seconds,

@@ -10,6 +10,7 @@
 #include "client/ctl/console.h"
 #include "client/output/tally.h"
 #include "glyphd/client.h"
+#include "glyphd/reader.h"
 
 namespace glyphd::ctl {
 
@@ -19,12 +20,21 @@ class Summary {
   // Without a daemon, the batches are not counted.
   explicit Summary(client::Channel* daemon);
 
+  // One that was cut by matching.
+  void AddPage(const reader::Page& page);
   void Tell(const Tally& tally, Console& console);
 
  private:
+  void TellOfPages(double seconds, Console& console) const;
+
   client::Channel* daemon_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::future<std::map<std::string, std::string>> info_before_;
+  std::size_t pages_ = 0;
+  std::size_t characters_ = 0;
+  double confidence_sum_ = 0;
+  std::size_t checked_pages_ = 0;
+  reader::ErrorCount checked_;
 };
 
 }  // namespace glyphd::ctl

@@ -1,6 +1,7 @@
 // What the readers yield.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -59,6 +60,9 @@ struct Chunk {
   std::vector<Place> places;        // Pages only
   std::vector<std::string> labels;  // Where the input has them. Valid UTF-8, at most 255 bytes; "" is unlabelled
   std::vector<Picture> crops;       // With ReadOptions::crops, for all but records and codes
+
+  std::uint64_t digest = 0;  // Of the ink of a page that was cut at its boxes
+  std::any made;             // Whatever else a Source from another library made of a page
 
   SetAside set_aside;
   std::vector<std::string> warnings;  // Whole messages, which name the file

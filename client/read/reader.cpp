@@ -17,8 +17,8 @@ namespace glyphd {
 // Each thread in turn takes the next task and a place in the queue of results, then runs the task on its own.
 class Reader::Pipeline {
  public:
-  Pipeline(std::vector<std::filesystem::path> paths, ReadOptions options)
-      : paths_(std::move(paths)), options_(std::move(options)) {
+  Pipeline(std::vector<std::filesystem::path> paths, ReadOptions options, SourceOpener open)
+      : paths_(std::move(paths)), options_(std::move(options)), open_(std::move(open)) {
     if (options_.chunk_records == 0) RefuseInput("a chunk must hold at least one record");
     if (!options_.labels.empty() && paths_.size() != 1) {
       RefuseInput("--labels goes with one input; for several, put NAME.labels beside each NAME.npy");
@@ -100,7 +100,7 @@ class Reader::Pipeline {
     for (; next_input_ < paths_.size(); ++next_input_, source_.reset()) {
       task_input_ = next_input_;
       try {
-        if (!source_) source_ = OpenSource(paths_[next_input_], options_);
+        if (!source_) source_ = open_ ? open_(next_input_, options_) : OpenSource(paths_[next_input_], options_);
         if (auto task = source_->Next()) return task;
       } catch (const std::exception& error) {
         ++next_input_;
@@ -126,6 +126,7 @@ class Reader::Pipeline {
 
   const std::vector<std::filesystem::path> paths_;
   const ReadOptions options_;
+  const SourceOpener open_;
   std::size_t read_ahead_ = 0;
 
   std::mutex plan_mutex_;  // Guards the next three. Taken before mutex_
@@ -147,8 +148,8 @@ class Reader::Pipeline {
   std::vector<std::jthread> threads_;  // Last, so that they end before the rest does
 };
 
-Reader::Reader(std::vector<std::filesystem::path> paths, ReadOptions options)
-    : pipeline_(std::make_unique<Pipeline>(std::move(paths), std::move(options))) {}
+Reader::Reader(std::vector<std::filesystem::path> paths, ReadOptions options, SourceOpener open)
+    : pipeline_(std::make_unique<Pipeline>(std::move(paths), std::move(options), std::move(open))) {}
 
 Reader::~Reader() = default;
 

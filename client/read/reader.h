@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,11 +29,16 @@ struct ReadOptions {
 // For `--learn`: it suits our encoder under the default model.
 inline constexpr std::uint16_t kDefaultLearnBound = 250;
 
+class Source;
+
+// Opens the input at some position in the list of paths. Throws Error.
+using SourceOpener = std::function<std::unique_ptr<Source>(std::size_t, const ReadOptions&)>;
+
 // Reads a few chunks ahead, on its own threads, so memory does not grow with the input. For one calling thread.
 class Reader {
  public:
   // Throws Error (kInvalid) for options that are wrong in themselves. A bad file is a Chunk with an error.
-  Reader(std::vector<std::filesystem::path> paths, ReadOptions options);
+  Reader(std::vector<std::filesystem::path> paths, ReadOptions options, SourceOpener open = {});
   ~Reader();
 
   // Chunks come in input order; nothing after the last.

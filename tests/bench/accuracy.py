@@ -134,7 +134,7 @@ def measure(daemon, scans, folder):
     for factor in 0.6, 2:
         lost = plain - accuracy(daemon, "fire", *(scaled(page, factor, folder) for page in test))
         yield f"Points lost with the test pages scaled by {factor}", lost, "", None, 0.5
-    yield "Character error rate with the boxes withheld", error_rate(daemon, "fire", test), "%", None, 4
+    yield "Character error rate with the boxes withheld", error_rate(daemon, "fire", test), "%", None, 1.8
     yield "With only the 200 commonest clusters labelled", clusters(daemon, library + test), "%", 98.5, None
     for page in sorted((scans / "fraktur").glob("*.tif")):
         least = 98.4 if page.stem == "enteneller" else None

@@ -15,6 +15,14 @@ Components::Components(Pix& ink) : page_{0, 0, pixGetWidth(&ink), pixGetHeight(&
   Group();
 }
 
+std::uint64_t Components::Digest() const {
+  std::uint64_t digest = 0;
+  for (const InkRun& run : runs_) {
+    for (const int value : {run.y, run.left, run.right}) digest = std::rotl((digest + value) * 0x9E3779B97F4A7C15, 29);
+  }
+  return digest | 1;
+}
+
 std::span<const InkRun> Components::Runs(int y, int left, int right) const {
   const InkRun* end = runs_.data() + row_starts_[y + 1];
   const InkRun* first =

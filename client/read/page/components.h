@@ -55,6 +55,8 @@ class Components {
 
   [[nodiscard]] const Rect& Page() const { return page_; }
   [[nodiscard]] const std::vector<Component>& All() const { return components_; }
+  // Tells one page's ink from another's. It is never 0, and the same in every release, since libraries keep it.
+  [[nodiscard]] std::uint64_t Digest() const;
   // The runs of row `y` that reach between `left` and `right`.
   [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
   // The runs of one component from row `top` up to row `bottom`.

@@ -121,13 +121,18 @@ Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crop
   const Components components(*scan.ink);
   const Rect& page = components.Page();
   const double text_size = TextSize(components);
-  Chunk chunk{.warnings = scan.warnings};
+  Chunk chunk{.digest = components.Digest(), .warnings = scan.warnings};
   std::vector<Piece> pieces;
   std::vector<Rect> oversize;
   std::vector<PageBox> given;
   std::vector<std::vector<int>> inks;
   std::vector<std::size_t> blank_lines;
-  for (const auto& [label, box, number, line_number] : boxes) {
+  std::vector<std::size_t> after_spaces;
+  for (const auto& [label, box, number, line_number, whole_line] : boxes) {
+    if (label == " ") {
+      after_spaces.push_back(given.size());
+      continue;
+    }
     const Rect within{std::max(box.left, 0), std::max(page.bottom - box.top, 0), std::min(box.right, page.right),
                       std::min(page.bottom - box.bottom, page.bottom)};
     if (within.Width() < 0 || within.Height() < 0) {
@@ -140,7 +145,7 @@ Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crop
     }
     pieces.push_back({within, 0});
     given.push_back(box);
-    if (inks.emplace_back(ComponentsOfBox(components, within)).empty() && !label.empty() && label != " ") {
+    if (inks.emplace_back(ComponentsOfBox(components, within)).empty() && !label.empty()) {
       blank_lines.push_back(line_number);
     }
     chunk.labels.push_back(label);
@@ -168,6 +173,9 @@ Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crop
   WarnOfOversize(oversize, frame, chunk);
   EncodeLines(components, frame, lines, text_size, crops, chunk);
   for (std::size_t at = 0; at < given.size(); ++at) chunk.places[at].box = given[at];
+  for (const std::size_t at : after_spaces) {
+    if (at < given.size()) chunk.places[at].before = std::max(chunk.places[at].before, Break::kWord);
+  }
   return chunk;
 }
 

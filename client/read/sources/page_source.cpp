@@ -15,9 +15,11 @@ class PageSource : public Source {
       : options_(options), pages_(std::make_shared<PageFile>(path, options)) {
     const auto box_path = options.use_boxes ? FindBeside(path, ".box") : std::nullopt;
     if (!box_path) return;
-    boxes_.resize(pages_->size());
     try {
-      std::vector<LabelledBox> boxes = ParseBoxFile(ReadTextFile(*box_path));
+      const std::string text = ReadTextFile(*box_path);
+      if (TextOfLineBoxes(text)) return;
+      std::vector<LabelledBox> boxes = ParseBoxFile(text);
+      boxes_.resize(pages_->size());
       int highest = 0;
       for (const LabelledBox& box : boxes) highest = std::max(highest, box.page);
       const std::vector<int> indexes = pages_->IndexesOfBoxPages(highest);
@@ -53,6 +55,8 @@ class PageSource : public Source {
     };
     return ReadTask{std::move(read), static_cast<double>(++next_) / static_cast<double>(pages_->size())};
   }
+
+  [[nodiscard]] bool HoldsUncutPages() const override { return boxes_.empty(); }
 
  private:
   const ReadOptions& options_;

@@ -21,6 +21,8 @@ class Source {
  public:
   virtual ~Source() = default;
   virtual std::optional<ReadTask> Next() = 0;
+  // Pages for which no box file says where the glyphs are.
+  [[nodiscard]] virtual bool HoldsUncutPages() const { return false; }
 };
 
 // Chooses by the file's first bytes. `options` outlives the source and its tasks. All of these throw Error.

@@ -12,6 +12,7 @@ namespace glyphd {
 namespace {
 
 constexpr int kMaxCoordinate = 1'000'000;
+constexpr std::string_view kWordStr = "WordStr";
 
 std::vector<std::string_view> BoxFields(std::string_view line) {
   constexpr std::size_t kTooMany = 7;
@@ -48,15 +49,18 @@ std::vector<LabelledBox> ParseBoxFile(std::string_view text) {
     ++number;
     std::vector<std::string_view> fields = BoxFields(line);
     if (fields.empty()) continue;
-    if (fields[0] == "WordStr") {
-      RefuseInput("line {}: WordStr boxes hold whole lines of text, and a box for each glyph is needed", number);
+    std::string_view whole_line;
+    if (const std::size_t mark = line.find('#'); fields[0] == kWordStr && mark != std::string_view::npos) {
+      whole_line = line.substr(mark + 1);
+      fields = BoxFields(line.substr(0, mark));
     }
     LabelledBox entry{.line_number = number};
     if (StartsWithBlankLabel(line, fields)) {
       if (line.starts_with("\t ")) continue;  // Tesseract's mark for the end of a line of text
       if (line[0] == ' ' && (line[1] == ' ' || line[1] == '\t')) entry.label = " ";
     } else {
-      entry.label = CheckedLabel(fields[0], number);
+      entry.whole_line = fields[0] == kWordStr;
+      entry.label = entry.whole_line ? std::string(whole_line) : CheckedLabel(fields[0], number);
       fields.erase(fields.begin());
     }
     if (fields.size() != 4 && fields.size() != 5) {
@@ -77,6 +81,28 @@ std::vector<LabelledBox> ParseBoxFile(std::string_view text) {
     boxes.push_back(std::move(entry));
   }
   return boxes;
+}
+
+std::optional<std::string> TextOfLineBoxes(std::string_view text) {
+  std::vector<LabelledBox> boxes = ParseBoxFile(text);
+  const auto word_str = std::ranges::find_if(boxes, &LabelledBox::whole_line);
+  const auto of_glyph = [](const LabelledBox& box) { return !box.whole_line && !TrimBlanks(box.label).empty(); };
+  if (word_str != boxes.end() && std::ranges::any_of(boxes, of_glyph)) {
+    RefuseInput("line {}: a WordStr box holds a line of text, but other boxes hold glyphs", word_str->line_number);
+  }
+  std::ranges::stable_sort(boxes, {}, &LabelledBox::page);
+  std::string lines;
+  std::size_t sharing = 0;  // Boxes that are the same as the one before, under another label
+  const LabelledBox start;
+  const LabelledBox* previous = &start;
+  for (const LabelledBox& box : boxes) {
+    if (previous != &start && (box.box != previous->box || box.page != previous->page)) lines += '\n';
+    sharing += box.box == previous->box && box.label != previous->label;
+    lines.append(box.page - previous->page, '\f').append(box.label);
+    previous = &box;
+  }
+  const bool of_lines = 2 * sharing > boxes.size() || std::ranges::any_of(boxes, &LabelledBox::whole_line);
+  return of_lines ? std::optional(lines + '\f') : std::nullopt;
 }
 
 }  // namespace glyphd

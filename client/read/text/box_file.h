@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,9 +16,14 @@ struct LabelledBox {
   PageBox box;  // Not inside out, and no coordinate is past a million either way
   int page = 0;
   std::size_t line_number = 0;
+  bool whole_line = false;  // `WordStr left bottom right top page #text`: the label is that text
 };
 
 // A pure function of any bytes. Throws Error (kInvalid) naming the first line to mend.
 std::vector<LabelledBox> ParseBoxFile(std::string_view text);
+
+// Nothing, unless the boxes are those of whole lines, as in Tesseract's `lstmbox` and `WordStr` files. Then a line of
+// text for each, with a form feed between pages. Throws as above.
+std::optional<std::string> TextOfLineBoxes(std::string_view text);
 
 }  // namespace glyphd

@@ -41,10 +41,10 @@ def test_every_way_of_saving_gives_the_same(page):
 
 
 @pytest.mark.parametrize("page_field", ["", " 0"])
-def test_labels_may_be_long_numeric_a_space_or_blank(page, page_field):
+def test_labels_may_be_long_numeric_or_blank_and_a_space_is_no_glyph(page, page_field):
     labels = ["ffi", "ċ", "7", "12", "#", " ", ""]
     text = "".join(f"{label} {box[2:]}{page_field}\n" for label, box in zip(labels, BOXES, strict=False))
-    assert [row["label"] for row in encode(with_boxes(page, text))] == labels
+    assert [row["label"] for row in encode(with_boxes(page, text))] == [*labels[:5], ""]
 
 
 def test_glyphs_come_in_the_order_of_their_boxes(page):

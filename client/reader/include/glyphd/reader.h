@@ -34,7 +34,7 @@ namespace glyphd::reader {
 // The label of ink that is not a letter, such as a blot or an ornament. What matches it prints nothing.
 inline constexpr std::string_view kNotALetter = "<none>";
 
-// Positions are in pixels from the top left of the upright page.
+// Positions are in pixels from the top left of the image, as a viewer shows it.
 struct Point {
   int x = 0;
   int y = 0;
@@ -98,6 +98,7 @@ struct Page {
   int width = 0;
   int height = 0;
   double resolution = 0;        // Pixels an inch; 0 where the file does not say
+  int quarter_turns = 0;        // Clockwise, that make its text upright
   std::vector<Region> regions;  // In reading order
   float confidence = 0;
   std::optional<ErrorCount> checked;  // Where the page has a transcription
@@ -109,12 +110,13 @@ struct Page {
 };
 
 // What one page taught.
-struct Lesson {
+struct LearntPage {
   std::string source;
   int number = 0;
   std::size_t characters = 0;  // In its transcription, less white space
   std::size_t aligned = 0;     // Those that were found on the page
-  std::size_t added = 0;       // Entries
+  std::size_t added = 0;       // Entries,
+  std::uint32_t first_id = 0;  // whose ids run on from this
   std::size_t removed = 0;     // Entries that an earlier transcription of this page had given
   std::vector<std::string> warnings;
   std::string error;  // If not empty: why the page taught nothing
@@ -169,7 +171,7 @@ void Read(Library& library, const std::vector<Input>& inputs, const std::functio
           const Options& options = {});
 
 // Aligns each page with its transcription, and adds its letters, spacing and spelling to the library, in place of what
-// the same page taught before. Throws Error for what the library refuses; a bad page is a Lesson with an error.
-std::vector<Lesson> Learn(Library& library, const std::vector<Input>& inputs, const Options& options = {});
+// the same page taught before. Throws Error for what the library refuses; a bad page has an error.
+std::vector<LearntPage> Learn(Library& library, const std::vector<Input>& inputs, const Options& options = {});
 
 }  // namespace glyphd::reader

@@ -12,18 +12,19 @@
 
 namespace glyphd::ctl {
 
-class Questioner {
+class AnswerStream {
  public:
   struct Options {
     client::Filter filter;
     bool distinct = false;
+    std::uint16_t margin = kLoosestBound;
     std::size_t most_records = 0;  // In flight
   };
 
   // `deliver` is called from Ask and Finish.
-  Questioner(client::Channel& channel, const Job& job, Options options, std::function<void(const Answers&)> deliver);
+  AnswerStream(client::Channel& channel, const Job& job, Options options, std::function<void(const Answers&)> deliver);
 
-  // Waits only where too much is in flight. `chunk` is not empty.
+  // Waits only where too much is in flight. A page that was cut by matching has its answers already.
   void Ask(Chunk chunk);
   void Finish();
 

@@ -1,13 +1,14 @@
-#include "client/ctl/questioner.h"
+#include "client/ctl/answer_stream.h"
 
 #include <algorithm>
 
 #include "client/ctl/input.h"
+#include "client/ctl/reading.h"
 
 namespace glyphd::ctl {
 namespace {
 
-constexpr std::size_t kMostQuestionsInFlight = 256;
+constexpr std::size_t kMostCommandsInFlight = 256;
 
 void RequireSize(std::size_t got, std::size_t asked) {
   if (got != asked) throw Error(ErrorKind::kInvalid, "the daemon's reply does not have an answer for every record");
@@ -29,35 +30,41 @@ std::vector<Result> BestOfRows(const Answers& answers, std::span<const std::uint
 
 }  // namespace
 
-Questioner::Questioner(client::Channel& channel, const Job& job, Options options,
-                       std::function<void(const Answers&)> deliver)
+AnswerStream::AnswerStream(client::Channel& channel, const Job& job, Options options,
+                           std::function<void(const Answers&)> deliver)
     : channel_(channel), job_(job), options_(std::move(options)), deliver_(std::move(deliver)) {}
 
-void Questioner::Ask(Chunk chunk) {
+void AnswerStream::Ask(Chunk chunk) {
   const auto arrived = [](const auto& reply) {
     return reply.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   };
   pending_records_ += chunk.records.size();
   pending_.push_back(Send(std::move(chunk)));
-  while (!pending_.empty() && (pending_.size() > kMostQuestionsInFlight || pending_records_ > options_.most_records ||
+  while (!pending_.empty() && (pending_.size() > kMostCommandsInFlight || pending_records_ > options_.most_records ||
                                std::visit(arrived, pending_.front().reply))) {
     ReceiveOldest();
   }
 }
 
-void Questioner::Finish() {
+void AnswerStream::Finish() {
   while (!pending_.empty()) ReceiveOldest();
 }
 
-Questioner::Pending Questioner::Send(Chunk chunk) {
+AnswerStream::Pending AnswerStream::Send(Chunk chunk) {
   const std::span<const Record> records = chunk.records;
   const client::Filter& filter = options_.filter;
+  if (const reader::Page* page = ReadPageOf(chunk)) {
+    std::promise<std::vector<Result>> known;
+    known.set_value(ResultsOf(*page, job_.k));
+    return {std::move(chunk), known.get_future()};
+  }
   Reply reply;
   switch (job_.mode) {
     case Mode::kBest:
     case Mode::kTop:
-      reply = channel_.Send(job_.k == 1 ? client::Score(job_.library, records, filter)
-                                        : client::Top(job_.library, job_.k, records, options_.distinct, filter));
+      reply = channel_.Send(
+          job_.k == 1 ? client::Score(job_.library, records, filter)
+                      : client::Top(job_.library, job_.k, records, options_.distinct, filter, options_.margin));
       break;
     case Mode::kWithin:
       reply = channel_.Send(client::Within(job_.library, records, filter));
@@ -72,14 +79,14 @@ Questioner::Pending Questioner::Send(Chunk chunk) {
   return {std::move(chunk), std::move(reply)};
 }
 
-void Questioner::ReceiveOldest() {
+void AnswerStream::ReceiveOldest() {
   Pending oldest = std::move(pending_.front());
   pending_.pop_front();
   pending_records_ -= oldest.chunk.records.size();
   Receive(std::move(oldest));
 }
 
-void Questioner::Receive(Pending pending) {
+void AnswerStream::Receive(Pending pending) {
   Answers answers{.chunk = std::move(pending.chunk)};
   try {
     std::visit([&](auto& reply) { Store(reply.get(), answers); }, pending.reply);
@@ -94,12 +101,12 @@ void Questioner::Receive(Pending pending) {
   deliver_(answers);
 }
 
-void Questioner::Store(std::vector<Result> results, Answers& answers) const {
+void AnswerStream::Store(std::vector<Result> results, Answers& answers) const {
   RequireSize(results.size(), answers.size() * job_.k);
   answers.results = std::move(results);
 }
 
-void Questioner::Store(const std::vector<std::vector<Result>>& lists, Answers& answers) {
+void AnswerStream::Store(const std::vector<std::vector<Result>>& lists, Answers& answers) {
   RequireSize(lists.size(), answers.size());
   for (const std::vector<Result>& list : lists) {
     answers.results.insert(answers.results.end(), list.begin(), list.end());
@@ -107,7 +114,7 @@ void Questioner::Store(const std::vector<std::vector<Result>>& lists, Answers& a
   }
 }
 
-void Questioner::Store(std::vector<std::uint16_t> scores, Answers& answers) const {
+void AnswerStream::Store(std::vector<std::uint16_t> scores, Answers& answers) const {
   // The fingerprint does not cover the next id, which entries that were added and removed again have raised.
   if (scores.size() != answers.size() * job_.columns.size()) {
     throw Error(ErrorKind::kInvalid,

@@ -1,0 +1,49 @@
+// Takes transcribed pages one by one, and writes what they teach to a library.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/reader/learn/ledger.h"
+#include "client/reader/learn/rounds.h"
+#include "client/reader/scans.h"
+
+namespace glyphd::reader {
+
+// A page that is ready to be aligned.
+struct TranscribedPage {
+  LearntPage learnt;   // With its source, number and warnings so far
+  std::string prefix;  // Of messages about it
+  std::string text_file;
+  bool shares_text = false;
+  std::uint64_t digest = 0;
+  std::optional<AlignedPage> page;  // Nothing if it has no text
+};
+
+// Gives a chunk whose `made` is a shared_ptr<TranscribedPage>. Safe from any thread. Throws Error for a bad
+// transcription.
+Chunk PrepareToLearn(ScannedPage scanned);
+
+// Pages are aligned a dozen or so together, so memory does not grow with their number.
+class Learner {
+ public:
+  // `report` gets each page's outcome, in order, once the library has it. Progress is that of the pages in hand.
+  Learner(Ledger& ledger, Options options, std::function<void(LearntPage)> report);
+
+  void Add(TranscribedPage transcribed);
+  // Learns from the pages that are waiting.
+  void Finish();
+
+ private:
+  Ledger& ledger_;
+  Options options_;
+  std::function<void(LearntPage)> report_;
+  std::vector<TranscribedPage> waiting_;
+  std::size_t waiting_candidates_ = 0;
+  std::optional<Centres> known_;
+};
+
+}  // namespace glyphd::reader

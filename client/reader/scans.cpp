@@ -1,0 +1,109 @@
+#include "client/reader/scans.h"
+
+#include <algorithm>
+
+#include "client/read/image/page_file.h"
+#include "client/read/refuse.h"
+#include "client/reader/transcription.h"
+
+namespace glyphd::reader {
+namespace {
+
+std::string NameOf(const Input& input) {
+  return !input.file.empty() ? input.file.string() : input.name.empty() ? "the image" : input.name;
+}
+
+std::optional<PageText> TextOf(const Input& input) {
+  if (input.text) return PageText{"the text", *input.text};
+  PageText whole{"its transcription"};
+  try {
+    const auto file = input.file.empty() ? std::nullopt : FindTranscription(input.file);
+    if (!file) return std::nullopt;
+    whole.file = file->filename().string();
+    whole.text = ReadTranscription(*file);
+  } catch (const Error& error) {
+    whole.error = fmt::format("{}: {}", whole.file, error.what());
+  }
+  return whole;
+}
+
+Scan ScanOfPixels(const GlyphImage& image) {
+  if (image.width < 1 || image.height < 1 ||
+      image.pixels.size() != static_cast<std::size_t>(image.width) * image.height) {
+    RefuseInput("an image of {} x {} takes a byte a pixel, and at least one, not {}", image.width, image.height,
+                image.pixels.size());
+  }
+  return ScanOf({image.width, image.height, {image.pixels.begin(), image.pixels.end()}});
+}
+
+class ScanSource final : public Source {
+ public:
+  ScanSource(const Input& input, const ReadOptions& options, PageWork work)
+      : name_(NameOf(input)),
+        pixels_(input.pixels),
+        pages_(input.file.empty() ? nullptr : std::make_shared<PageFile>(input.file, options)),
+        work_(std::move(work)),
+        text_(TextOf(input)) {
+    if (text_ && pages_ && pages_->size() > 0 && !pages_->Prefix(0).empty()) PartText();
+  }
+
+  std::optional<ReadTask> Next() override {
+    const std::size_t count = pages_ ? pages_->size() : 1;
+    if (next_ == count) return std::nullopt;
+    const int number = pages_ ? pages_->Number(next_) : 0;
+    const std::string prefix = pages_ ? pages_->Prefix(next_) : "";
+    auto run = [name = name_, pixels = pixels_, pages = pages_, work = work_, index = next_, number, prefix,
+                text = parts_.empty() ? text_ : std::move(parts_[next_])] {
+      Chunk chunk;
+      try {
+        chunk = work({pages ? pages->Read(index) : ScanOfPixels(pixels), name, number,
+                      fmt::format("{}: {}", name, prefix), text});
+      } catch (const Error& error) {
+        chunk.error = prefix + error.what();
+      }
+      chunk.page = number;
+      return chunk;
+    };
+    return ReadTask{std::move(run), static_cast<double>(++next_) / static_cast<double>(count)};
+  }
+
+ private:
+  void PartText() {
+    const std::string_view text = std::string_view(text_->text).substr(0, text_->text.find_last_not_of("\f\r\n ") + 1);
+    text_->shared = text_->text.find('\f') == std::string::npos;
+    if (text_->shared) return;
+    parts_.assign(pages_->size(), {text_->file});
+    std::size_t start = 0;
+    int first_line = 1;
+    for (const int index : pages_->IndexesOfBoxPages(static_cast<int>(std::ranges::count(text, '\f')))) {
+      const std::string_view part = text.substr(start, text.find('\f', start) - start);
+      if (index >= 0) parts_[index] = {text_->file, std::string(part), first_line};
+      first_line += static_cast<int>(std::ranges::count(part, '\n'));
+      start = std::min(start + part.size() + 1, text.size());
+    }
+  }
+
+  std::string name_;
+  GlyphImage pixels_;
+  std::shared_ptr<const PageFile> pages_;
+  PageWork work_;
+  std::optional<PageText> text_;
+  std::vector<PageText> parts_;  // Of a text with form feeds: one for each page
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work) {
+  return std::make_unique<ScanSource>(input, options, std::move(work));
+}
+
+Reader ReadScans(const std::vector<Input>& inputs, unsigned threads, const PageWork& work) {
+  std::vector<std::filesystem::path> names(inputs.size());
+  std::ranges::transform(inputs, names.begin(), NameOf);
+  return {std::move(names), {.threads = threads}, [&inputs, work](std::size_t input, const ReadOptions& options) {
+            return OpenScans(inputs[input], options, work);
+          }};
+}
+
+}  // namespace glyphd::reader
