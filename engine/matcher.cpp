@@ -33,6 +33,7 @@ class Matcher::State {
  public:
   explicit State(const MatcherOptions& options)
       : name_(options.library),
+        while_waiting_(options.while_waiting),
         engine_(
             {.backend = options.backend,
              .device = options.device,
@@ -70,20 +71,23 @@ class Matcher::State {
     }
     if (ranges.size() == 1) ranges.assign(requests.size(), Shortlists::Range(ranges[0]));
     question.labelled = among.labelled;
-    return engine_.AskAndWait({.library = std::move(library),
-                               .question = question,
-                               .requests = requests,
-                               .shortlists = among.ids.empty() ? std::nullopt : std::optional(Shortlists{ids, ranges}),
-                               .client = std::hash<std::thread::id>()(std::this_thread::get_id())});
+    return Answer({.library = std::move(library),
+                   .question = question,
+                   .requests = requests,
+                   .shortlists = among.ids.empty() ? std::nullopt : std::optional(Shortlists{ids, ranges}),
+                   .client = std::hash<std::thread::id>()(std::this_thread::get_id())});
   }
 
   Change::Outcome Apply(decltype(Change::action) action) {
     const auto promise = std::make_shared<std::promise<Change::Outcome>>();
     auto future = promise->get_future();
-    engine_.Apply({.library = name_, .action = std::move(action), .done = [promise](Change::Outcome outcome) {
-                     promise->set_value(std::move(outcome));
-                   }});
-    Change::Outcome outcome = future.get();
+    const bool cancellable = while_waiting_ && std::holds_alternative<change::Learn>(action);
+    std::stop_source stop;
+    engine_.Apply({.library = name_,
+                   .action = std::move(action),
+                   .done = [promise](Change::Outcome outcome) { promise->set_value(std::move(outcome)); },
+                   .stop = cancellable ? stop.get_token() : std::stop_token()});
+    Change::Outcome outcome = cancellable ? Await(future, [&] { stop.request_stop(); }) : future.get();
     if (const auto* error = std::get_if<Error>(&outcome)) throw Error(*error);
     return outcome;
   }
@@ -91,7 +95,36 @@ class Matcher::State {
  private:
   static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
+  Answers Answer(const Job& job) {
+    std::optional<Job::Outcome> outcome = engine_.AskOnTheSpot(job);
+    if (!outcome) {
+      // Only the engine holds the promise, so it breaks when a cancelled job no longer reads the caller's requests.
+      auto promise = std::make_shared<std::promise<Job::Outcome>>();
+      auto future = promise->get_future();
+      const Ticket ticket = engine_.Ask(job, job.requests.size(), [promise = std::move(promise)](Job::Outcome done) {
+        promise->set_value(std::move(done));
+      });
+      outcome = Await(future, [&] { engine_.Cancel(ticket); });
+    }
+    if (const Error* error = std::get_if<Error>(&*outcome)) throw Error(*error);
+    return std::get<Answers>(std::move(*outcome));
+  }
+
+  template <typename Outcome>
+  Outcome Await(std::future<Outcome>& future, const auto& cancel) const {
+    try {
+      while (while_waiting_ && future.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+        while_waiting_();
+    } catch (...) {
+      cancel();
+      future.wait();
+      throw;
+    }
+    return future.get();
+  }
+
   std::string name_;
+  std::function<void()> while_waiting_;
   std::atomic<std::uint64_t> launches_ = 0;
   Engine engine_;
 };

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -66,6 +67,7 @@ struct Change {
   std::string if_fingerprint;         // Unless empty, kChanged if the library has another
   std::function<void(Outcome)> done;  // Called once, on the writer thread, when the change is on disk and visible
   std::uint64_t client = 0;           // Whoever sent it; only handed on to CatalogOptions::score
+  std::stop_token stop;               // Ends a Learn early, with kShutdown
 };
 
 struct CatalogOptions {

@@ -43,7 +43,7 @@ std::size_t JoinableLength(std::span<const Change> changes) {
   std::size_t records = 0;
   for (const Change& each : changes) {
     const auto* action = std::get_if<Action>(&each.action);
-    if (action == nullptr || !HasWholeLabels(*action) || !each.if_fingerprint.empty() ||
+    if (action == nullptr || !HasWholeLabels(*action) || !each.if_fingerprint.empty() || each.stop.stop_possible() ||
         each.library != changes.front().library) {
       break;
     }
@@ -71,6 +71,7 @@ std::size_t Draft::RunLength(std::span<const Change> changes) {
 // A run that fails as a whole is halved until the changes at fault stand alone.
 void Draft::Apply(std::span<const Change> run, std::span<Change::Outcome> outcomes, DraftRules& rules) {
   client_ = run[0].client;
+  stop_ = run[0].stop;
   const std::optional<Error> error = ErrorOf([&] {
     if (present_) library_ = rules.share(*present_);
     if (run.size() == 1) {
@@ -144,8 +145,11 @@ Change::Outcome Draft::Do(const change::Add& add, DraftRules& rules) {
 Change::Outcome Draft::Do(const change::Learn& learn, DraftRules& rules) {
   const Snapshot& library = Existing();
   CheckNewLabels(learn);
-  LearnPlan plan =
-      PlanLearn(std::bind_front(std::cref(rules.score), std::cref(name_), client_), library, learn.records);
+  const auto score = [&](std::shared_ptr<const Snapshot> grown, std::span<const Record> slice) {
+    if (stop_.stop_requested()) throw Error(ErrorKind::kShutdown, "the change was cancelled");
+    return rules.score(name_, client_, std::move(grown), slice);
+  };
+  LearnPlan plan = PlanLearn(score, library, learn.records);
   std::vector<Record> records;
   std::vector<std::string> labels;
   records.reserve(plan.added.size());

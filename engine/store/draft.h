@@ -62,6 +62,7 @@ class Draft {
   std::shared_ptr<const Snapshot> present_;
   std::shared_ptr<Snapshot> library_;  // The copy that Apply is changing. It becomes present_ only if all goes well
   std::uint64_t client_ = 0;           // Of the run that Apply is at
+  std::stop_token stop_;               // Likewise
   Edits edits_;                        // May name more than has changed
 };
 

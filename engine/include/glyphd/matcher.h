@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <memory>
@@ -31,6 +32,9 @@ struct MatcherOptions {
   std::string backend = "auto";      // Or "opencl", "host", "reference"
   std::string device;                // Part of an OpenCL device's name; empty for a GPU if there is one
   bool set_up_log = true;            // Makes spdlog's default logger write warnings to standard error
+  // Optional. Called every 50 ms on a thread that waits for a question or for Learn. To cancel the call, throw from it:
+  // the exception comes out of the call after the launch in hand. A cancelled Learn adds all its entries or none.
+  std::function<void()> while_waiting;
 };
 
 // Narrows the candidates of a question.

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <future>
+#include <random>
 #include <sstream>
 
 namespace glyphd {
@@ -24,6 +26,16 @@ Matcher FourEntries(const char* backend) {
   return matcher;
 }
 
+// No sieve can skip any of these.
+std::vector<Record> Noise(std::size_t count, unsigned seed, std::uint16_t bound = kLoosestBound) {
+  std::mt19937 random(seed);
+  std::vector<Record> records(count, {.bound = bound});
+  for (Record& record : records) {
+    for (std::uint8_t& pair : record.cells) pair = static_cast<std::uint8_t>(random());
+  }
+  return records;
+}
+
 TEST(Matcher, AnswersEveryQuestionByLaunches) {
   const Matcher matcher = FourEntries("opencl");
   EXPECT_EQ(matcher.Score(AtLevels({0, 7})), (Results{{0, 1}, {2, 1}}));
@@ -33,6 +45,48 @@ TEST(Matcher, AnswersEveryQuestionByLaunches) {
   EXPECT_EQ(matcher.Within(AtLevels({2, 15, 9}, 2)), (std::vector<Results>{{{1, 0}, {0, 1}}, {}, {{3, 0}}}));
   EXPECT_EQ(matcher.Scores(AtLevels({2}, 5)), (std::vector<std::uint16_t>{1, 0, 4, 5}));
   EXPECT_GE(matcher.Describe().launches, 5U);
+}
+
+TEST(Matcher, LeavesOutMatchesPastTheMargin) {
+  const Matcher matcher = FourEntries("host");
+  EXPECT_EQ(matcher.Top(AtLevels({0}), 3, false, {}, 4), (Results{{0, 1}, {1, 2}, {}}));
+  EXPECT_EQ(matcher.Top(AtLevels({0}), 3, false, {}, 5), (Results{{0, 1}, {1, 2}, {2, 6}}));
+  EXPECT_EQ(matcher.Top(AtLevels({4}), 3, true, {}, 0), (Results{{1, 2}, {2, 2}, {}}));
+}
+
+// A batch takes at least one launch, so fewer launches than calls means that calls went together.
+TEST(Matcher, GathersTheCallsOfManyThreadsIntoBatches) {
+  constexpr unsigned kThreads = 16;
+  constexpr unsigned kCalls = 20;
+  const Matcher matcher = FourEntries("opencl");
+  const auto ask = [&](unsigned level) {
+    const Results right = FourEntries("reference").Score(AtLevels({level}));
+    for (unsigned call = 0; call < kCalls; ++call) EXPECT_EQ(matcher.Score(AtLevels({level})), right);
+  };
+  std::vector<std::future<void>> threads;
+  threads.reserve(kThreads);
+  for (unsigned level = 0; level < kThreads; ++level) threads.push_back(std::async(std::launch::async, ask, level));
+  threads.clear();
+  EXPECT_GT(matcher.Describe().launches, 0U);
+  EXPECT_LT(matcher.Describe().launches, kThreads * kCalls);
+}
+
+// Either call would take minutes.
+TEST(Matcher, CancelsAQuestionOrALearnWhenTheHookThrows) {
+  struct Interrupted {};
+  bool interrupt = true;
+  const auto hook = [&] {
+    if (interrupt) throw Interrupted();
+  };
+  Matcher matcher({.backend = "reference", .while_waiting = hook});
+  const std::vector<Record> entries = Noise(4000, 1);
+  const std::vector<Record> requests = Noise(200'000, 2, 1);
+  matcher.Add(entries);
+  EXPECT_THROW((void)matcher.Score(requests), Interrupted);
+  EXPECT_THROW(matcher.Learn(requests), Interrupted);
+  interrupt = false;
+  EXPECT_EQ(matcher.Describe().next_id, entries.size());
+  EXPECT_EQ(matcher.Learn(std::span(entries).last(1)), (Results{{3999, 0}}));
 }
 
 TEST(Matcher, TakesOneShortlistForAllOrOneForEach) {
