@@ -12,7 +12,9 @@
 #define RUN 32       // Candidates in a run: a filter answers for them with the bits of a word
 #define NO_COST 511  // In each metric's costs, the place after the differences -255 to 255, which holds 0
 #define ONES 0x01010101u
-#define TILE (RUN * ITEMS_PER_REQUEST)  // Candidates that a group holds in local memory
+#define ROW_STEP (GROUP_SIZE / ITEMS_PER_REQUEST)
+#define GROUP_REQUESTS (ROW_STEP * REQUESTS_PER_ITEM)  // At most 1,024
+#define TILE (RUN * ITEMS_PER_REQUEST)                 // Candidates that a group holds in local memory
 
 // A record. In a candidate, `limit` holds its id.
 typedef struct {

@@ -7,11 +7,13 @@
 
 #define NO_MATCH 0xFFFFFFFFu
 #define EMPTY ULONG_MAX
-#define SLOTS_AT_ONCE 8  // Of a list: they are loaded together, so that their waits overlap
+#define SLOTS_AT_ONCE 4  // Of a list: they are loaded together, so that their waits overlap
+#define KEYS_AT_ONCE 4   // That one pass over a list inserts
 
 // As Sizes in engine/opencl/gpu_kernel.cpp, which explains it.
 typedef struct {
   uint requests;
+  uint rows;
   uint candidates;
   uint usable;
   uint k;
@@ -32,7 +34,7 @@ typedef struct {
   global const Record* candidates;
   global const uint* groups;  // May be null
   global uint* buffer;        // The requests, and then as `sizes` says
-  global ulong* lists;        // [part][slot][request]
+  global ulong* lists;        // [part][slot][row]
 } Job;
 
 // `eligible`, a bit set over the candidates, may be null.
@@ -42,7 +44,15 @@ typedef struct {
       global uint *restrict buffer, global ulong *restrict lists
 #define JOB {sizes, tables, candidates, groups, buffer, lists}
 
-global const Record* RequestOf(const Job* job, uint request) { return (global const Record*)job->buffer + request; }
+// Hard requests come in bursts, such as the specks of a picture, and would hold one group up. So the requests are dealt
+// out to the groups like cards. The last rows of a group may get a position past the end.
+uint PositionOf(const Job* job, uint row) {
+  return row % GROUP_REQUESTS * (job->sizes.rows / GROUP_REQUESTS) + row / GROUP_REQUESTS;
+}
+
+global const Record* RequestOf(const Job* job, uint row) {
+  return (global const Record*)job->buffer + PositionOf(job, row);
+}
 
 uint BoundOf(global const Record* request) { return request->classes_and_bound >> 16; }
 
@@ -60,10 +70,10 @@ uint ScoreOfMatch(global const Tables* tables, local const ushort* cell, const R
 }
 
 // Matches that find no room are only counted. Returns false once there are more than anyone wants.
-bool Emit(const Job* job, uint request, uint id, uint score) {
+bool Emit(const Job* job, uint row, uint id, uint score) {
   global uint* output = job->buffer + job->sizes.output_at;
   const uint place = atomic_inc(output);
-  if (place < job->sizes.room) vstore3((uint3)(request, id, score), place, output + 1);
+  if (place < job->sizes.room) vstore3((uint3)(PositionOf(job, row), id, score), place, output + 1);
   return place < job->sizes.most_matches;
 }
 
@@ -73,11 +83,11 @@ ulong KeyOf(const Job* job, uint score, uint index) {
 
 bool SameGroup(ulong left, ulong right) { return ((uint)(left ^ right) & 0xFFFFFF) == 0; }
 
-global ulong* ListOf(const Job* job, uint part, uint request) {
-  return job->lists + (size_t)part * job->sizes.k * job->sizes.requests + request;
+global ulong* ListOf(const Job* job, uint part, uint row) {
+  return job->lists + (size_t)part * job->sizes.k * job->sizes.rows + row;
 }
 
-global ulong* SlotIn(const Job* job, global ulong* list, uint slot) { return list + slot * job->sizes.requests; }
+global ulong* SlotIn(const Job* job, global ulong* list, uint slot) { return list + slot * job->sizes.rows; }
 
 void Clear(const Job* job, global ulong* list) {
   for (uint slot = 0; slot < job->sizes.k; ++slot) *SlotIn(job, list, slot) = EMPTY;
@@ -97,12 +107,16 @@ bool HoldsBetterOfGroup(const Job* job, global ulong* list, ulong key) {
   return false;
 }
 
-// Each slot keeps the lower of its key and the one that is carried along. A key of the newcomer's group ends that: it
-// has either kept the newcomer out, or is the one to drop. Returns false if the key is behind all of a full list.
-bool Insert(const Job* job, global ulong* list, ulong key) {
+// Inserts KEYS_AT_ONCE keys, some of which may be EMPTY. Each is carried along the list, and changes places with any
+// higher key that it meets. A key of the newcomer's group ends that: it has either kept the newcomer out, or is the one
+// to drop. Returns false if they are all behind the whole list.
+bool Insert(const Job* job, global ulong* list, const ulong* keys) {
   const uint k = job->sizes.k;
-  if (key > *SlotIn(job, list, k - 1)) return false;
-  ulong carried = key;
+  ulong carried[KEYS_AT_ONCE];
+  ulong lowest = EMPTY;
+#pragma unroll
+  for (uint key = 0; key < KEYS_AT_ONCE; ++key) lowest = min(lowest, carried[key] = keys[key]);
+  if (lowest >= *SlotIn(job, list, k - 1)) return false;
   bool carrying = true;
   for (uint first = 0; first < k && carrying; first += SLOTS_AT_ONCE) {
     ulong held[SLOTS_AT_ONCE];
@@ -110,12 +124,21 @@ bool Insert(const Job* job, global ulong* list, ulong key) {
     for (uint next = 0; next < SLOTS_AT_ONCE; ++next) {
       held[next] = first + next < k ? *SlotIn(job, list, first + next) : EMPTY;
     }
+    if (held[SLOTS_AT_ONCE - 1] < lowest && !job->groups) continue;
 #pragma unroll
     for (uint next = 0; next < SLOTS_AT_ONCE; ++next) {
-      if (carrying && first + next < k && carried < held[next]) *SlotIn(job, list, first + next) = carried;
-      carried = max(carried, held[next]);
-      carrying &= carried != EMPTY && !SameGroup(held[next], key);
+      ulong kept = held[next];
+#pragma unroll
+      for (uint key = 0; key < KEYS_AT_ONCE; ++key) {
+        const ulong lower = min(kept, carried[key]);
+        carried[key] = SameGroup(kept, keys[key]) ? EMPTY : max(kept, carried[key]);
+        kept = lower;
+      }
+      if (first + next < k && kept != held[next]) *SlotIn(job, list, first + next) = kept;
     }
+    carrying = false;
+#pragma unroll
+    for (uint key = 0; key < KEYS_AT_ONCE; ++key) carrying |= carried[key] != EMPTY;
   }
   return true;
 }
@@ -138,17 +161,18 @@ uint IndexOf(const Job* job, uint id) {
   return job->candidates[low].limit == id ? low : NO_MATCH;
 }
 
-// Each request against its own ids. Dimension 0 counts requests, and dimension 1 parts, which take the ids in turn.
+// Each request against its own ids. Dimension 0 counts rows, and dimension 1 parts, which take the ids in turn.
 kernel void ScanListed(JOB_PARAMETERS) {
   local ushort cell[256];
   LoadCellCosts(cell, tables);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const uint position = get_global_id(0);
-  if (position >= sizes.requests) return;
   const Job job = JOB;
-  const Record request = *RequestOf(&job, position);
+  const uint row = get_global_id(0);
+  const uint position = PositionOf(&job, row);
+  if (position >= sizes.requests) return;
+  const Record request = *RequestOf(&job, row);
   const uint2 range = vload2(position, buffer + sizes.ranges_at);
-  global ulong* list = ListOf(&job, get_global_id(1), position);
+  global ulong* list = ListOf(&job, get_global_id(1), row);
   Clear(&job, list);
   for (uint place = get_global_id(1); place < range.y; place += sizes.parts) {
     const uint index = IndexOf(&job, buffer[sizes.listed_at + range.x + place]);
@@ -157,8 +181,9 @@ kernel void ScanListed(JOB_PARAMETERS) {
     const uint score = ScoreOfMatch(tables, cell, &request, &candidate);
     if (score == NO_MATCH) continue;
     if (sizes.k != 0) {
-      Insert(&job, list, KeyOf(&job, score, index));
-    } else if (!Emit(&job, position, candidate.limit, score)) {
+      const ulong keys[KEYS_AT_ONCE] = {KeyOf(&job, score, index), EMPTY, EMPTY, EMPTY};
+      Insert(&job, list, keys);
+    } else if (!Emit(&job, row, candidate.limit, score)) {
       break;
     }
   }
@@ -166,14 +191,19 @@ kernel void ScanListed(JOB_PARAMETERS) {
 
 // Merges a request's lists into its first, and writes that out as results.
 kernel void Finish(JOB_PARAMETERS) {
-  const uint position = get_global_id(0);
-  if (position >= sizes.requests) return;
   const Job job = JOB;
-  global ulong* list = ListOf(&job, 0, position);
+  const uint row = get_global_id(0);
+  const uint position = PositionOf(&job, row);
+  if (position >= sizes.requests) return;
+  global ulong* list = ListOf(&job, 0, row);
   for (uint part = 1; part < sizes.parts; ++part) {
-    for (uint slot = 0; slot < sizes.k; ++slot) {
-      const ulong key = *SlotIn(&job, ListOf(&job, part, position), slot);
-      if (key == EMPTY || !Insert(&job, list, key)) break;
+    for (uint slot = 0; slot < sizes.k; slot += KEYS_AT_ONCE) {
+      ulong keys[KEYS_AT_ONCE];
+#pragma unroll
+      for (uint key = 0; key < KEYS_AT_ONCE; ++key) {
+        keys[key] = slot + key < sizes.k ? *SlotIn(&job, ListOf(&job, part, row), slot + key) : EMPTY;
+      }
+      if (!Insert(&job, list, keys)) break;
     }
   }
   global uint2* results = (global uint2*)(buffer + sizes.output_at) + position * sizes.k;
@@ -181,6 +211,6 @@ kernel void Finish(JOB_PARAMETERS) {
     const ulong key = *SlotIn(&job, list, slot);
     const uint index = key >> 24 & 0xFFFFFF;
     results[slot] = index < sizes.candidates ? (uint2)(candidates[index].limit, (uint)(key >> 48))
-                                             : (uint2)(NO_MATCH, BoundOf(RequestOf(&job, position)));
+                                             : (uint2)(NO_MATCH, BoundOf(RequestOf(&job, row)));
   }
 }

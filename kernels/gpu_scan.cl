@@ -9,8 +9,6 @@
 // work-item puts a row's matches in its list and lowers its score to beat. If a tile's survivors overflow the queue,
 // the tile is filtered again with those lower scores.
 
-#define ROW_STEP (GROUP_SIZE / ITEMS_PER_REQUEST)
-#define GROUP_REQUESTS (ROW_STEP * REQUESTS_PER_ITEM)  // At most 1,024
 #define TILE_VECTORS (TILE * VECTORS_PER_CANDIDATE)
 #define OWN_VECTORS ((TILE_VECTORS + GROUP_SIZE - 1) / GROUP_SIZE)
 #define QUEUE_SIZE (GROUP_SIZE * ITEMS_PER_REQUEST * 2)
@@ -30,18 +28,19 @@ typedef struct {
 // One group's share of the work.
 typedef struct {
   Job job;
-  global const Record* requests;  // From its first row
-  global ulong* lists;            // Likewise
+  global ulong* lists;  // From its first row
   local ScanMemory* memory;
-  uint first_request;
-  uint rows;
+  uint first_row;
+  uint rows;  // That have a request
 } Share;
+
+global const Record* RequestIn(const Share* share, uint row) { return RequestOf(&share->job, share->first_row + row); }
 
 uint RowOf(uint own) { return own * ROW_STEP + get_local_id(0) / ITEMS_PER_REQUEST; }
 
 // For the tile at `index`. While a tile is repeated, its candidates may come before those in the list, and win a tie.
 uint ScoreToBeat(const Share* share, uint row, uint index, bool repeated) {
-  if (row >= share->rows || share->job.candidates[index].limit >= share->requests[row].limit) return 0;
+  if (row >= share->rows || share->job.candidates[index].limit >= RequestIn(share, row)->limit) return 0;
   return share->memory->to_beat[row] + repeated;
 }
 
@@ -66,12 +65,12 @@ void ScoreQueued(const Share* share, uint place) {
   local ScanMemory* memory = share->memory;
   const uint row = memory->queue[place] >> INDEX_BITS;
   const uint index = memory->queue[place] & INDEX_MASK;
-  const Record request = share->requests[row];
+  const Record request = *RequestIn(share, row);
   const Record candidate = job->candidates[index];
   const uint score = ScoreOfMatch(job->tables, memory->cell, &request, &candidate);
   if (score == NO_MATCH) return;
   if (job->sizes.k == 0) {
-    if (!Emit(job, share->first_request + row, candidate.limit, score)) atomic_min(&memory->to_beat[row], 0);
+    if (!Emit(job, share->first_row + row, candidate.limit, score)) atomic_min(&memory->to_beat[row], 0);
     return;
   }
   if (score > memory->to_beat[row]) return;
@@ -85,9 +84,16 @@ void ListMatches(const Share* share, uint row) {
   uint place = memory->chains[row];
   if (place == END_OF_CHAIN) return;
   memory->chains[row] = END_OF_CHAIN;
-  for (; place != END_OF_CHAIN; place = memory->links[place] & 0xFFFF) {
-    Insert(&share->job, share->lists + row,
-           KeyOf(&share->job, memory->links[place] >> 16, memory->queue[place] & INDEX_MASK));
+  while (place != END_OF_CHAIN) {
+    ulong keys[KEYS_AT_ONCE];
+#pragma unroll
+    for (uint key = 0; key < KEYS_AT_ONCE; ++key) {
+      keys[key] = EMPTY;
+      if (place == END_OF_CHAIN) continue;
+      keys[key] = KeyOf(&share->job, memory->links[place] >> 16, memory->queue[place] & INDEX_MASK);
+      place = memory->links[place] & 0xFFFF;
+    }
+    Insert(&share->job, share->lists + row, keys);
   }
   memory->to_beat[row] = min(memory->to_beat[row], ScoreToEnter(&share->job, share->lists + row));
 }
@@ -109,20 +115,20 @@ void StoreTile(const uint4* fetched, local uint4* tile) {
 }
 
 // Dimension 0 counts groups of requests, and dimension 1 stretches.
-kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void Scan(JOB_PARAMETERS) {
+// It does not declare its group's size, since NVIDIA's compiler would then ignore the limit on its registers.
+kernel void Scan(JOB_PARAMETERS) {
   local uint4 tile[TILE_VECTORS];
   local FilterMemory filter_memory;
   local ScanMemory memory;
 
   const uint item = get_local_id(0);
-  const uint first_request = get_group_id(0) * GROUP_REQUESTS;
+  const uint first_row = get_group_id(0) * GROUP_REQUESTS;
   const Job job = JOB;
   const Share share = {.job = job,
-                       .requests = RequestOf(&job, first_request),
-                       .lists = ListOf(&job, get_group_id(1), first_request),
+                       .lists = ListOf(&job, get_group_id(1), first_row),
                        .memory = &memory,
-                       .first_request = first_request,
-                       .rows = min((uint)GROUP_REQUESTS, sizes.requests - first_request)};
+                       .first_row = first_row,
+                       .rows = (sizes.requests - (uint)get_group_id(0) - 1) / (sizes.rows / GROUP_REQUESTS) + 1};
   uint index = get_group_id(1) * sizes.stretch;
   const uint end = min(index + sizes.stretch, sizes.candidates);
 
@@ -131,12 +137,12 @@ kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void Scan(JOB_PAR
   LoadFilterTables(&filter_memory, tables);
 #pragma unroll
   for (uint own = 0; own < REQUESTS_PER_ITEM; ++own) {
-    LoadRequest(&filter, &filter_memory, tables, share.requests + min(RowOf(own), share.rows - 1), sizes.usable, own,
+    LoadRequest(&filter, &filter_memory, tables, RequestIn(&share, min(RowOf(own), share.rows - 1)), sizes.usable, own,
                 RowOf(own));
   }
   LoadCellCosts(memory.cell, tables);
   for (uint row = item; row < share.rows; row += GROUP_SIZE) {
-    memory.to_beat[row] = BoundOf(share.requests + row);
+    memory.to_beat[row] = BoundOf(RequestIn(&share, row));
     memory.chains[row] = END_OF_CHAIN;
     Clear(&job, share.lists + row);
   }

@@ -37,10 +37,8 @@ struct GpuProgram {
   }
 
   [[nodiscard]] std::string Options(const Tuning& tuning) const {
-    const auto registers = tuning.find("most_registers");
-    return fmt::format("{} -DGROUP_SIZE={} -DREQUESTS_PER_ITEM={}{}", options, tuning.at("work_group_size"),
-                       tuning.at("requests_per_item"),
-                       registers != tuning.end() ? fmt::format(" -cl-nv-maxrregcount={}", registers->second) : "");
+    return fmt::format("{} -DGROUP_SIZE={} -DREQUESTS_PER_ITEM={}", options, tuning.at("work_group_size"),
+                       tuning.at("requests_per_item"));
   }
 };
 
@@ -158,6 +156,7 @@ class GpuKernel final : public Kernel {
 
   struct Sizes {
     std::uint32_t requests;
+    std::uint32_t rows;  // The same, rounded up to whole groups
     std::uint32_t candidates;
     std::uint32_t usable;  // The bits of the metrics that every candidate knows
     std::uint32_t k;       // 0 to write out every match
@@ -240,7 +239,7 @@ class GpuKernel final : public Kernel {
   // Into as few as fill the device, since each part starts with nothing to beat, and leaves a list to merge.
   void CutIntoParts(const Scan& scan, std::size_t first, std::size_t requests, Sizes& sizes) const {
     const std::uint32_t shortest = std::max(256U, 64 * sizes.k);
-    sizes.parts = DivideUp(groups_wanted_, DivideUp(requests, group_requests_));
+    sizes.parts = DivideUp(groups_wanted_, DivideUp(requests, group_requests_) * (1 + sizes.k / 16));
     if (scan.shortlists != nullptr) {
       const auto longest =
           std::ranges::max(scan.shortlists->ranges.subspan(first, requests), {}, &Shortlists::Range::count);
@@ -288,20 +287,21 @@ class GpuKernel final : public Kernel {
                                    std::size_t output_bytes, Job& job) REQUIRES(mutex_) {
     Sizes& sizes = job.sizes;
     sizes.requests = requests;
+    sizes.rows = RoundUp(requests, group_requests_);
     const std::span<std::byte> mirror = Stage(launcher, scan, first, output_bytes, sizes);
-    const cl::Buffer& lists = launcher.Scratch(sizeof(cl_ulong) * sizes.parts * std::max(sizes.k, 1U) * requests);
+    const cl::Buffer& lists = launcher.Scratch(sizeof(cl_ulong) * sizes.parts * std::max(sizes.k, 1U) * sizes.rows);
     launcher.Send(0, job.OutputStart() + sizeof(std::uint32_t));
     const auto launch = [&](cl::Kernel& kernel, std::uint32_t items, std::uint32_t group, std::uint32_t parts) {
       SetArguments(kernel, sizes, job.packed.tables, job.packed.candidates, job.packed.vectors, job.eligible,
                    job.groups, launcher.Buffer(), lists);
-      launcher.Launch(kernel, {RoundUp(items, group), parts}, {group, 1});
+      launcher.Launch(kernel, {items, parts}, {group, 1});
     };
     if (scan.shortlists != nullptr) {
-      launch(scan_listed_, requests, kSmallGroup, sizes.parts);
+      launch(scan_listed_, sizes.rows, kSmallGroup, sizes.parts);
     } else {
-      launch(scan_, DivideUp(requests, group_requests_) * group_size_, group_size_, sizes.parts);
+      launch(scan_, sizes.rows / group_requests_ * group_size_, group_size_, sizes.parts);
     }
-    if (sizes.k > 0) launch(finish_, requests, kSmallGroup, 1);
+    if (sizes.k > 0) launch(finish_, sizes.rows, kSmallGroup, 1);
     return mirror.last(output_bytes);
   }
 
@@ -347,14 +347,15 @@ std::vector<KernelVariant> GpuVariants() {
   const std::string_view dot = embedded::kGpuDotSource;
   const CellProduct levels = CellProduct::kOfLevels;
   const CellProduct bits = CellProduct::kOfBits;
-  const TuningSpace tensor = {
-      {"work_group_size", {256, 128}}, {"requests_per_item", {4, 2, 6, 8}}, {"most_registers", {128, 80, 96, 168}}};
+  // With more registers, a unit would hold only one group of 256.
+  const std::string mma = "-DNVIDIA_PTX -DTENSOR_CORES -cl-nv-maxrregcount=128";
+  const TuningSpace tensor = {{"work_group_size", {256, 128}}, {"requests_per_item", {4, 2, 6}}};
   const TuningSpace plain = {{"work_group_size", {128, 64, 256}}, {"requests_per_item", {2, 1, 4}}};
   // Without NVIDIA's instructions, looking costs up is faster than multiplying. The last two are there so that any
   // device can test what the first three rest on.
   return {
-      GpuVariant("gpu-mma", {dot, levels, "-DNVIDIA_PTX -DTENSOR_CORES", 4, 6}, 80, tensor),
-      GpuVariant("gpu-mma-bits", {dot, bits, "-DNVIDIA_PTX -DTENSOR_CORES -DCELL_BITS", 4, 10}, 80, tensor),
+      GpuVariant("gpu-mma", {dot, levels, mma, 4, 6}, 80, tensor),
+      GpuVariant("gpu-mma-bits", {dot, bits, mma + " -DCELL_BITS", 4, 10}, 80, tensor),
       GpuVariant("gpu-dp4a", {dot, levels, "-DNVIDIA_PTX", 1, 6}, 61, plain),
       GpuVariant("gpu-table", {embedded::kGpuTableSource, std::nullopt, "", 1, 5}, 0, plain),
       GpuVariant("gpu-dot", {dot, levels, "", 1, 6}, 0, plain),
