@@ -1,32 +1,35 @@
-"""Measures glyphd beside its baselines, turn about in one run, and checks every answer."""
+"""Measures glyphd beside its baselines, turn about in one run, and checks the answers."""
 
 import argparse
+import contextlib
+import importlib.metadata
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-# These force an older, slower BLAS kernel on FAISS, and are read when it loads.
-for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-    os.environ.pop(variable, None)
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import headline  # noqa: E402
 import latency  # noqa: E402
+import launches  # noqa: E402
 import questions  # noqa: E402
-import rival  # noqa: E402
 import scale  # noqa: E402
 import storage  # noqa: E402
-import throughput  # noqa: E402
+import workload  # noqa: E402
 from rig import Rig  # noqa: E402
 from support.daemon import BIN, ROOT, Daemon  # noqa: E402
 
 PARTS = {
-    "main": throughput.main_job,
+    "main": lambda rig: headline.glyphs(rig, 1024),
+    "large": lambda rig: headline.glyphs(rig, 65536),
+    "codes": headline.codes,
+    "kernels": launches.instruction_sets,
+    "batching": launches.batching,
     "questions": questions.questions,
-    "large": throughput.large_library,
-    "hamming": throughput.hamming,
-    "random": throughput.nothing_to_skip,
+    "random": launches.nothing_to_skip,
     "latency": latency.lone_requests,
     "redis": latency.against_redis,
     "curves": lambda rig: scale.plot(scale.curves(rig), BIN.parent / "throughput.png"),
@@ -35,31 +38,54 @@ PARTS = {
     "nats": storage.through_nats,
     "accuracy": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("accuracy.py")], check=True),
 }
+SHORT_PARTS = ["main", "large", "codes", "kernels"]
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
+    add("--short", action="store_true", help=f"3 rounds, one request in 32 checked; default: {', '.join(SHORT_PARTS)}")
+    add("--against", type=Path, metavar="FOLDER", help="also time the build whose programs are there (its build/bin)")
+    add("--only", type=re.compile, default="", metavar="REGEX", help="only these rows of main, large and kernels")
+    add("--rounds", type=int, help="turns that each contender gets (default 5)")
+    add("--thinning", type=int, default=1, metavar="N", help="use one request in N, for a quick look")
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    if options.against and not (options.against / "glyphd").is_file():
+        parser.error(f"there is no glyphd in {options.against}")
+    options.parts = options.parts or (SHORT_PARTS if options.short else list(PARTS))
+    options.rounds = options.rounds or (3 if options.short else 5)
+    options.check_step = 32 if options.short else 1
+    return options
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender gets (default 5)")
-    parser.add_argument("--thinning", type=int, default=1, metavar="N", help="use one request in N, for a quick look")
-    options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    workload = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared")) / "workload"
-    if not workload.is_dir():
-        print(f"Skipped: there is no workload in {workload}. Set GLYPHD_TEST_DATA to the folder that holds it.")
-        return
+    options = parse_options()
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.pop(variable, None)  # rival.py finds the best values
+    data = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared"))
+    glyphs = workload.load(data / "workload", options.thinning)
 
-    with tempfile.TemporaryDirectory(dir=BIN.parent) as folder:
-        daemon = Daemon(Path(folder))
-        daemon.start()
-        try:
-            rig = Rig(workload, daemon, options.rounds, options.thinning)
-            print(f"{os.cpu_count()} cores; OpenCL device {rig.client.info()['device']}; {rival.describe()}")
-            for part in options.parts or PARTS:
-                PARTS[part](rig)
-        finally:
-            daemon.kill()
+    with tempfile.TemporaryDirectory(dir=BIN.parent) as folder, contextlib.ExitStack() as daemons:
+
+        def start(name, *flags, programs=BIN):
+            daemon = Daemon(Path(folder) / name, *flags, programs=programs)
+            daemon.start()
+            daemons.callback(daemon.kill)
+            return daemon
+
+        referee = Rig(glyphs, start("referee", "--backend", "host"), options)
+        other = options.against and Rig(glyphs, start("other", programs=options.against.resolve()), options, referee)
+        rig = Rig(glyphs, start("timed"), options, referee, other)
+        if rig.client.info()["backend"] != "opencl":
+            sys.exit(f"there is no OpenCL device to time:\n{rig.daemon.log()}")
+        faiss = ", ".join(each.version for each in importlib.metadata.distributions(name="faiss-cpu"))
+        print(f"{len(os.sched_getaffinity(0))} cores; OpenCL device {rig.client.info()['device']}; FAISS {faiss}")
+        print(f"Workload: {glyphs.description}.")
+        for part in options.parts:
+            PARTS[part](rig)
 
 
 if __name__ == "__main__":

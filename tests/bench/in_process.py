@@ -1,9 +1,12 @@
 """The serial loops and the engine, called in this process through in_process.cpp."""
 
 import ctypes
+import functools
+import os
 from ctypes import c_bool, c_char_p, c_double, c_size_t, c_uint32, c_void_p
 
 import numpy as np
+from race import Entrant
 from support.daemon import BIN
 from support.oracle import RESULT
 
@@ -31,6 +34,14 @@ def serial_learn(model, requests):
     return results
 
 
+@functools.cache
+def peak_pairs():
+    """The pairs a second that all the cores could score if they did nothing but multiply; 0 if that is not known."""
+    _module.PeakByteProducts.restype = c_double
+    # A pair is 64 cells of a byte, and 8 metrics of two.
+    return max(_module.PeakByteProducts(len(os.sched_getaffinity(0))) for _ in range(10)) / 80
+
+
 def round_trips(connection, commands, reply_size):
     """The seconds that each of the equally long commands took, sent one at a time, and all the replies."""
     replies, times = np.zeros(len(commands) * reply_size, np.uint8), np.zeros(len(commands), np.int64)
@@ -53,6 +64,12 @@ class Contender:
         sizes = c_size_t(batch or len(requests)), c_uint32(k)
         self.share_seen = _module.ContenderScore(self.handle, *_span(requests), *sizes, _span(results)[0])
         return results
+
+    def entrant(self, name, requests, expected, batch=None, step=1, repeats=1):
+        """Timed on one request in `step`."""
+        sample = requests[::step].copy()
+        right = functools.partial(np.array_equal, expected[::step])
+        return Entrant(name, lambda: self.score(sample, batch), right, len(requests) / len(sample), repeats)
 
     def __del__(self):
         _module.CloseContender(self.handle)

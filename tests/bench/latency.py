@@ -24,7 +24,7 @@ def lone_requests(rig):
     for first in range(0, len(rig.requests) // 4, 100):
         chosen = slice(first, first + 100)
         pings.extend(round_trips(connection, [command("PING")] * 100, 7)[0])
-        alone.extend(ask_singly(connection, small, rig.requests[chosen], rig.expected["squared"][chosen]))
+        alone.extend(ask_singly(connection, small, rig.requests[chosen], rig.best("squared", 1024)[chosen]))
     rows = [
         ["PING, median", duration(np.median(pings))],
         [
@@ -36,7 +36,7 @@ def lone_requests(rig):
 
     sample = rig.requests[::50].copy()
     answers = {
-        small: rig.expected["squared"][::50],
+        small: rig.best("squared", 1024)[::50],
         large: Contender(rig.models["squared"], rig.libraries[65536]).score(sample),
     }
     done = threading.Event()

@@ -9,7 +9,7 @@ from support.oracle import NO_MATCH, RESULT
 
 def all_scores(rig):
     """Requests × library-1024 under the model of squares. Whole numbers this small are exact as doubles."""
-    q, c = rig.vectors(rig.requests), rig.vectors(rig.libraries[1024])
+    q, c = rig.workload.vectors(rig.requests), rig.workload.vectors(rig.libraries[1024])
     return np.rint((q * q).sum(1)[:, None] + (c * c).sum(1) - 2 * q @ c.T).astype(np.int64)
 
 
@@ -43,7 +43,7 @@ def questions(rig):
     learn = command("DROP", "learned") + create + command("LEARN", "learned", fussy.tobytes())
 
     entrants = [
-        rig.packed("SCORE", name, rig.expected["squared"]),
+        rig.packed("SCORE", name, rig.best("squared", 1024)),
         rig.through_socket("TOP 5", command("TOP", name, 5, requests.tobytes()), bulk(best_five.tobytes())),
         rig.through_socket(
             "WITHIN, bound 100", command("WITHIN", name, near.tobytes()), b"*%d\r\n" % len(near) + lists

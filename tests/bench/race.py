@@ -1,9 +1,10 @@
 """Timing contenders turn about, and printing what they reached."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -13,21 +14,58 @@ class Entrant:
     check: Callable  # Given what `run` returned; true if it is right
     scale: float = 1  # For one that is timed on a sample
     repeats: int = 1  # Runs in each round
+    pid: int = field(default_factory=os.getpid)  # Of the process that does the work
+    prepare: Callable = lambda: None  # Before each run, outside the timing
+    pairs_scored: float = 0  # In the latest run, where that is known
 
 
-def race(entrants, rounds):
-    """The median seconds of each entrant, by name. Every answer is checked, outside the timing."""
+@dataclass
+class SelfTimed:
+    """What `run` returns where the work was timed in another process."""
+
+    seconds: float
+    answer: object
+
+
+def settle(pid):
+    """Waits until a process rests. Thread pools spin after their work, and a daemon merges segments after a change."""
+    clock, pause = ~pid << 3 | 2, 0.02  # As clock_getcpuclockid gives it
+    for _ in range(3000):
+        before = time.clock_gettime(clock)
+        time.sleep(pause)
+        if time.clock_gettime(clock) - before < pause / 20:
+            return
+    raise SystemExit(f"process {pid} is still busy after a minute")
+
+
+def all_times(entrants, rounds):
+    """The seconds of each run of each entrant, by name. Every answer is checked, outside the timing."""
     times = {entrant.name: [] for entrant in entrants}
     for _ in range(rounds):
         for entrant in entrants:
-            time.sleep(0.05)  # Lets the thread pools of the one before stop spinning
             for _ in range(entrant.repeats):
+                entrant.prepare()
                 start = time.perf_counter()
                 answer = entrant.run()
-                times[entrant.name].append((time.perf_counter() - start) * entrant.scale)
-                if not entrant.check(answer):
+                timed = answer if isinstance(answer, SelfTimed) else SelfTimed(time.perf_counter() - start, answer)
+                times[entrant.name].append(timed.seconds * entrant.scale)
+                if not entrant.check(timed.answer):
                     raise SystemExit(f"wrong answer from: {entrant.name}")
-    return {name: statistics.median(each) for name, each in times.items()}
+            settle(entrant.pid)
+    return times
+
+
+def race(entrants, rounds):
+    """The median seconds of each entrant, by name."""
+    return {name: statistics.median(each) for name, each in all_times(entrants, rounds).items()}
+
+
+def best_and_median(times):
+    return [duration(min(times)), duration(statistics.median(times))]
+
+
+def ratio(value):
+    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
 def duration(seconds):
@@ -45,11 +83,13 @@ def at_most(value, goal, unit="×"):
 
 
 def _verdict(value, unit, goal, met):
-    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}{unit} ({goal}{'' if met else ': MISSED'})"
+    return f"{ratio(value)}{unit} ({goal}{'' if met else ': MISSED'})"
 
 
 def table(title, header, rows):
+    """Columns that are empty are left out."""
     rows = [[str(cell) for cell in row] + [""] * (len(header) - len(row)) for row in [header, *rows]]
+    rows = list(zip(*(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)

@@ -42,12 +42,14 @@ def main(folder: Path) -> None:
     daemon = Daemon(folder)
     daemon.start()
     try:
-        daemon.ctl("import", "book", workload / "library-1024.npy", "--model", workload / "squared.toml")
+        daemon.ctl("import", "book", workload / "raw/library-1024.npy", "--model", workload / "squared.toml")
         print("| Load | Requests a second | Recording | With every clock read and lock |\n|---|---|---|---|")
         for name, flags in LOADS.items():
             perf = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "5000", "-p", str(daemon.process.pid)]
             with subprocess.Popen([*perf, "-o", folder / "profile", "sleep", str(SECONDS)]):
-                done = daemon.ctl("bench", "book", workload / "requests.npy", "--csv", "--duration", SECONDS, *flags)
+                done = daemon.ctl(
+                    "bench", "book", workload / "raw/requests.npy", "--csv", "--duration", SECONDS, *flags
+                )
             (row,) = csv.DictReader(done.stdout.splitlines())
             own, at_most = shares(folder / "profile")
             print(f"| {name} | {float(row['answered_per_second']):,.0f} | {own:.2%} | {at_most:.2%} |", flush=True)

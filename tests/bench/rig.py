@@ -1,13 +1,11 @@
-"""The workload, a running daemon, and entrants that go through its socket."""
+"""The workload, running daemons, and entrants that go through their sockets."""
 
 import socket
 
 import numpy as np
-import tomllib
 from in_process import serial_score
-from race import Entrant
-from support.daemon import ROOT
-from support.oracle import NO_MATCH, RECORD
+from race import Entrant, settle
+from support.oracle import RESULT
 
 
 def command(*words):
@@ -23,30 +21,24 @@ def bulk_each(results):
     return b"".join(bulk(result.tobytes()) for result in results)
 
 
-def random_records(count, seed, with_metrics=False):
-    rng, made = np.random.default_rng(seed), np.zeros(count, RECORD)
-    made["cells"], made["metrics"] = rng.integers(0, 256, (count, 32)), rng.integers(0, 256, (count, 7))
-    made["known"], made["classes"], made["bound"], made["limit"] = 127 * with_metrics, 0xFFFF, 0xFFFF, NO_MATCH
-    return made
+def on_the_wire(reply):
+    return b"*%d\r\n" % len(reply) + b"".join(map(bulk, reply)) if isinstance(reply, list) else bulk(reply)
+
+
+def equal_to(expected):
+    return lambda answer: np.array_equal(answer, expected)
 
 
 class Rig:
-    def __init__(self, workload, daemon, rounds, thinning):
-        """Only one in `thinning` of the requests is used."""
-        self.daemon, self.rounds, self.thinning = daemon, rounds, thinning
-        self.requests = np.load(workload / "requests.npy")[::thinning].copy()
-        self.libraries = {size: np.load(workload / f"library-{size}.npy") for size in (1024, 65536)}
-        self.models = {name: (workload / f"{name}.toml").read_text() for name in ("squared", "irregular")}
-        self.expected = {name: np.load(workload / f"expected-{name}-1024.npy")[::thinning] for name in self.models}
-        self.models["default"] = (ROOT / "config" / "default-model.toml").read_text()
-        self.square_weights = [costs[1] for costs in tomllib.loads(self.models["squared"])["metrics"].values()]
-        self.client = daemon.client(protocol=2)
+    """One daemon. `referee` is a rig whose daemon uses no OpenCL, and `other` is one of another build."""
 
-    def vectors(self, records):
-        """71 values whose squared distance is the score under the squared model."""
-        return np.hstack(
-            [records["cells"] >> 4, records["cells"] & 15, records["metrics"] * np.sqrt(self.square_weights)]
-        )
+    def __init__(self, workload, daemon, options, referee=None, other=None):
+        self.workload, self.daemon, self.referee, self.other = workload, daemon, referee, other
+        self.rounds, self.thinning, self.only = options.rounds, options.thinning, options.only
+        self.check_step = options.check_step
+        self.requests, self.libraries, self.models = workload.requests, workload.libraries, workload.models
+        self.client = daemon.client(protocol=2)
+        self._best = {}
 
     def connect(self):
         connection = socket.create_connection(("127.0.0.1", self.daemon.port))
@@ -54,23 +46,54 @@ class Rig:
         return connection
 
     def library(self, model, size, records=None):
-        """The name of a library in the daemon, once its kernel is built."""
+        """The name of a library in the daemon, once its kernel is built. The workload's own are labelled."""
         name = f"{model}-{size}"
         if name.encode() not in self.client.execute_command("LIBRARIES"):
+            labels = ["LABELS", *self.workload.labels(self.libraries[size])] if records is None else []
+            entries = self.libraries[size] if records is None else records
             self.client.execute_command("CREATE", name, "MODEL", self.models[model])
-            self.client.execute_command("ADD", name, (self.libraries[size] if records is None else records).tobytes())
+            self.client.execute_command("ADD", name, entries.tobytes(), *labels)
+            settle(self.daemon.process.pid)
             launches = self.launches()
-            while self.launches() == launches:
-                self.client.execute_command("SCORE", name, self.requests[:1000].tobytes())
+            while self.referee and self.launches() == launches:
+                self.client.execute_command("SCORE", name, entries[:100].tobytes())
+                settle(self.daemon.process.pid)
         return name
 
     def launches(self):
         return self.client.info()["kernel_launches_total"]
 
+    def words(self, question, library, requests):
+        """The command for a question such as "TOP 2 DISTINCT". `library` holds the arguments of `library()`."""
+        verb, *words = question.split()
+        before, after = (words[:1], words[1:]) if verb == "TOP" else ([], words)
+        return verb, self.library(*library), *before, requests.tobytes(), *after
+
+    def answer(self, question, library, requests):
+        """The reply, which must be the referee's too for one request in `check_step`."""
+        reply = self.client.execute_command(*self.words(question, library, requests))
+        if self.referee:
+            rows = reply if isinstance(reply, list) else np.frombuffer(reply, np.uint8).reshape(len(requests), -1)
+            sample = rows[:: self.check_step]
+            right = self.referee.answer(question, library, requests[:: self.check_step])
+            if right != (sample if isinstance(reply, list) else sample.tobytes()):
+                raise SystemExit(f"wrong answer to {question} against {self.library(*library)}")
+        return reply
+
+    def best(self, model, size, records=None):
+        """The checked results of SCORE for the workload's requests."""
+        if (model, size) not in self._best:
+            reply = self.answer("SCORE", (model, size, records), self.requests)
+            self._best[model, size] = np.frombuffer(reply, RESULT)
+        return self._best[model, size]
+
+    def asking(self, name, question, library, requests, reply, repeats=5):
+        sent = command(*self.words(question, library, requests))
+        return self.through_socket(name, sent, on_the_wire(reply), repeats)
+
     def through_socket(self, name, sent, expected, repeats=5):
         """From the first byte sent to the last received. The reply must be `expected`, and come from a launch."""
         connection, reply = self.connect(), bytearray(len(expected))
-        launches = self.launches()
 
         def run():
             connection.sendall(sent)
@@ -79,27 +102,40 @@ class Rig:
             connection.recv_into(reply, len(reply), socket.MSG_WAITALL)
 
         def check(_):
-            nonlocal launches
-            before, launches = launches, self.launches()
             right, reply[:] = reply == expected, bytes(len(reply))
-            return right and launches > before
+            return right
 
-        return Entrant(name, run, check, repeats=repeats)
+        return self.counted(Entrant(name, run, check, repeats=repeats))
+
+    def counted(self, entrant):
+        """Makes the entrant's check demand a launch, and keep the number of pairs that its latest run scored."""
+
+        def totals():
+            info = self.client.info()
+            return np.array([info["kernel_launches_total"], info["pairs_total"] - info["skipped_pairs_total"]], float)
+
+        def prepare():
+            before[:] = totals()
+
+        def check(answer):
+            launches, entrant.pairs_scored = totals() - before
+            return own_check(answer) and launches > 0
+
+        before, own_check = np.zeros(2), entrant.check
+        entrant.prepare, entrant.check, entrant.pid = prepare, check, self.daemon.process.pid
+        return entrant
 
     def packed(self, name, library, expected, requests=None, repeats=5):
         records = (self.requests if requests is None else requests).tobytes()
         return self.through_socket(name, command("SCORE", library, records), bulk(expected.tobytes()), repeats)
 
-    def serial(self, name, model, size, expected, step=1):
-        """The serial loop on one request in `step`."""
+    def serial(self, name, model, size):
+        """The serial loop, timed on about eight million pairs."""
+        step = max(1, len(self.requests) * size // 2**23)
         sample = self.requests[::step].copy()
         return Entrant(
             name,
             lambda: serial_score(self.models[model], self.libraries[size], sample),
-            equal_to(expected[::step]),
+            equal_to(self.best(model, size)[::step]),
             scale=len(self.requests) / len(sample),
         )
-
-
-def equal_to(expected):
-    return lambda answer: np.array_equal(answer, expected)

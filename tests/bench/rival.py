@@ -1,48 +1,109 @@
-"""FAISS, in process, at whichever of its thread settings is fastest."""
+"""FAISS, from memory to memory, with the BLAS kernel and the threads that make it fastest on this machine."""
 
+import functools
 import itertools
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import faiss
 import numpy as np
-import threadpoolctl
-from race import Entrant, race
+from apart import Apart
+from race import Entrant, all_times
+
+CORES = len(os.sched_getaffinity(0))
+# The OpenBLAS in FAISS's wheel takes a processor that it does not know for a very old one.
+CORE_TYPES = {"Haswell": "avx2", "SkylakeX": "avx512bw"}
+# OpenMP threads, and calls side by side that each take a share of the queries.
+THREADS = sorted({(1, 1), (CORES, 1), (1, CORES)})
+TRIAL_PAIRS = 2**26
+HNSW_LINKS = 32
+HNSW_BREADTHS = (8, 16, 64)
 
 
-def describe():
-    pools = (pool for pool in threadpoolctl.threadpool_info() if "faiss" in pool["filepath"])
-    blas = [
-        f"{pool['internal_api']} {pool['version']} for {pool['architecture']}"
-        for pool in pools
-        if "architecture" in pool
-    ]
-    return f"FAISS {faiss.__version__} ({', '.join([faiss.get_compile_options().strip(), *blas])})"
+class _Search:
+    """Lives in FAISS's process."""
+
+    def __init__(self, kind: str, candidates: np.ndarray, queries: np.ndarray):
+        import faiss
+
+        faiss.omp_set_num_threads(CORES)
+        binary = candidates.dtype == np.uint8
+        self.index = faiss.index_binary_factory(256, kind) if binary else faiss.index_factory(queries.shape[1], kind)
+        self.index.add(candidates)
+        self.faiss, self.queries, self.callers = faiss, queries, ThreadPoolExecutor(CORES)
+
+    def __call__(self, threads: tuple[int, int], count: int | None, radius: int = 0, breadth: int = 0) -> np.ndarray:
+        """Each query's best score; or, with a radius, how many candidates score below that."""
+        if breadth:
+            self.index.hnsw.efSearch = breadth
+
+        def search(queries: np.ndarray) -> np.ndarray:
+            self.faiss.omp_set_num_threads(threads[0])
+            if radius:
+                return np.diff(self.index.range_search(queries, radius)[0])
+            return self.index.search(queries, 1)[0][:, 0]
+
+        if threads[1] == 1:
+            return search(self.queries[:count])
+        return np.concatenate(list(self.callers.map(search, np.array_split(self.queries[:count], threads[1]))))
 
 
-def flat_l2(rig, library, expected):
-    vectors = (rig.vectors(records).astype(np.float32) for records in (library, rig.requests))
-    return _entrant("FAISS IndexFlatL2", faiss.IndexFlatL2(71), *vectors, expected)
+@functools.cache
+def _process(core_type: str, blas_threads: int) -> Apart:
+    return Apart({"OPENBLAS_NUM_THREADS": str(blas_threads)} | ({"OPENBLAS_CORETYPE": core_type} if core_type else {}))
 
 
-def binary_flat(library, requests, expected):
-    codes = library["cells"].copy(), requests["cells"].copy()
-    return _entrant("FAISS IndexBinaryFlat", faiss.IndexBinaryFlat(256), *codes, expected)
+def _blas_settings() -> list[tuple[str, int]]:
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return list(itertools.product(["", *(name for name, flag in CORE_TYPES.items() if flag in flags)], {1, CORES}))
 
 
-def _entrant(name, index, candidates, queries, expected):
-    index.add(candidates)
-    pools = threadpoolctl.ThreadpoolController()
+def _fastest(name: str, settings: list, arrays: tuple, right: Callable, radius: int = 0) -> tuple[Entrant, str]:
+    """Tries each setting on some of the queries, which also warms it. `right` is given the answers to those."""
+    kind = "BFlat" if "Binary" in name else "Flat"
+    for blas in settings:
+        _process(*blas).keep(name, _Search, kind, *arrays)
+    count = max(TRIAL_PAIRS // len(arrays[0]), 64 * CORES)
+    ways = itertools.product(settings, THREADS)
+    trials = [_process(*way[0]).entrant(way, right, name, way[1], count, radius, repeats=2) for way in ways]
+    times = all_times(trials, 1)
+    finalists = sorted(trials, key=lambda trial: min(times[trial.name]))[:3]
+    times = all_times(finalists, 3)
+    blas, threads = min(times, key=lambda way: min(times[way]))
+    note = f"{threads[1]} call(s) at a time with {threads[0]} OpenMP thread(s)"
+    if kind == "Flat":
+        note += f", OPENBLAS_CORETYPE={blas[0] or '(unset)'}, OPENBLAS_NUM_THREADS={blas[1]}"
+    return _process(*blas).entrant(name, right, name, threads, None, radius), f"{name}: {note}"
 
-    def at(openmp, blas, count):
-        def run():
-            with pools.limit(limits={"openmp": openmp, "blas": blas}):
-                return index.search(queries[:count], 1)[0][:, 0]
 
-        def check(scores):
-            return np.array_equal(np.minimum(scores, 65535), expected["score"][:count])
+def flat_l2(candidates: np.ndarray, queries: np.ndarray, scores: np.ndarray) -> tuple[Entrant, str]:
+    """With a note of its settings. It must find `scores`."""
 
-        return Entrant(f"{name} ({openmp} OpenMP, {blas} BLAS threads)", run, check)
+    def right(found: np.ndarray) -> bool:
+        return np.array_equal(np.minimum(found, 65535), scores[: len(found)])
 
-    settings = list(itertools.product({1, os.cpu_count()}, repeat=2))
-    trial = race([at(*threads, max(4096, 2**26 // len(candidates))) for threads in settings], 2)
-    return at(*min(zip(trial.values(), settings, strict=True))[1], len(queries))
+    arrays = candidates.astype(np.float32), queries.astype(np.float32)
+    return _fastest("FAISS IndexFlatL2", _blas_settings(), arrays, right)
+
+
+def binary_flat(library: np.ndarray, requests: np.ndarray, wanted: np.ndarray, radius: int = 0) -> tuple[Entrant, str]:
+    """`wanted` holds the best scores; or, with a radius, how many matches each request has."""
+    name = f"FAISS IndexBinaryFlat, {'range_search' if radius else 'search'}"
+
+    def right(found: np.ndarray) -> bool:
+        return np.array_equal(found if radius else np.minimum(found, requests["bound"][0]), wanted[: len(found)])
+
+    return _fastest(name, [("", 1)], (library["cells"].copy(), requests["cells"].copy()), right, radius)
+
+
+def hnsw(candidates: np.ndarray, queries: np.ndarray, scores: np.ndarray) -> list[Entrant]:
+    """One entrant for each breadth of search. Each is named with its recall: how often it finds the best score."""
+    process, entrants = _process("", 1), []
+    process.keep("hnsw", _Search, f"HNSW{HNSW_LINKS}", candidates.astype(np.float32), queries.astype(np.float32))
+    for breadth in HNSW_BREADTHS:
+        arguments = "hnsw", (CORES, 1), None, 0, breadth
+        found = process.call(*arguments).answer
+        name = f"FAISS HNSW{HNSW_LINKS}, efSearch {breadth}: recall {np.mean(found == scores):.2%}"
+        entrants.append(process.entrant(name, functools.partial(np.array_equal, found), *arguments))
+    return entrants

@@ -7,7 +7,6 @@ import numpy as np
 from in_process import Contender, serial_score
 from race import Entrant, at_most, duration, race, table
 from rig import bulk, command
-from throughput import in_process
 
 
 def memory(daemon, field):
@@ -40,7 +39,7 @@ def scale(rig):
     for name in rig.client.execute_command("LIBRARIES"):
         rig.client.execute_command("DROP", name)
     restart(rig)
-    small, expected = rig.library("squared", 1024), rig.expected["squared"]
+    small, expected = rig.library("squared", 1024), rig.best("squared", 1024)
     idle = memory(rig.daemon, "VmRSS")
     once, reply = command("SCORE", small, rig.requests.tobytes()), bulk(expected.tobytes())
     count = len(expected)
@@ -83,15 +82,15 @@ def curves(rig):
     batches = [size for size in (1, 8, 64, 512, 4096, 32768) if size < len(everything)] + [len(everything)]
     for size in (1024, 8192, 65536):
         library = rig.libraries.get(size, rig.libraries[65536][:size])
-        contender, expected = Contender(text, library), Contender(text, library, "host").score(everything)
-        ways = [in_process(batch, contender, everything, expected, batch, max(1, 32 // batch)) for batch in batches]
+        contender, expected = Contender(text, library), rig.best("squared", size, library)
+        ways = [contender.entrant(batch, everything, expected, batch, max(1, 32 // batch)) for batch in batches]
         rates[size] = {batch: len(everything) / time for batch, time in race(ways, min(rig.rounds, 3)).items()}
     rows = [[f"{batch:,}", *(f"{rates[size][batch]:,.0f}" for size in rates)] for batch in batches]
     table("Requests a second against batch size, in process", ["Batch", *(f"{size:,} entries" for size in rates)], rows)
 
-    contenders = {n: Contender(text, rig.libraries[1024], requests_per_item=n) for n in (1, 4, 16, 128, 1024)}
+    contenders = {n: Contender(text, rig.libraries[1024], requests_per_item=n) for n in (16, 128, 512, 2048, 8192)}
     times = race(
-        [in_process(*way, everything, rig.expected["squared"], repeats=3) for way in contenders.items()], rig.rounds
+        [way.entrant(n, everything, rig.best("squared", 1024), repeats=3) for n, way in contenders.items()], rig.rounds
     )
     rows = [[f"{count:,}", f"{len(everything) / time:,.0f}"] for count, time in times.items()]
     table("Against the requests that a work-item takes at a time", ["Requests", "Requests a second"], rows)

@@ -58,7 +58,7 @@ def through_nats(rig):
         folder = Path(name)
         # Each repeat is shifted against the chunks' edges, so no two chunks are the same and every one is scored.
         np.save(folder / "job.npy", np.tile(rig.requests, 40))
-        expected = np.tile(rig.expected["squared"], 40)
+        expected = np.tile(rig.best("squared", 1024), 40)
         nats = NatsServer(folder)
         worker = Daemon(folder, "--nats", nats.url)
         nats.start()

@@ -1,16 +1,30 @@
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support.daemon import BIN
+
+pytestmark = pytest.mark.release_only
 
 
-@pytest.mark.release_only
-def test_the_benchmarks_run_and_find_every_answer_right(test_data):
-    command = [sys.executable, Path(__file__).with_name("bench.py"), "--rounds", "1", "--thinning", "20"]
-    done = subprocess.run(
-        [*command, "main", "questions", "hamming", "latency"], capture_output=True, text=True, timeout=600
-    )
+def bench(*arguments, **environment):
+    command = [sys.executable, Path(__file__).with_name("bench.py"), "--rounds", "1", "--thinning", "40", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, env=os.environ | environment)
     assert done.returncode == 0, done.stderr
-    for way in ("Serial loop", "IndexFlatL2", "IndexBinaryFlat", "LEARN", "PING"):
-        assert way in done.stdout
+    return done.stdout
+
+
+def test_the_benchmarks_run_and_find_every_answer_right(test_data):
+    printed = bench("main", "codes", "questions", "latency")
+    assert "real glyphs" in printed
+    for way in ("Serial loop", "IndexFlatL2", "recall", "submit", "MARGIN", "IndexBinaryFlat", "LEARN", "PING"):
+        assert way in printed
+
+
+def test_without_the_workload_a_synthetic_one_is_timed_and_announced(tmp_path):
+    printed = bench("main", "--only", "irregular|TOP 2", "--against", BIN, GLYPHD_TEST_DATA=str(tmp_path))
+    assert "SYNTHETIC" in printed and "Other: best" in printed
+    assert len(re.findall(r"^\| (SCORE, irregular|TOP 2 DISTINCT) .* \d+\.\d% ", printed, re.MULTILINE)) == 2

@@ -30,7 +30,8 @@ def wait_until(condition, what, seconds=120):
 
 
 class Daemon:
-    def __init__(self, folder, *flags, env=None, **popen_options):
+    def __init__(self, folder, *flags, env=None, programs=BIN, **popen_options):
+        self.programs = programs
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = folder / "data"
         self.log_path = folder / "log"
@@ -42,7 +43,8 @@ class Daemon:
     def start(self):
         places = ["--port", str(self.port), "--http-port", str(self.http_port), "--data-dir", self.data_dir]
         with self.log_path.open("a") as log:
-            self.process = subprocess.Popen([BIN / "glyphd", *places, *self.flags], stderr=log, **self.popen_options)
+            command = [self.programs / "glyphd", *places, *self.flags]
+            self.process = subprocess.Popen(command, stderr=log, **self.popen_options)
         wait_until(self._ready, "the daemon is ready")
 
     def _ready(self):
@@ -73,7 +75,7 @@ class Daemon:
         return sum(float(row.split()[-1]) for row in rows)
 
     def ctl(self, *arguments, check=True, **options):
-        command = [BIN / "glyphctl", "--server", self.address, *map(str, arguments)]
+        command = [self.programs / "glyphctl", "--server", self.address, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
         assert not check or done.returncode == 0, done.stderr
         return done

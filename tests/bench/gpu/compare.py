@@ -22,7 +22,11 @@ from pytorch_rival import Rival, minimums
 ROOT = Path(__file__).resolve().parents[3]
 BIN = Path(os.environ.get("GLYPHD_BIN", ROOT / "build" / "bin"))
 WORKLOAD = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared")) / "workload"
-LIBRARY, REQUESTS, SQUARED = WORKLOAD / "raw/library-65536.npy", WORKLOAD / "raw/requests.npy", WORKLOAD / "squared.toml"
+LIBRARY, REQUESTS, SQUARED = (
+    WORKLOAD / "raw/library-65536.npy",
+    WORKLOAD / "raw/requests.npy",
+    WORKLOAD / "squared.toml",
+)
 METRICS = ["height", "width", "area", "aspect", "top", "bottom", "bearing"]
 KERNELS = ["auto", "gpu-table"]
 # Each divides 78,000. The smallest keeps a slice's scores in the card's cache; the largest makes fewest launches.
