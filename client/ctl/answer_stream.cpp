@@ -53,9 +53,9 @@ void AnswerStream::Finish() {
 AnswerStream::Pending AnswerStream::Send(Chunk chunk) {
   const std::span<const Record> records = chunk.records;
   const client::Filter& filter = options_.filter;
-  if (const reader::Page* page = ReadPageOf(chunk)) {
+  if (const reader::Page* page = ReadPageOf(chunk); page != nullptr || records.empty()) {
     std::promise<std::vector<Result>> known;
-    known.set_value(ResultsOf(*page, job_.k));
+    known.set_value(records.empty() ? std::vector<Result>() : ResultsOf(*page, job_.k));
     return {std::move(chunk), known.get_future()};
   }
   Reply reply;

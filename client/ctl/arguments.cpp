@@ -128,10 +128,13 @@ void AddSubmit(CLI::App& app, Arguments& to) {
                         "  glyphctl submit new-book 0*.tif --learn --output clusters.html"),
                 to);
   command
-      .add_option("-o,--output", to.submit.outputs, "A .csv, .jsonl, .npy, .txt, .box or .html file; may be repeated")
+      .add_option("-o,--output", to.submit.outputs,
+                  "A .csv, .jsonl, .npy, .txt, .box, .html, .hocr, .alto.xml, .page.xml, .pdf or .proof.html file; may "
+                  "be repeated")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  AddText(command, "--format", to.submit.format, "NAME", "For standard output (default csv), or another extension");
+  AddText(command, "--format", to.submit.format, "NAME",
+          "For standard output (default csv), another extension, or a folder that gets a file for each page");
   AddMatching(command, to);
   AddInput(command, to.input);
 }

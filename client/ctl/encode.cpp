@@ -58,8 +58,8 @@ std::string RecordRows(const Chunk& chunk) {
 }  // namespace
 
 int EncodeFiles(const InputOptions& options, const std::string& output, Console& console) {
-  const Format format = FormatOf(output, "");
-  if (format != Format::kNpy && format != Format::kCsv) throw UsageError("encode writes .npy or .csv");
+  const std::string_view format = FormatOf(output, "").name;
+  if (format != "npy" && format != "csv") throw UsageError("encode writes .npy or .csv");
   RefuseToOverwrite(output, options);
   if (output == kStandardStream && isatty(STDOUT_FILENO) == 1) console.HideProgress();
   OutputFile file(output);
@@ -69,7 +69,7 @@ int EncodeFiles(const InputOptions& options, const std::string& output, Console&
   if (input.GaveOnlyErrors()) return input.Finish();
 
   std::optional<NpyWriter> array;
-  if (format == Format::kNpy) {
+  if (format == "npy") {
     array.emplace(file.Stream(), kNpyRecord);
   } else {
     file.Stream() << kOriginColumns << ",label,record\n";

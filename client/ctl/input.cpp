@@ -32,6 +32,7 @@ Chunk SplitOff(Chunk& chunk, std::size_t at) {
           .page = chunk.page,
           .page_width = chunk.page_width,
           .page_height = chunk.page_height,
+          .quarter_turns = chunk.quarter_turns,
           .encoded = chunk.encoded,
           .records = TakeTail(chunk.records, at),
           .places = TakeTail(chunk.places, at),
@@ -77,7 +78,8 @@ void Input::Admit(Chunk chunk) {
   while (!whole && chunk.records.size() > chunk_records_) {
     ready_.push_front(SplitOff(chunk, (chunk.records.size() - 1) / chunk_records_ * chunk_records_));
   }
-  if (!chunk.records.empty() || chunk.made.has_value()) ready_.push_front(std::move(chunk));
+  const bool page_to_show = use_ == Use::kRequests && chunk.page_width > 0 && chunk.error.empty();
+  if (!chunk.records.empty() || chunk.made.has_value() || page_to_show) ready_.push_front(std::move(chunk));
 }
 
 void Input::WarnOfZeros(const Chunk& chunk) {

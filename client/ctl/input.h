@@ -32,8 +32,8 @@ class Input {
   Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound = {},
         SourceOpener open = {});
 
-  // From 1 to ReadOptions::chunk_records glyphs, but a page that is read or learnt from comes whole.
-  // A file that cannot be read is reported and passed over.
+  // From 1 to ReadOptions::chunk_records glyphs, but a page that is read or learnt from comes whole, and a blank page
+  // of requests has none. A file that cannot be read is reported and passed over.
   std::optional<Chunk> Next();
 
   [[nodiscard]] double Progress() const { return reader_.Progress(); }

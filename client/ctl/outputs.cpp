@@ -5,23 +5,64 @@
 #include <algorithm>
 
 #include "client/ctl/console.h"
+#include "client/ctl/page_folder.h"
+#include "client/output/reading.h"
 #include "client/read/text/text.h"
+#include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
+namespace {
 
-Format FormatOf(const std::string& path, const std::string& fallback) {
-  constexpr std::string_view kKnown = "csv, jsonl, npy, txt, box and html";
-  const std::string extension = std::filesystem::path(path).extension();
-  std::optional<Format> format = FormatNamed(fallback);
-  if (!fallback.empty() && !format) throw UsageError(fmt::format("no format {}: there are {}", fallback, kKnown));
-  if (extension.empty()) {
-    format = format.value_or(Format::kCsv);
-  } else if (const auto named = FormatNamed(extension.substr(1))) {
-    format = named;
+std::string FormatNames() {
+  std::string names;
+  for (const Format& format : Formats()) {
+    names += fmt::format("{}{}", names.empty() ? "" : &format == &Formats().back() ? " and " : ", ", format.name);
   }
-  if (!format) throw UsageError(fmt::format("{} names no format: there are {}; or give --format", path, kKnown));
-  if (format == Format::kNpy && path == kStandardStream) {
-    throw UsageError("an .npy file cannot go to standard output: give --output FILE.npy");
+  return names;
+}
+
+bool NamesAFolder(const std::string& path) {
+  std::error_code ignored;
+  return path.ends_with('/') || (path != kStandardStream && std::filesystem::is_directory(path, ignored));
+}
+
+class DocumentWriter final : public Writer {
+ public:
+  DocumentWriter(std::unique_ptr<Document> document, const Entries& entries)
+      : document_(std::move(document)), pages_(entries, [this](const reader::Page& page) { document_->Add(page); }) {}
+
+  void Write(const Answers& answers) override {
+    pages_.Add(answers);
+    empty_ = false;
+  }
+
+  void Finish(const Tally& /*tally*/) override {
+    if (empty_) throw Error(ErrorKind::kInvalid, "the input has no page, so there is no document to write");
+    pages_.Finish();
+    document_->Finish();
+  }
+
+ private:
+  std::unique_ptr<Document> document_;
+  PageGatherer pages_;
+  bool empty_ = true;
+};
+
+}  // namespace
+
+const Format& FormatOf(const std::string& path, const std::string& fallback) {
+  const Format* wanted = FormatNamed(fallback);
+  if (!fallback.empty() && wanted == nullptr)
+    throw UsageError(fmt::format("no format {}: there are {}", fallback, FormatNames()));
+  const std::string extension = LowerExtension(path);
+  const Format* format = NamesAFolder(path) ? wanted : FormatOfFile(path, wanted);
+  if (format == nullptr && extension.empty()) format = FormatNamed("csv");
+  if (format == nullptr && extension == ".xml")
+    throw UsageError(path + " could be either kind of XML: give --format alto or --format page");
+  if (format == nullptr)
+    throw UsageError(fmt::format("{} names no format: there are {}; or give --format", path, FormatNames()));
+  if (format->Needs(kNeedsFile) && path == kStandardStream) {
+    throw UsageError(fmt::format("an {0} file cannot go to standard output: give --output FILE{0}", format->extension));
   }
   return *format;
 }
@@ -37,37 +78,57 @@ void RefuseToOverwrite(const std::string& output, const InputOptions& inputs) {
     if (const auto boxes = FindBeside(image, ".box"); inputs.read.use_boxes && boxes && is_output(*boxes)) {
       throw UsageError(fmt::format("{} holds the boxes and labels of {}: write to another file", output, image));
     }
+    if (const auto text = reader::FindTranscription(image); text && is_output(*text)) {
+      throw UsageError(
+          fmt::format("{} is the transcription of {}, and may hold corrections: write to another file, or remove it",
+                      output, image));
+    }
   }
 }
 
-Outputs::Outputs(const std::vector<std::string>& paths, const std::string& fallback_format) {
-  for (const std::string& path : paths) outputs_.emplace_back(path, FormatOf(path, fallback_format));
+Outputs::Outputs(const std::vector<std::string>& paths, const std::string& fallback_format, InputOptions inputs)
+    : inputs_(std::move(inputs)) {
+  for (const std::string& path : paths) {
+    Output& output = outputs_.emplace_back(path, FormatOf(path, fallback_format));
+    if (output.format.make_document == nullptr || !NamesAFolder(path)) output.file.emplace(path);
+  }
 }
 
-bool Outputs::Has(Format format) const { return std::ranges::count(outputs_, format, &Output::format) > 0; }
-
-bool Outputs::HasOnly(Format format) const {
-  return std::ranges::count(outputs_, format, &Output::format) == std::ssize(outputs_);
+bool Outputs::Needs(Need need) const {
+  return std::ranges::any_of(outputs_, [&](const Output& output) { return output.format.Needs(need); });
 }
 
 void Outputs::Begin(const Job& job, Entries& entries) {
-  for (Output& output : outputs_) output.writer = MakeWriter(output.format, {output.file.Stream(), job, entries});
+  for (Output& output : outputs_) {
+    const Format& format = output.format;
+    if (format.make_writer != nullptr) {
+      output.writer = format.make_writer({output.file->Stream(), job, entries});
+    } else {
+      output.writer =
+          std::make_unique<DocumentWriter>(output.file ? format.make_document(output.file->Stream(), job.library)
+                                                       : MakePageFolder(output.path, format, job.library, inputs_),
+                                           entries);
+    }
+  }
 }
 
 void Outputs::Write(const Answers& answers) {
   for (Output& output : outputs_) {
-    output.writer->Write(answers);
-    output.file.Check();
+    if (answers.size() > 0 || output.format.make_document != nullptr) output.writer->Write(answers);
+    if (output.file) output.file->Check();
   }
 }
 
 void Outputs::Commit(const Tally& tally) {
   for (Output& output : outputs_) {
     output.writer->Finish(tally);
-    output.file.Stream().flush();
-    output.file.Check();
+    if (!output.file) continue;
+    output.file->Stream().flush();
+    output.file->Check();
   }
-  for (Output& output : outputs_) output.file.Commit();
+  for (Output& output : outputs_) {
+    if (output.file) output.file->Commit();
+  }
 }
 
 }  // namespace glyphd::ctl

@@ -3,43 +3,47 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "client/ctl/files.h"
 #include "client/ctl/input.h"
-#include "client/output/writer.h"
+#include "client/output/formats.h"
 
 namespace glyphd::ctl {
 
-// The format that `path`'s extension names, or else `fallback`; CSV for a stream. Throws UsageError.
-Format FormatOf(const std::string& path, const std::string& fallback);
+// The format that `path`'s name gives, or else the one named `fallback`; CSV for a stream. Throws UsageError.
+const Format& FormatOf(const std::string& path, const std::string& fallback);
 
-// Throws UsageError if writing `output` would destroy an input, or the boxes or labels that are read with one.
+// Throws UsageError if writing `output` would destroy an input, or the boxes, labels or text that are read with one.
 void RefuseToOverwrite(const std::string& output, const InputOptions& inputs);
 
 class Outputs {
  public:
-  // Opens every file at once, so that one that cannot be written is known before the work.
-  Outputs(const std::vector<std::string>& paths, const std::string& fallback_format);
+  // Opens every file at once, so that one that cannot be written is known before the work. A folder gets a file for
+  // each page.
+  Outputs(const std::vector<std::string>& paths, const std::string& fallback_format, InputOptions inputs);
 
-  [[nodiscard]] bool Has(Format format) const;
-  [[nodiscard]] bool HasOnly(Format format) const;
+  [[nodiscard]] bool Needs(Need need) const;
 
   void Begin(const Job& job, Entries& entries);
+  // A blank page has answers too, for no glyph.
   void Write(const Answers& answers);
-  // No file takes its place until all are written.
+  // Outside folders, no file takes its place until all are written.
   void Commit(const Tally& tally);
 
  private:
   struct Output {
-    Output(const std::string& path, Format format_of_path) : format(format_of_path), file(path) {}
+    Output(std::string path_given, const Format& its_format) : path(std::move(path_given)), format(its_format) {}
 
-    Format format;
-    OutputFile file;
+    std::string path;
+    const Format& format;
+    std::optional<OutputFile> file;  // None for a folder
     std::unique_ptr<Writer> writer;
   };
 
+  InputOptions inputs_;
   std::list<Output> outputs_;
 };
 

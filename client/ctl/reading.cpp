@@ -15,13 +15,6 @@ std::unique_ptr<Source> ReadingOpener::Open(const std::string& file, const ReadO
   });
 }
 
-const reader::Page* ReadPageOf(const Chunk& chunk) {
-  const auto* reading = std::any_cast<reader::PageReading>(&chunk.made);
-  if (reading == nullptr) return nullptr;
-  if (reading->failure) std::rethrow_exception(reading->failure);
-  return &reading->page;
-}
-
 std::vector<Result> ResultsOf(const reader::Page& page, unsigned k) {
   std::vector<Result> results;
   for (const reader::Character* character : reader::CharactersOf(page)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/output/answers.h"
+#include "client/output/reading.h"
 #include "client/reader/page_reader.h"
 #include "glyphd/client.h"
 
@@ -24,9 +25,6 @@ class ReadingOpener {
   std::unique_ptr<reader::Library> library_;
   std::optional<reader::PageReader> page_reader_;
 };
-
-// Null unless the chunk was cut by matching. Throws what the library refused meanwhile.
-const reader::Page* ReadPageOf(const Chunk& chunk);
 
 // `k` results for each character: the one that was chosen, and then its rivals.
 std::vector<Result> ResultsOf(const reader::Page& page, unsigned k);

@@ -29,10 +29,10 @@ Job PlanJob(const SubmitOptions& options, const Outputs& outputs) {
     job.mode = options.within ? Mode::kWithin : Mode::kScores;
   } else if (options.learn) {
     job.mode = Mode::kLearn;
-  } else if (outputs.Has(Format::kCsv) || outputs.Has(Format::kJsonLines) || outputs.Has(Format::kHtml)) {
+  } else if (outputs.Needs(kNeedsRival)) {
     job.k = 2;
   }
-  if (outputs.Has(Format::kHtml) && job.mode != Mode::kBest && job.mode != Mode::kLearn) {
+  if (outputs.Needs(kNeedsBestMatch) && job.mode != Mode::kBest && job.mode != Mode::kLearn) {
     throw UsageError("the HTML report shows the best match and its rival: leave out --top, --within and --all-scores");
   }
   return job;
@@ -80,7 +80,7 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   Summary summary(options.one_daemon ? &channel : nullptr);
 
   ReadOptions& reading = options.input.read;
-  reading.crops = outputs.Has(Format::kHtml);
+  reading.crops = outputs.Needs(kNeedsCrops);
   reading.chunk_records = RecordsPerCommand(job, reading.chunk_records);
   stream_options.most_records = options.in_flight * reading.chunk_records;
   ReadingOpener opener(channel, job);
@@ -103,7 +103,7 @@ int RunJob(client::Channel& channel, SubmitOptions& options, Outputs& outputs, C
   if (chunk) CheckEncoder(*chunk, job.library, job.description);
 
   Entries entries(channel, job);
-  const bool shows_labels = !outputs.HasOnly(Format::kNpy);
+  const bool shows_labels = outputs.Needs(kNeedsLabels);
   if (shows_labels) entries.FetchAllIfFew();
   outputs.Begin(job, entries);
   Tally tally;
@@ -136,7 +136,7 @@ int Submit(client::Channel& channel, SubmitOptions options, Console& console) {
     RefuseToOverwrite(path, options.input);
     if (path == kStandardStream && isatty(STDOUT_FILENO) == 1) console.HideProgress();
   }
-  Outputs outputs(options.outputs, options.format);
+  Outputs outputs(options.outputs, options.format, options.input);
   try {
     return RunJob(channel, options, outputs, console);
   } catch (const Error& error) {

@@ -5,6 +5,7 @@
 
 #include "client/output/line.h"
 #include "client/output/quoting.h"
+#include "client/output/reading.h"
 #include "client/output/writer.h"
 
 namespace glyphd::ctl {
@@ -31,11 +32,12 @@ class CsvWriter final : public Writer {
         text_ += ",added";
         break;
     }
-    to_.out << text_ << ",expected\n";
+    to_.out << text_ << ",expected,confidence,line,word\n";
   }
 
   void Write(const Answers& answers) override {
     const std::string source = CsvField(ValidUtf8(answers.chunk.source));
+    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
     text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       PutOrigin(text_, source, answers.chunk, glyph);
@@ -45,7 +47,14 @@ class CsvWriter final : public Writer {
       PutRest(answers, glyph);
       text_ += ',';
       if (!answers.Expected(glyph).empty()) text_ += CsvField(answers.Expected(glyph));
-      text_ += '\n';
+      if (confidences.empty()) {
+        text_ += ",,,\n";
+        continue;
+      }
+      words_.Enter(answers.chunk, glyph);
+      text_ += ',';
+      PutShare(text_, confidences[glyph]);
+      Put(text_, ',', words_.line, ',', words_.word, '\n');
     }
     to_.out << text_;
   }
@@ -92,6 +101,7 @@ class CsvWriter final : public Writer {
 
   Destination to_;
   std::string text_;
+  WordCounter words_;
   std::unordered_map<std::uint32_t, std::string> fields_;  // ",id,label," by id
 };
 

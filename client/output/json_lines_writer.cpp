@@ -1,6 +1,7 @@
 // Results as JSON Lines: an object per glyph.
 #include "client/output/line.h"
 #include "client/output/quoting.h"
+#include "client/output/reading.h"
 #include "client/output/writer.h"
 
 namespace glyphd::ctl {
@@ -13,6 +14,7 @@ class JsonLinesWriter final : public Writer {
   void Write(const Answers& answers) override {
     const Chunk& chunk = answers.chunk;
     const std::string source = JsonString(chunk.source);
+    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
     text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       Put(text_, R"({"source":)", source, R"(,"glyph":)", chunk.first + glyph);
@@ -26,6 +28,12 @@ class JsonLinesWriter final : public Writer {
       PutMatch(answers.At(glyph), "");
       PutRest(answers, glyph);
       if (!answers.Expected(glyph).empty()) Put(text_, R"(,"expected":)", JsonString(answers.Expected(glyph)));
+      if (!confidences.empty()) {
+        words_.Enter(chunk, glyph);
+        text_ += R"(,"confidence":)";
+        PutShare(text_, confidences[glyph]);
+        Put(text_, R"(,"line":)", words_.line, R"(,"word":)", words_.word);
+      }
       text_ += "}\n";
     }
     to_.out << text_;
@@ -73,6 +81,7 @@ class JsonLinesWriter final : public Writer {
 
   Destination to_;
   std::string text_;
+  WordCounter words_;
 };
 
 }  // namespace

@@ -26,6 +26,13 @@ void Put(std::string& text, const Pieces&... pieces) {
   (PutOne(text, pieces), ...);
 }
 
+// From 0.000 to 1.000.
+inline void PutShare(std::string& text, float share) {
+  std::array<char, 8> digits;
+  text.append(digits.data(),
+              std::to_chars(digits.data(), digits.data() + digits.size(), share, std::chars_format::fixed, 3).ptr);
+}
+
 inline void PutBox(std::string& text, const PageBox& box, char between) {
   Put(text, box.left, between, box.bottom, between, box.right, between, box.top);
 }

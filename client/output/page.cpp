@@ -52,6 +52,10 @@ void ClosePage(std::ostream& out, std::string_view script) {
   out << "</script>\n<script>\n" << embedded::kPageScript << script << "</script>\n</html>\n";
 }
 
+std::string PackBytes(std::string_view bytes) {
+  return QuotedBase64({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+}
+
 std::string PackRecord(const Record& record) {
   return QuotedBase64({reinterpret_cast<const std::uint8_t*>(&record), offsetof(Record, classes)});
 }

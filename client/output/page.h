@@ -1,5 +1,5 @@
-// What the report and the cluster sheet share. A page is one file: fixed markup, style and script around its data,
-// which is JSON that only the script reads. No text of the user's is ever markup.
+// What the report, the cluster sheet and the proof share. A page is one file: fixed markup, style and script around its
+// data, which is JSON that only the script reads. No text of the user's is ever markup.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +16,7 @@ void OpenPage(std::ostream& out, std::string_view body);
 void ClosePage(std::ostream& out, std::string_view script);
 
 // Each gives a JSON string of base64, which pages/page.js unpacks.
+std::string PackBytes(std::string_view bytes);
 // A record's cells, metrics and `known`.
 std::string PackRecord(const Record& record);
 // The glyph's crop, or else its cells: width, height, how much it is shrunk, bits per pixel and baseline, then the ink,

@@ -67,6 +67,15 @@ std::string JsonString(std::string_view text) {
   return json + '"';
 }
 
+std::string Printable(std::string_view text) {
+  std::u32string characters = boost::nowide::utf::convert_string<char32_t>(text.data(), text.data() + text.size());
+  const auto unprintable = [](char32_t each) {
+    return each < ' ' || (each >= 0x7F && each < 0xA0) || (each & 0xFFFE) == 0xFFFE;
+  };
+  std::ranges::replace_if(characters, unprintable, U'\uFFFD');
+  return boost::nowide::utf::convert_string<char>(characters.data(), characters.data() + characters.size());
+}
+
 std::string ValidUtf8(std::string_view text) {
   return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
 }

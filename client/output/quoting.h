@@ -16,6 +16,9 @@ std::string_view WithoutGuard(std::string_view cell);
 // A JSON string with its quotes, also safe inside a <script> element and on a terminal.
 std::string JsonString(std::string_view text);
 
+// Valid UTF-8 that any XML can hold, on one line: control characters and the like become U+FFFD.
+std::string Printable(std::string_view text);
+
 // Bytes that are not UTF-8 become U+FFFD.
 std::string ValidUtf8(std::string_view text);
 

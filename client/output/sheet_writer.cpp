@@ -6,14 +6,26 @@
 #include "client/output/line.h"
 #include "client/output/page.h"
 #include "client/output/quoting.h"
+#include "client/output/word_picture.h"
 #include "client/output/writer.h"
 #include "embedded/kSheetBody.h"
 #include "embedded/kSheetScript.h"
+#include "glyphd/reader.h"
 
 namespace glyphd::ctl {
 namespace {
 
 constexpr std::size_t kSamplesPerCluster = 10;
+
+// A glyph of a page is [PNG of its word, the word's width, its own left, its own right].
+std::string PackSample(const Chunk& chunk, std::size_t glyph) {
+  constexpr int kGreys = 8;
+  if (chunk.places.empty()) return PackPicture(chunk, glyph);
+  const WordPicture word = PaintInWord(chunk, glyph);
+  std::string json;
+  Put(json, '[', PackBytes(ToPng(word.picture, kGreys)), ',', word.picture.width, ',', word.left, ',', word.right, ']');
+  return json;
+}
 
 class SheetWriter final : public Writer {
  public:
@@ -25,13 +37,13 @@ class SheetWriter final : public Writer {
       Cluster& cluster = clusters_[result.id];
       // Reservoir sampling: each member so far has the same chance of being shown.
       if (const std::uint64_t place = random_() % ++cluster.glyphs; cluster.samples.size() < kSamplesPerCluster) {
-        cluster.samples.push_back(PackPicture(answers.chunk, glyph));
+        cluster.samples.push_back(PackSample(answers.chunk, glyph));
       } else if (place < kSamplesPerCluster) {
-        cluster.samples[place] = PackPicture(answers.chunk, glyph);
+        cluster.samples[place] = PackSample(answers.chunk, glyph);
       }
       if (!answers.Added(glyph) && result.score > cluster.farthest_score) {
         cluster.farthest_score = result.score;
-        cluster.farthest = PackPicture(answers.chunk, glyph);
+        cluster.farthest = PackSample(answers.chunk, glyph);
       }
     }
   }
@@ -45,7 +57,8 @@ class SheetWriter final : public Writer {
 
     std::string text;
     Put(text, R"({"library":)", JsonString(to_.job.library), R"(,"fingerprint":)",
-        JsonString(to_.job.description.fingerprint), R"(,"glyphs":)", tally.requests, R"(,"clusters":)");
+        JsonString(to_.job.description.fingerprint), R"(,"glyphs":)", tally.requests, R"(,"notALetter":)",
+        JsonString(reader::kNotALetter), R"(,"clusters":)");
     // [id, glyphs, label, [pictures], the farthest member's picture where the samples are not all there is]
     PutList(text, commonest, [&](const auto& each) {
       const auto& [id, cluster] = each;

@@ -1,13 +1,15 @@
 // Results as the text that was read, and as a Tesseract .box file.
 #include <algorithm>
+#include <array>
 
 #include "client/output/line.h"
+#include "client/output/numbering.h"
+#include "client/output/reading.h"
 #include "client/output/writer.h"
+#include "glyphd/reader.h"
 
 namespace glyphd::ctl {
 namespace {
-
-constexpr std::string_view kUnread = "\uFFFD";
 
 // A control character in a label would break the lines, or drive a terminal.
 void PutReading(std::string& text, std::string_view label) {
@@ -23,27 +25,6 @@ void PutBoxLabel(std::string& text, std::string_view label) {
   }
 }
 
-// Numbers the pages of all the inputs in one sequence. A page may come in several chunks.
-class PageCounter {
- public:
-  // True if `chunk` is the start of a page.
-  bool Enter(const Chunk& chunk) {
-    const bool same_file = chunk.source == source_ && (chunk.first > 0 || chunk.page > page_);
-    if (same_file && chunk.page == page_) return false;
-    if (!same_file) earlier_pages_ += page_ + 1;
-    source_ = chunk.source;
-    page_ = chunk.page;
-    return true;
-  }
-
-  [[nodiscard]] int Number() const { return earlier_pages_ + page_; }
-
- private:
-  std::string source_;
-  int page_ = -1;
-  int earlier_pages_ = 0;
-};
-
 class TextWriter final : public Writer {
  public:
   explicit TextWriter(const Destination& to) : to_(to) {}
@@ -51,16 +32,14 @@ class TextWriter final : public Writer {
   void Write(const Answers& answers) override {
     const std::vector<Place>& places = answers.chunk.places;
     std::string text;
-    const bool new_page = pages_.Enter(answers.chunk) && !places.empty();
+    if (pages_.Enter(answers.chunk) && !places.empty()) gap_ = kPageGap;
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
-      const Break before = places.empty() ? Break::kLine : places[glyph].before;
-      if (started_ && new_page && glyph == 0) {
-        text += "\n\n";
-      } else if (started_ && before != Break::kNone) {
-        text += before == Break::kLine ? '\n' : ' ';
-      }
-      started_ = true;
+      gap_ = std::max(gap_, static_cast<std::size_t>(places.empty() ? Break::kLine : places[glyph].before));
       const std::string_view label = to_.entries.Label(answers.At(glyph).id);
+      if (label == reader::kNotALetter) continue;
+      if (started_) text += kGaps[gap_];
+      started_ = true;
+      gap_ = 0;
       PutReading(text, label.empty() ? kUnread : label);
     }
     to_.out << text;
@@ -71,8 +50,13 @@ class TextWriter final : public Writer {
   }
 
  private:
+  // For each Break, and then between pages.
+  static constexpr std::array<std::string_view, 4> kGaps{"", " ", "\n", "\n\n"};
+  static constexpr std::size_t kPageGap = 3;
+
   Destination to_;
   PageCounter pages_;
+  std::size_t gap_ = 0;  // The widest since the last letter
   bool started_ = false;
 };
 

@@ -1,21 +1,14 @@
-// The formats that a job's results are written in. docs/outputs.md describes them.
+// Writes a job's results glyph by glyph. formats.h lists the formats.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <ostream>
-#include <string_view>
 
 #include "client/output/answers.h"
 #include "client/output/entries.h"
 #include "client/output/tally.h"
 
 namespace glyphd::ctl {
-
-enum class Format { kCsv, kJsonLines, kNpy, kText, kBox, kHtml };
-
-// From a name such as "csv", in either case.
-std::optional<Format> FormatNamed(std::string_view name);
 
 // Everything here outlives the writer.
 struct Destination {
@@ -32,8 +25,6 @@ class Writer {
   virtual void Write(const Answers& answers) = 0;
   virtual void Finish(const Tally& /*tally*/) {}
 };
-
-std::unique_ptr<Writer> MakeWriter(Format format, const Destination& to);
 
 std::unique_ptr<Writer> MakeCsvWriter(const Destination& to);
 std::unique_ptr<Writer> MakeJsonLinesWriter(const Destination& to);

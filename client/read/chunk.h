@@ -53,7 +53,8 @@ struct Chunk {
   int page = 0;             // From 0, as in a .box file
   int page_width = 0;       // Zero unless the chunk is a page
   int page_height = 0;
-  bool encoded = false;  // Our encoder made the records, which suit only a library of kEncoderName
+  int quarter_turns = 0;  // Clockwise, that make its text upright
+  bool encoded = false;   // Our encoder made the records, which suit only a library of kEncoderName
 
   // The last three are each empty, or as long as the first.
   std::vector<Record> records;

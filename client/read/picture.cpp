@@ -3,6 +3,7 @@
 #include <png.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "client/read/refuse.h"
 
@@ -29,18 +30,41 @@ Picture ShrinkToCrop(Picture picture, int longest_side) {
   return crop;
 }
 
-std::string ToPng(const Picture& picture) {
+std::string ToPng(const Picture& picture, int greys) {
   if (picture.pixels.empty()) return ToPng({1, 1, {255}});
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(picture.width),
                   .height = static_cast<png_uint_32>(picture.height),
                   .format = PNG_FORMAT_GRAY};
+  std::vector<std::uint8_t> pixels = picture.pixels;
+  std::vector<std::uint8_t> palette;
+  if (greys < 256) {
+    image.format |= PNG_FORMAT_FLAG_COLORMAP;
+    image.colormap_entries = greys;
+    for (int grey = 0; grey < greys; ++grey) palette.push_back(255 * grey / (greys - 1));
+    for (std::uint8_t& pixel : pixels) pixel = (pixel * (greys - 1) + 127) / 255;
+  }
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.pixels.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, palette.data()) == 0) {
     RefuseInput("cannot write a PNG: {}", image.message);
   }
   return bytes.substr(0, size);
+}
+
+Picture FromPng(std::string_view bytes, std::uint64_t max_pixels) {
+  png_image image{.version = PNG_IMAGE_VERSION};
+  const std::unique_ptr<png_image, decltype(&png_image_free)> owner(&image, png_image_free);
+  if (png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()) != 0) {
+    const std::uint64_t pixels = std::uint64_t{image.width} * image.height;
+    if (pixels > max_pixels)
+      RefuseInput("{} x {} pixels is past the limit of {}", image.width, image.height, max_pixels);
+    image.format = PNG_FORMAT_GRAY;
+    Picture picture{static_cast<int>(image.width), static_cast<int>(image.height),
+                    std::vector<std::uint8_t>(pixels, 255)};
+    if (png_image_finish_read(&image, nullptr, picture.pixels.data(), 0, nullptr) != 0) return picture;
+  }
+  RefuseInput("the PNG is damaged ({})", image.message);
 }
 
 }  // namespace glyphd

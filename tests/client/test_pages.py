@@ -120,7 +120,7 @@ def test_labels_typed_into_the_sheet_read_the_book(desk, page, write_page, tmp_p
     page.driver.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     page.open("sheet.html")
     assert page.texts(".count b") == ["6 glyphs", "4 glyphs", "2 glyphs", "1 glyph"]
-    assert len(page.texts(".cluster:first-child canvas")) == 6
+    assert len(page.texts(".cluster:first-child img")) == 6
 
     typed = ["=", '"', "'é<", "007"]
     webdriver.ActionChains(page.driver).send_keys(Keys.ENTER.join(typed)).perform()

@@ -1,5 +1,6 @@
 "use strict";
 const LONGEST_SIDE = 56; // Of a crop, as page.cpp shrinks them
+const ROWS_AT_A_TIME = 100;
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en-US");
@@ -13,6 +14,29 @@ function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
+}
+
+// What has been typed outlives a reload, where the browser lets a local page keep anything. Null stands for nothing.
+function recall(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+// False if the browser refuses.
+function remember(key, text) {
+  try {
+    text === null ? localStorage.removeItem(key) : localStorage.setItem(key, text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function download(name, type, parts) {
+  make("a", { href: URL.createObjectURL(new Blob(parts, { type })), download: name }).click();
 }
 
 // `shadeOf` gives each pixel's share, from 0 to 1, of the colour `ink` on white.

@@ -1,21 +1,11 @@
-const ROWS_AT_A_TIME = 100;
 const MAX_LABEL_BYTES = 255;
 const csvName = `${data.library}-labels.csv`;
 
 const clusters = data.clusters.map(([id, glyphs, stored, samples, farthest]) => ({ id, glyphs, stored, label: stored, samples, farthest }));
-const zoom = zoomFor(clusters.flatMap((cluster) => cluster.samples));
+const zoom = zoomFor(clusters.flatMap((cluster) => cluster.samples).filter((sample) => !Array.isArray(sample)));
 const fields = [];
-let unsaved = false;
-
-// What has been typed outlives a reload, where the browser lets a local page keep anything.
+let atRisk = false;
 const draftKey = `glyphd:${data.library}:${data.fingerprint}:${data.glyphs}:${clusters.length}`;
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 // An apostrophe keeps a spreadsheet from running or rewriting a label, and glyphctl takes it off again.
 // The rule is that of CsvField in quoting.cpp.
@@ -31,9 +21,8 @@ function save() {
   if (!fields.every((field) => field.reportValidity())) return;
   const rows = clusters.filter((cluster) => cluster.label || cluster.stored).map((cluster) => `${cluster.id},${csvField(cluster.label)}\r\n`);
   // Excel takes a CSV for UTF-8 only after a byte-order mark.
-  const file = new Blob(["\uFEFFid,label\r\n", ...rows], { type: "text/csv" });
-  make("a", { href: URL.createObjectURL(file), download: csvName }).click();
-  unsaved = false;
+  download(csvName, "text/csv", ["\uFEFFid,label\r\n", ...rows]);
+  atRisk = false;
 }
 
 function showProgress() {
@@ -46,6 +35,8 @@ function showProgress() {
 
 function check(field) {
   field.classList.toggle("filled", field.value !== "");
+  field.classList.toggle("no-letter", field.value === data.notALetter);
+  field.nextSibling.ariaPressed = field.value === data.notALetter;
   field.setCustomValidity(new Blob([field.value]).size > MAX_LABEL_BYTES ? `A label has at most ${MAX_LABEL_BYTES} bytes.` : "");
 }
 
@@ -53,18 +44,36 @@ function onTyped(cluster, field) {
   cluster.label = field.value;
   check(field);
   const draft = clusters.filter((each) => each.label !== each.stored).map((each) => [each.id, each.label]);
-  withStorage((storage) => storage.setItem(draftKey, JSON.stringify(draft)));
-  unsaved = true;
+  atRisk = !remember(draftKey, JSON.stringify(draft));
   showProgress();
+}
+
+function toggleNotALetter(rank) {
+  const field = fields[rank];
+  field.value = field.value === data.notALetter ? "" : data.notALetter;
+  onTyped(clusters[rank], field);
+  moveTo(field.value ? Math.min(rank + 1, clusters.length - 1) : rank);
+}
+
+function moveTo(rank) {
+  if (rank === fields.length) showMore();
+  fields[rank]?.focus();
+  fields[rank]?.select();
 }
 
 function onKey(event, rank) {
   const by = { Enter: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!by || event.isComposing) return;
   event.preventDefault();
-  if (rank + by === fields.length) showMore();
-  fields[rank + by]?.focus();
-  fields[rank + by]?.select();
+  event.key === "Enter" && (event.ctrlKey || event.metaKey) ? toggleNotALetter(rank) : moveTo(rank + by);
+}
+
+// A glyph of a page comes as [PNG of its word, width, its own left, its own right].
+function sample(packed) {
+  if (!Array.isArray(packed)) return crop(packed, zoom);
+  const [png, width, left, right] = packed;
+  return make("span", { className: "word" }, make("img", { src: `data:image/png;base64,${png}`, alt: "" }),
+    make("i", { style: `left: ${(100 * left) / width}%; width: ${(100 * (right - left)) / width}%` }));
 }
 
 function row(cluster) {
@@ -73,16 +82,19 @@ function row(cluster) {
   field.ariaLabel = `Label of cluster ${rank + 1}`;
   field.oninput = () => onTyped(cluster, field);
   field.onkeydown = (event) => onKey(event, rank);
+  const noLetter = make("button", { tabIndex: -1, onclick: () => toggleNotALetter(rank) }, "not a letter");
+  const choice = make("span", { className: "choice" }, field, noLetter);
   check(field);
   fields.push(field);
-  const crops = cluster.samples.map((packed) => crop(packed, zoom));
+  const crops = cluster.samples.map(sample);
   if (cluster.farthest) {
-    crops.push(Object.assign(crop(cluster.farthest, zoom), { className: "paper farthest", title: "The farthest member" }));
+    crops.push(Object.assign(sample(cluster.farthest), { title: "The farthest member" }));
+    crops.at(-1).classList.add("farthest");
   }
   return make("div", { className: "cluster" },
     make("span", { className: "count" }, make("b", {}, counted(cluster.glyphs, "glyph")),
       make("small", { className: "muted" }, `no. ${rank + 1}, id ${cluster.id}`)),
-    field, make("span", { className: "crops" }, ...crops));
+    choice, make("span", { className: "crops" }, ...crops));
 }
 
 function showMore() {
@@ -91,7 +103,7 @@ function showMore() {
   byId("more").hidden = fields.length === clusters.length;
 }
 
-const draft = new Map(withStorage((storage) => JSON.parse(storage.getItem(draftKey))));
+const draft = new Map(JSON.parse(recall(draftKey)));
 for (const cluster of clusters) cluster.label = draft.get(cluster.id) ?? cluster.stored;
 
 document.title = byId("title").textContent = `Clusters of ${data.library}`;
@@ -100,7 +112,7 @@ byId("apply").textContent = `glyphctl relabel ${data.library} ${csvName}`;
 byId("read").textContent = `glyphctl submit ${data.library} PAGES… --labelled --output book.txt`;
 byId("save").onclick = save;
 byId("more").onclick = showMore;
-window.onbeforeunload = () => (unsaved && !withStorage((storage) => storage.getItem(draftKey))) || undefined;
+window.onbeforeunload = () => atRisk || undefined;
 showMore();
 showProgress();
 fields[0]?.focus({ preventScroll: true });

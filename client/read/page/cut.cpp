@@ -48,6 +48,7 @@ void EncodeLines(const Components& components, const PageFrame& frame, std::vect
   chunk.encoded = true;
   chunk.page_width = frame.scan_width;
   chunk.page_height = height;
+  chunk.quarter_turns = frame.quarter_turns;
   for (GlyphLine& line : lines) {
     const std::vector<PageGlyph>& glyphs = line.glyphs;
     for (std::size_t at = 0; at < glyphs.size(); ++at) {

@@ -1,0 +1,152 @@
+// Gathers the data of the proofreading page; pages/proof.js shows it.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "client/output/documents/document.h"
+#include "client/output/documents/geometry.h"
+#include "client/output/documents/second_look.h"
+#include "client/output/line.h"
+#include "client/output/page.h"
+#include "client/output/quoting.h"
+#include "client/read/page/glyph.h"
+#include "client/read/page/layout.h"
+#include "embedded/kProofBody.h"
+#include "embedded/kProofScript.h"
+
+namespace glyphd::ctl {
+namespace {
+
+constexpr float kDoubtfulBelow = 0.9F;
+
+// A line of the layout. Its image depends on the scan alone, so every reading of the page gives the same one, by which
+// both the browser and the library know a line that has been corrected before.
+struct ProofLine {
+  const LayoutLine* found;
+  Rect box;  // With a margin
+  std::vector<const reader::Word*> words;
+};
+
+// From the upright page to the layout's pixels, which are square.
+PagePoint StretchOf(const PageFrame& frame) {
+  return frame.quarter_turns % 2 == 0 ? PagePoint{frame.stretch_x, frame.stretch_y}
+                                      : PagePoint{frame.stretch_y, frame.stretch_x};
+}
+
+ProofLine& LineUnder(std::vector<ProofLine>& lines, PagePoint foot) {
+  const auto distance = [&](const ProofLine& line) {
+    const Rect& box = line.found->box;
+    const double x = std::clamp<double>(foot.x, box.left, box.right);
+    return std::abs(foot.x - x) + std::abs(foot.y - line.found->baseline.At(x).value_or(box.bottom));
+  };
+  return *std::ranges::min_element(lines, {}, distance);
+}
+
+std::vector<ProofLine> ProofLinesOf(const Layout& layout, const reader::Page& upright) {
+  const int margin = static_cast<int>(layout.text_size / 3) + 1;
+  std::vector<ProofLine> lines;
+  for (const LayoutRegion& region : layout.regions) {
+    for (const LayoutLine& line : region.lines) {
+      lines.push_back(
+          {&line, {line.box.left - margin, line.box.top - margin, line.box.right + margin, line.box.bottom + margin}});
+    }
+  }
+  if (lines.empty()) return lines;
+  const PagePoint stretch = StretchOf(layout.frame);
+  for (const reader::Region& region : upright.regions) {
+    for (const reader::Line& line : region.lines) {
+      for (const reader::Word& word : line.words) {
+        const double x = (word.box.left + word.box.right) / 2.0;
+        LineUnder(lines, {x * stretch.x, BaselineAt(line, x) * stretch.y}).words.push_back(&word);
+      }
+    }
+  }
+  std::erase_if(lines, [](const ProofLine& line) { return line.words.empty(); });
+  return lines;
+}
+
+// Only the line's own ink: its neighbours' would be learnt as part of it.
+Picture PaintLine(const Components& components, const ProofLine& line) {
+  Picture picture{line.box.Width(), line.box.Height()};
+  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
+  for (const Piece& piece : line.found->pieces) {
+    const Picture part = Paint(components, {piece.box, {piece.component}});
+    for (int y = 0; y < part.height; ++y) {
+      std::uint8_t* row =
+          &picture.pixels[(piece.box.top - line.box.top + y) * picture.width + piece.box.left - line.box.left];
+      for (int x = 0; x < part.width; ++x) row[x] &= part.pixels[y * part.width + x];
+    }
+  }
+  return picture;
+}
+
+// [id, PNG, width, height, errors expected, parts]. A part is sure text, or a doubtful character as
+// [label, left, right, confidence in per cent, [its rivals' labels]].
+void PutProofLine(std::string& json, const Layout& layout, const ProofLine& line) {
+  const double stretch = StretchOf(layout.frame).x;
+  const auto across = [&](int x) { return std::lround(x * stretch) - line.box.left; };
+  std::string parts;
+  std::string sure;
+  float errors = 0;
+  for (const reader::Word* word : line.words) {
+    if (word != line.words.front()) sure += ' ';
+    for (const reader::Character& character : word->characters) {
+      errors += 1 - character.confidence;
+      if (character.confidence >= kDoubtfulBelow) {
+        sure += Printable(character.label);
+        continue;
+      }
+      Put(parts, JsonString(std::exchange(sure, {})), ",[", JsonString(Printable(character.label)), ',',
+          across(character.box.left), ',', across(character.box.right), ',',
+          static_cast<int>(100 * character.confidence), ',');
+      PutList(parts, character.rivals, [&](const reader::Match& rival) { parts += JsonString(rival.label); });
+      parts += "],";
+    }
+  }
+  const std::string png = ToPng(PaintLine(layout.components, line), 2);
+  json += fmt::format("\n[\"{:x}\",{},{},{},{:.2f},[{}{}]]", std::hash<std::string>()(png), PackBytes(png),
+                      line.box.Width(), line.box.Height(), errors, parts, JsonString(sure));
+}
+
+// [file, page, text size, lines]
+std::string ProofOfPage(const PageFile& file, const reader::Page& page) {
+  const Layout layout = LayOut(file.Read(page.number), page.quarter_turns);
+  const reader::Page upright = Upright(page);
+  std::string json;
+  Put(json, '[', JsonString(page.source), ',', file.size() > 1 ? page.number + 1 : 0, ',',
+      std::lround(layout.text_size), ',');
+  PutList(json, ProofLinesOf(layout, upright), [&](const ProofLine& line) { PutProofLine(json, layout, line); });
+  return json + ']';
+}
+
+class Proof final : public Document {
+ public:
+  Proof(std::ostream& out, const std::string& library)
+      : out_(out),
+        pages_(ProofOfPage, [this](const std::string& json) { out_ << std::exchange(between_, ",\n") << json; }) {
+    OpenPage(out_, embedded::kProofBody);
+    out_ << R"({"library":)" << JsonString(library) << R"(,"pages":[)";
+  }
+
+  void Add(const reader::Page& page) override { pages_.Add(page); }
+
+  void Finish() override {
+    pages_.Finish();
+    out_ << "]}";
+    ClosePage(out_, embedded::kProofScript);
+  }
+
+ private:
+  std::ostream& out_;
+  std::string_view between_;
+  SecondLook<std::string> pages_;
+};
+
+}  // namespace
+
+std::unique_ptr<Document> MakeProof(std::ostream& out, const std::string& library) {
+  return std::make_unique<Proof>(out, library);
+}
+
+}  // namespace glyphd::ctl
