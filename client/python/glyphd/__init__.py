@@ -1,8 +1,13 @@
-"""Talks to a glyphd daemon, with NumPy arrays in and out.
+"""Finds the closest glyph in a library, with NumPy arrays in and out.
 
 with glyphd.Client() as client:
     results = client.score("book", numpy.load("requests.npy"))
+
+Client talks to a daemon. Matcher, encode and Reader work in this process, and need the package glyphd-engine.
 """
+
+import importlib
+from typing import TYPE_CHECKING
 
 from ._client import Client, Description, Match
 from ._errors import (
@@ -16,9 +21,10 @@ from ._errors import (
     StorageError,
     UnreachableError,
 )
-from ._records import METRICS, NO_MATCH, RECORD, RESULT, levels, records
+from ._records import ENCODER, METRICS, NO_MATCH, RECORD, RESULT, levels, records
 
 __all__ = [
+    "ENCODER",
     "METRICS",
     "NO_MATCH",
     "RECORD",
@@ -38,3 +44,44 @@ __all__ = [
     "levels",
     "records",
 ]
+
+# These stay out of __all__, so that `from glyphd import *` works without glyphd-engine.
+_NATIVE_NAMES = (
+    "Box",
+    "Character",
+    "LearntPage",
+    "Line",
+    "Matcher",
+    "Page",
+    "Reader",
+    "Region",
+    "Rival",
+    "Word",
+    "encode",
+)
+if TYPE_CHECKING:
+    from glyphd_engine import Box as Box
+    from glyphd_engine import Character as Character
+    from glyphd_engine import LearntPage as LearntPage
+    from glyphd_engine import Line as Line
+    from glyphd_engine import Matcher as Matcher
+    from glyphd_engine import Page as Page
+    from glyphd_engine import Reader as Reader
+    from glyphd_engine import Region as Region
+    from glyphd_engine import Rival as Rival
+    from glyphd_engine import Word as Word
+    from glyphd_engine import encode as encode
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _NATIVE_NAMES:
+            raise AttributeError(f"module 'glyphd' has no attribute {name!r}")
+        try:
+            return getattr(importlib.import_module("glyphd_engine"), name)
+        except ModuleNotFoundError as missing:
+            if missing.name != "glyphd_engine":
+                raise
+            raise ImportError(
+                f"glyphd.{name} needs the native package glyphd-engine. In a checkout of glyphd, run "
+                "`pip install ./client/python-engine`, or install the wheel that `./run package` builds"
+            ) from None

@@ -1,7 +1,6 @@
 """Records and results as NumPy arrays, whose bytes are the bytes on the wire."""
 
-import warnings
-from collections.abc import Iterable
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ RECORD = np.dtype(
 RESULT = np.dtype([("id", "<u4"), ("score", "<u2"), ("reserved", "<u2")])
 METRICS = ("height", "width", "area", "aspect", "top", "bottom", "bearing")
 NO_MATCH = 0xFFFFFFFF
+ENCODER = "glyphd-1"
 
 _DEFAULTS = {"classes": 0xFFFF, "bound": 0xFFFF, "limit": 0xFFFFFFFF}
 
@@ -28,20 +28,38 @@ def whole_numbers(name: str, values: ArrayLike, dtype: DTypeLike, highest: int |
     return array.astype(dtype, copy=False)
 
 
-def id_array(ids: int | Iterable[int]) -> NDArray[np.uint32]:
-    values = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, np.ndarray) else ids
-    return whole_numbers("ids", values, "<u4").reshape(-1)
+def _advice(glyphs: NDArray[Any]) -> str:
+    """The call that turns an array which is refused into glyphs, in one step."""
+    flat = glyphs.ndim == 2 and glyphs.shape[1] >= 64
+    if glyphs.dtype.kind in "SU":
+        as_bytes = 'bytes.fromhex("".join(x))' if glyphs.dtype.kind == "U" else 'b"".join(x)'
+        return f'for 256-bit codes, pass np.frombuffer({as_bytes}, "u1").reshape(-1, 32)'
+    if flat and glyphs.shape[1] == 256 and np.isin(glyphs, (0, 1)).all():
+        return 'for rows of 256 bits, pass np.packbits(x.astype(bool), axis=1), to a library with model="hamming"'
+    side = math.isqrt(glyphs.shape[1]) if flat else 0
+    shaped = f"x.reshape(-1, {side}, {side})" if flat and side**2 == glyphs.shape[1] else "x"
+    advice = f"for images of any size and dtype, pass glyphd.encode({shaped})"
+    if (glyphs.shape[-2:] == (8, 8) or (flat and glyphs.shape[1] == 64)) and glyphs.dtype.kind in "biuf":
+        advice += (
+            f'; to use the cells as they are, pass ({shaped} / {glyphs.max(initial=1):g} * 15).round().astype("u1")'
+        )
+    return advice
 
 
 def _packed_cells(glyphs: NDArray[Any]) -> NDArray[Any]:
-    if glyphs.shape[-2:] == (8, 8):
-        cells = whole_numbers("ink levels", glyphs, "u1", 15).reshape(-1, 64)
-        return np.asarray(cells[:, 0::2] << 4 | cells[:, 1::2])
-    if glyphs.shape[-1:] == (32,) and glyphs.ndim <= 2:
-        return whole_numbers("packed cells", glyphs, "u1").reshape(-1, 32)
-    if glyphs.shape == (0,):
-        return np.zeros((0, 32), "u1")
-    raise ValueError(f"glyphs must be records, n x 8 x 8 ink levels or n x 32 packed bytes, not shape {glyphs.shape}")
+    try:
+        if glyphs.shape[-2:] == (8, 8):
+            cells = whole_numbers("ink levels", glyphs, "u1", 15).reshape(-1, 64)
+            return np.asarray(cells[:, 0::2] << 4 | cells[:, 1::2])
+        if glyphs.shape[-1:] == (32,) and glyphs.ndim <= 2:
+            return whole_numbers("packed cells", glyphs, "u1").reshape(-1, 32)
+        if glyphs.shape == (0,):
+            return np.zeros((0, 32), "u1")
+        raise ValueError(
+            f"glyphs must be records, n x 8 x 8 ink levels or n x 32 packed bytes, not shape {glyphs.shape}"
+        )
+    except (TypeError, ValueError) as refusal:
+        raise type(refusal)(f"{refusal}; {_advice(glyphs)}") from None
 
 
 def records(
@@ -60,7 +78,9 @@ def records(
     """
     array = np.asarray(glyphs)
     fields: dict[str, Any]
-    if array.dtype.names is None:
+    if array.dtype == RECORD:
+        fields = {}
+    elif array.dtype.names is None:
         fields = {"cells": _packed_cells(array)}
     elif "cells" in array.dtype.names:
         fields = {name: array.reshape(-1)[name] for name in array.dtype.names if name in (RECORD.names or ())}
@@ -71,8 +91,11 @@ def records(
     given = {"metrics": metrics, "known": known, "classes": classes, "bound": bound, "limit": limit}
     fields.update({name: value for name, value in given.items() if value is not None})
 
-    made = np.zeros(len(fields["cells"]), RECORD)
-    for name, value in (_DEFAULTS | fields).items():
+    if array.dtype == RECORD:
+        made = array.view(f"V{RECORD.itemsize}").flatten().view(RECORD)  # As bytes: NumPy copies fields one by one
+    else:
+        made, fields = np.zeros(len(fields["cells"]), RECORD), _DEFAULTS | fields
+    for name, value in fields.items():
         made[name] = whole_numbers(name, value, RECORD[name].base)
     return made
 
@@ -81,19 +104,3 @@ def levels(glyphs: ArrayLike) -> NDArray[np.uint8]:
     """The n x 8 x 8 ink levels of records."""
     cells = records(glyphs)["cells"]
     return np.stack([cells >> 4, cells & 15], axis=-1).reshape(-1, 8, 8)
-
-
-def for_sending(
-    glyphs: ArrayLike, bound: ArrayLike | None = None, needed: Iterable[str] = ("classes", "bound", "limit")
-) -> NDArray[np.void]:
-    """Warns of any record without classes, and of another `needed` field that was left at zero throughout."""
-    array = np.asarray(glyphs)
-    if array.dtype != RECORD or bound is not None:
-        array = records(array, bound=bound)
-    for name in needed:
-        filled = array[name].all() if name == "classes" else array[name].any()
-        if array.size and not filled and (name != "bound" or bound is None):
-            advice = f"records whose `{name}` is 0 match nothing; glyphd.records(cells) fills in the defaults"
-            warnings.warn(advice, stacklevel=3)
-            break
-    return array.reshape(-1)

@@ -53,6 +53,7 @@ class Transport:
     def __init__(
         self, address: str, password: str | None, tls: bool, ca_file: str | None, timeout: float, retry_for: float
     ) -> None:
+        self.address, self.password, self.tls, self.ca_file, self.timeout = address, password, tls, ca_file, timeout
         options: dict[str, Any] = {}
         host, _, port = address.rpartition(":")
         if "/" in address:
@@ -77,7 +78,6 @@ class Transport:
             max_connections=1 << 20,
             **options,
         )
-        self._address = address
         self._retry_for = retry_for
 
     def close(self) -> None:
@@ -103,9 +103,9 @@ class Transport:
         try:
             connection: Any = self._pool.get_connection()
         except redis.RedisError as failure:
-            raise _translated(failure, self._address, change_sent=False) from failure
+            raise _translated(failure, self.address, change_sent=False) from failure
         try:
-            return commands(Session(connection, self._address))
+            return commands(Session(connection, self.address))
         except BaseException as error:
             # After BUSY or SHUTDOWN a proxy may know a better daemon; after an interrupt a reply may be left unread.
             if isinstance(error, BusyError) or not isinstance(error, Error):
