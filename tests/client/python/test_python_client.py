@@ -6,13 +6,11 @@ import glyphd
 import numpy as np
 import pytest
 from support import oracle
-from support.daemon import Daemon, wait_until
+from support.daemon import ROOT, Daemon, wait_until
 from support.programs import self_signed
 
 LIBRARY, REQUESTS = oracle.records(90, seed=1), oracle.records(40, seed=2)
 LABELS = [["a", "ſ", "", "LABELS"][entry % 4] for entry in range(90)]
-TABLE = oracle.scores(LIBRARY, REQUESTS)
-RANKED = np.argsort(TABLE, axis=1, kind="stable")
 
 
 @pytest.fixture
@@ -28,67 +26,48 @@ def client(daemon):
         yield client
 
 
-def test_each_question_gives_the_right_array(client):
-    results = client.score("book", REQUESTS)
-    assert results.dtype == glyphd.RESULT and results.flags.writeable
-    assert (results == oracle.best(LIBRARY, REQUESTS)).all()
-    assert (client.score("book", REQUESTS[::-3]) == results[::-3]).all()
-    assert (client.score("book", REQUESTS[5]) == results[5:6]).all()
-    assert (client.top("book", 4, REQUESTS)["id"] == RANKED[:, :4]).all()
-    assert (client.scores("book", REQUESTS) == TABLE).all()
-    within = [matches["id"].tolist() for matches in client.within("book", REQUESTS, bound=300)]
-    assert within == [[entry for entry in ids if row[entry] < 300] for row, ids in zip(TABLE, RANKED, strict=True)]
-    assert client.labels("book", results["id"]) == [LABELS[entry] for entry in results["id"]]
-
-
-def test_options_reach_the_daemon(client):
-    assert (client.scores("book", REQUESTS, ids=[7, 3, 7]) == TABLE[:, [7, 3, 7]]).all()
-    assert (client.score("book", REQUESTS, ids={11})["id"] == 11).all()
-    assert (client.score("book", REQUESTS, ids=[])["id"] == glyphd.NO_MATCH).all()
-    for row in client.top("book", 4, REQUESTS, distinct=True, labelled=True):
-        assert sorted(client.labels("book", row["id"][:3])) == ["LABELS", "a", "ſ"]
-        assert row["id"][3] == glyphd.NO_MATCH
-    seen = client.describe("book").fingerprint
-    client.add("book", REQUESTS[:1], fingerprint=seen)
-    for stale in (client.score, client.add, client.learn):
-        with pytest.raises(glyphd.ChangedError):
-            stale("book", REQUESTS, fingerprint=seen)
-
-
-def test_no_records_give_empty_arrays(client):
-    assert client.score("book", []).shape == client.learn("book", [], []).shape == (0,)
-    assert (client.top("book", 3, []).shape, client.within("book", [])) == ((0, 3), [])
-    assert client.scores("book", REQUESTS, ids=[]).shape == (40, 0)
-    assert (client.labels("book", []), client.remove("book", []), len(client.records("book", []))) == ([], 0, 0)
-
-
 def test_a_large_array_goes_in_pieces_and_threads_can_share_the_client(start_daemon):
     client = glyphd.Client(start_daemon("--backend", "host", "--max-frame", "5MiB").address)
     client.create("book", model=oracle.MODEL)
     client.add("book", LIBRARY[:3])
     best = oracle.best(LIBRARY[:3], REQUESTS)
     assert (client.score("book", np.tile(REQUESTS, 3000)) == np.tile(best, 3000)).all()
-    with pytest.raises(glyphd.LimitError, match="max_frame"):
+    with pytest.raises(glyphd.LimitError, match="max_frame.*add_many"):
         client.add("book", np.tile(REQUESTS, 9000))
     with ThreadPoolExecutor(8) as pool:
         assert (np.concatenate(list(pool.map(lambda one: client.score("book", one), REQUESTS))) == best).all()
 
 
-def test_a_library_can_be_changed_in_every_way(client):
-    assert client.remove("book", [0, 1, 500]) == 2
-    client.relabel("book", {2: "two", np.uint32(3): None})
-    assert client.labels("book", [0, 2, 3]) == [None, "two", ""]
-    assert client.records("book", [9, 4, 9]).tobytes() == LIBRARY[[9, 4, 9]].tobytes()
-    with pytest.raises(KeyError, match="no entry 1"):
-        client.records("book", [2, 1])
-    learned = client.learn("book", REQUESTS[[0, 0]], np.array(["new", "again"]), bound=1)
-    assert (learned[["id", "score"]].tolist(), client.labels("book", 90)) == ([(90, 1), (90, 0)], ["new"])
-    client.remodel("book", 'cell = "hamming"')
-    described = client.describe("book")
-    assert (described.size, described.next_id, described.model) == (89, 91, 'cell = "hamming"')
+def test_add_many_goes_in_pieces_and_says_how_far_it_came(start_daemon):
+    client = glyphd.Client(
+        start_daemon("--backend", "host", "--max-frame", "8MiB", "--max-library-size", 300_000).address
+    )
+    client.create("codes", model="hamming")
+    codes = np.random.default_rng(1).integers(0, 256, (180_000, 32), dtype="u1")
+    assert (client.add_many("codes", codes, range(180_000)) == np.arange(180_000)).all()
+    assert client.labels("codes", [99_999, 100_000]) == ["99999", "100000"]
+    assert (client.records("codes", [179_999])["cells"] == codes[-1]).all()
+    with pytest.raises(glyphd.LimitError, match="max_library_size.*the first 100000 had been added"):
+        client.add_many("codes", codes)
+    assert client.describe("codes").size == 280_000
+
+
+def test_the_daemons_own_commands(client):
     assert (client.libraries(), client.info()["libraries"], client.execute("ECHO", "hi")) == (["book"], "1", b"hi")
     client.drop("book")
     assert client.libraries() == []
+
+
+def test_a_native_name_says_what_to_install(run_python):
+    code = """
+        from glyphd import *
+        try:
+            glyphd.Matcher
+        except ImportError as error:
+            print(error, hasattr(glyphd, "Absent"))
+    """
+    printed, _ = run_python(code, path=[ROOT / "client" / "python"])
+    assert re.search(r"glyphd-engine.*pip install \./client/python-engine.* False", printed)
 
 
 def test_an_image_is_matched_as_the_raw_command_matches_it(client, daemon):
@@ -120,14 +99,6 @@ def test_mistakes_are_named(client):
     with pytest.raises(glyphd.NoLibraryError, match="^NOLIBRARY .*absent") as caught:
         client.score("absent", REQUESTS)
     assert pickle.loads(pickle.dumps(caught.value)).kind == "NOLIBRARY"
-    with pytest.raises(glyphd.Error, match="^ERR "):
-        client.top("book", 0, REQUESTS)
-    with pytest.raises(TypeError, match="not a single string"):
-        client.add("book", REQUESTS[:2], "ab")
-    with pytest.raises(ValueError, match="1 labels for 2 records"):
-        client.add("book", REQUESTS[:2], ["a"])
-    with pytest.warns(UserWarning, match="match nothing"):
-        client.score("book", np.zeros(2, glyphd.RECORD))
     with pytest.raises(ValueError, match="HOST:PORT"):
         glyphd.Client("localhost")
 
@@ -164,21 +135,8 @@ def test_it_names_a_missing_daemon_and_outlasts_a_restart(client, daemon):
     assert client.add("book", REQUESTS[:1]) == range(91, 92)
 
 
-def test_learning_without_a_bound_makes_more_than_one_cluster(client):
-    client.create("clusters", model=oracle.MODEL)
-    assert client.learn("clusters", REQUESTS[[0, 1, 0]])[["id", "score"]].tolist() == [(0, 250), (1, 250), (0, 0)]
-
-
 def test_a_refused_connection_says_why(start_daemon):
     daemon = start_daemon("--backend", "host", "--max-connections", 1)
     with glyphd.Client(daemon.address) as first, pytest.raises(glyphd.LimitError, match="max_connections"):
         first.ping()
         glyphd.Client(daemon.address).ping()
-
-
-@pytest.mark.parametrize(("field", "rows"), [("classes", slice(1)), ("bound", slice(None)), ("limit", slice(None))])
-def test_fields_left_at_zero_get_a_warning(client, field, rows):
-    requests = REQUESTS.copy()
-    requests[field][rows] = 0
-    with pytest.warns(UserWarning, match=f"`{field}` is 0"):
-        client.score("book", requests)

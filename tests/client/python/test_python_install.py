@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support.daemon import ROOT
+from support.daemon import BIN, ROOT
 from support.programs import program
 
 pytestmark = pytest.mark.release_only
@@ -52,3 +52,23 @@ def test_pip_installs_a_working_typed_package(source, start_daemon, tmp_path):
     assert (site / "glyphd" / "py.typed").exists()
     version = daemon.client().info()["glyphd_version"]
     assert "Requires-Dist: redis" in (site / f"glyphd-{version}.dist-info" / "METADATA").read_text()
+
+
+def test_the_native_package_works_alone_and_is_typed(run_python, tmp_path):
+    """The extension module comes from this build, as pip would compile the whole engine again."""
+    site = tmp_path / "site"
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site]
+    run(*pip, "--config-settings=wheel.cmake=false", ROOT / "client" / "python-engine")
+    run("cmake", "--install", BIN.parent, "--component", "python", "--prefix", site)
+
+    code = """
+        matcher = glyphd.Matcher(backend="host")
+        matcher.add(glyphd.encode([np.eye(28)]), ["slash"])
+        print(glyphd.__file__, *matcher.labels(matcher.score(glyphd.encode([np.eye(40)]))))
+    """
+    assert run_python(code, path=[site])[0].split() == [str(site / "glyphd" / "__init__.py"), "slash"]
+    assert all(
+        (site / name).exists() for name in ("glyphd/py.typed", "glyphd_engine/py.typed", "glyphd_engine/_native.pyi")
+    )
+    version = run(BIN / "glyphd", "--version").split()[-1]
+    assert (site / f"glyphd_engine-{version}.dist-info").is_dir()

@@ -1,0 +1,7 @@
+"""The native part of the package glyphd, which gives these names too: glyphd.Matcher, glyphd.encode, and so on."""
+
+from ._images import encode
+from ._matcher import Matcher
+from ._reader import Box, Character, LearntPage, Line, Page, Reader, Region, Rival, Word
+
+__all__ = ["Box", "Character", "LearntPage", "Line", "Matcher", "Page", "Reader", "Region", "Rival", "Word", "encode"]
