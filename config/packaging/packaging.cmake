@@ -27,9 +27,14 @@ endfunction()
 glyphd_export(base proto encoder)
 glyphd_export(client client)
 glyphd_export(engine model sieve library scoring opencl batching store engine)
-install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ TYPE INCLUDE COMPONENT dev)
+glyphd_export(reader read reader)
+glyphd_export(reader_client reader_client)
+glyphd_export(reader_engine reader_engine)
+install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ client/reader/include/
+  TYPE INCLUDE COMPONENT dev)
+configure_file(${packaging}/glyphd-config.cmake.in glyphd-config.cmake @ONLY)
 write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${packaging}/glyphd-config.cmake ${PROJECT_BINARY_DIR}/glyphd-config-version.cmake
+install(FILES ${PROJECT_BINARY_DIR}/glyphd-config.cmake ${PROJECT_BINARY_DIR}/glyphd-config-version.cmake
   DESTINATION ${package_folder} COMPONENT dev)
 
 set(CPACK_GENERATOR DEB)
@@ -53,8 +58,9 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA
 
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME libglyphd-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client and the in-process engine, for find_package(glyphd).")
+set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client, the in-process engine and the reader, for find_package(glyphd).")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
   "libfmt-dev, libspdlog-dev, libssl-dev, libsqlite3-dev, libtomlplusplus-dev, ocl-icd-opencl-dev, zlib1g-dev")
-set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, libleptonica-dev, libtiff-dev, libpng-dev, \
+libfreetype-dev, libqpdf-dev, libutf8proc-dev, libpugixml-dev, libvips42, poppler-utils")
 include(CPack)

@@ -7,7 +7,7 @@ add_executable(client_live_test live/blocking_test.cpp live/async_test.cpp)
 target_link_libraries(client_live_test PRIVATE GTest::gtest_main glyphd_client Boost::headers)
 
 # Each C++ block of the manual's page is a whole program: client_example_1, and so on.
-set(page ${PROJECT_SOURCE_DIR}/docs/cpp-client.md)
+set(page ${PROJECT_SOURCE_DIR}/docs/cpp.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
 file(READ ${page} rest)
 set(count 0)

@@ -75,13 +75,19 @@ def workshop(daemon, tmp_path, monkeypatch):
     (tools / "glyphctl").chmod(0o755)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, [tools, BIN, Path(sys.executable).parent, os.environ["PATH"]])))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "client" / "python"))
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT / 'client' / 'python'}:{BIN.parent / 'python'}")
     monkeypatch.setenv("ROOT", str(ROOT))
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     return {"7878": str(daemon.port), "7879": str(daemon.http_port)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def case_of(page):
+    """A sanitizer build has no extension module."""
+    native = re.search(r"glyphd\.(Matcher|Reader|encode)\(", page.read_text())
+    return pytest.param(page, id=page.name, marks=[pytest.mark.release_only] if native else [])
+
+
+@pytest.mark.parametrize("page", [case_of(page) for page in PAGES])
 def test_the_examples_work(page, workshop):
     text = re.sub(r"\b787[89]\b", lambda port: workshop[port[0]], page.read_text())
     variables = {"__name__": "__main__"}

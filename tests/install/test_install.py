@@ -6,13 +6,14 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import oracle
-from support.daemon import BIN, ROOT, free_ports
+from support.daemon import BIN, ROOT, free_ports, wait_until
 
 pytestmark = pytest.mark.release_only
 
@@ -58,9 +59,6 @@ def start_as_the_unit_would(place, *flags):
 
 def build_consumer(place):
     source = Path(shutil.copytree(Path(__file__).parent / "consumer", place / "consumer"))
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / "docs" / "porting.md").read_text(), re.M | re.S))
-    (source / "port.cpp").write_text(blocks["cpp"])
-    (source / "port.cmake").write_text(blocks["cmake"])
     run("cmake", "-G", "Ninja", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={place}/prefix")
     run("cmake", "--build", source / "build")
     assert str(ROOT) not in (source / "build" / "build.ninja").read_text()
@@ -91,6 +89,13 @@ def test_the_main_job_and_other_projects_run_from_an_installation(place):
     assert list((place / "cache/glyphd/pocl").rglob("*.so"))
 
     assert re.fullmatch(r"2000 of 2000 answers are the same; launches: [1-9]\n", run(consumer / "port"))
+    run(
+        sys.executable,
+        ROOT / "tests/docs/draw_book.py",
+        cwd=place,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
+    )
+    assert run(consumer / "read_page", "learn/1.tif", "scans/2.tif", cwd=place).startswith("as the sun rose")
 
 
 def test_installing_again_keeps_the_settings(place):
@@ -98,6 +103,15 @@ def test_installing_again_keeps_the_settings(place):
     settings.write_text("port = 1\n")
     run("cmake", "--install", BIN.parent, "--prefix", place / "prefix")
     assert settings.read_text() == "port = 1\n"
+
+
+def test_the_unit_reloads_with_nothing_but_the_shell(start_daemon):
+    """Debian's /bin/kill is in procps, which the package does not depend on."""
+    daemon = start_daemon("--backend", "host")
+    command = re.search(r"^ExecReload=(.*)", (ROOT / "config/glyphd.service.in").read_text(), re.M)[1]
+    assert command.startswith("/bin/sh ")
+    run(*shlex.split(command.replace("${MAINPID}", str(daemon.process.pid))), env={"PATH": "/nowhere"})
+    wait_until(lambda: "reloaded" in daemon.log(), "the settings are read again")
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

@@ -10,5 +10,10 @@ endif()
 add_executable(describe describe.cpp)
 target_link_libraries(describe PRIVATE glyphd::client)
 
-# The test writes this file, and port.cpp, from docs/porting.md.
-include(port.cmake)
+find_package(glyphd REQUIRED COMPONENTS engine)
+add_executable(port port.cpp)
+target_link_libraries(port PRIVATE glyphd::engine)
+
+find_package(glyphd REQUIRED COMPONENTS reader_engine reader_client)
+add_executable(read_page read_page.cpp)
+target_link_libraries(read_page PRIVATE glyphd::reader_engine)

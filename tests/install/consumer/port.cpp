@@ -1,30 +1,5 @@
-# Porting a matcher, and the in-process engine
-
-Many OCR engines and JBIG2 or DjVu encoders launch one kernel for each glyph: upload the glyph, score a list of
-candidates, read back the best. The launch costs far more than the scoring. This page moves such a program onto
-`glyphd::Matcher`, which runs glyphd's kernels inside your process. The [C++ client](cpp-client.md) takes the same
-records to a daemon.
-
-| Your program has | It becomes |
-|---|---|
-| Cost tables for cell levels and for differences in size or position | A [model](model.md). The tables need no symmetry, and no formula |
-| The best distance so far, to prune with | `Record::bound`. Only a strictly lower score matches |
-| A candidate list that is the first n templates | `Record::limit` |
-| Any other candidate list | `Candidates::ids` (`IDS` on a socket) |
-| Flags that a candidate must share: digit, italic | `Record::classes`, up to 16 |
-| Flags that switch a term off: no baseline was found | Clear that metric's bit in `Record::known` |
-| Match, or else add as a new template | `Learn`, which gives the one-at-a-time answer for a whole batch |
-| The loop over glyphs | One call with all of them |
-
-Scores are integers, and a tie goes to the lower id, as it does in a loop that keeps the first minimum. Scale costs so
-that the scores you care about stay below 65,535.
-
-## An example
-
-`OldBest` stands for the kernel that was launched once per glyph. The program converts its inputs, asks once, and checks
-that no answer has changed.
-
-```cpp
+// Moves a program that launched a kernel for each glyph onto glyphd::Matcher, and checks that no answer changes.
+// OldBest stands for that kernel.
 #include <glyphd/matcher.h>
 
 #include <array>
@@ -125,34 +100,3 @@ int main() try {
   std::cerr << error.what() << "\n";
   return 1;
 }
-```
-
-After [installing](install.md) glyphd, build it with:
-
-```cmake
-find_package(glyphd REQUIRED COMPONENTS engine)
-add_executable(port port.cpp)
-target_link_libraries(port PRIVATE glyphd::engine)
-```
-
-If a shortlist was only there to save time, try leaving it out: the sieve skips most of a large library by itself, and
-never misses the best match.
-
-## The Matcher
-
-A `Matcher` holds one library. `glyphd/matcher.h` gives the contract of each member.
-
-| | Members |
-|---|---|
-| Questions | `Score`, `Top`, `Within`, `Scores`, and `Match` for an image; each takes `Candidates` |
-| Changes | `Add`, `Learn`, `Remove`, `Relabel`, `Remodel`, `Restore` |
-| Contents | `LabelOf`, `RecordOf`, `Describe`, `Dump` |
-
-- It lives in memory unless `MatcherOptions::directory` is set. That is a [data directory](storage.md) like the daemon's,
-  so either can open what the other wrote, though not at the same time.
-- With the default backend, `auto`, the host answers while the kernels are being built, and whenever a call is too small
-  to repay a launch. `opencl` waits for the build, and always launches. The answers are the same.
-- Any thread may call it, but calls are not gathered into batches as the daemon's are: each call is a batch.
-- It checks a sample of the device's answers on the host, as the daemon does.
-- It logs through spdlog's default logger, which it points at standard error for warnings. A program that sets up spdlog
-  itself passes `.set_up_log = false`.
