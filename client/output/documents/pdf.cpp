@@ -8,16 +8,13 @@
 #include <cstdio>
 #include <system_error>
 
-#include <qpdf/Pipeline.hh>
-#include <qpdf/QPDF.hh>
-#include <qpdf/QPDFWriter.hh>
-
 #include "client/output/documents/document.h"
 #include "client/output/documents/geometry.h"
 #include "client/output/documents/pdf_font.h"
 #include "client/output/documents/pdf_image.h"
 #include "client/output/documents/second_look.h"
 #include "client/output/quoting.h"
+#include "client/read/pdf/qpdf.h"
 #include "client/read/text/text.h"
 
 namespace glyphd::ctl {

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include <qpdf/QPDFMatrix.hh>
-
 namespace glyphd {
 namespace {
 

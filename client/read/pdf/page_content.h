@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include <qpdf/QPDFPageObjectHelper.hh>
-
 #include "client/read/image/image.h"
+
+#include "client/read/pdf/qpdf.h"
 
 namespace glyphd {
 

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include <qpdf/QPDF.hh>
-#include <qpdf/QPDFPageDocumentHelper.hh>
-#include <qpdf/QPDFWriter.hh>
-
 #include "client/read/pdf/page_content.h"
 #include "client/read/refuse.h"
+
+#include "client/read/pdf/qpdf.h"
 
 namespace glyphd {
 namespace {
