@@ -1,8 +1,8 @@
 #include "engine/library/part.h"
 
 #include <atomic>
+#include <bit>
 #include <string_view>
-#include <unordered_map>
 
 #include "engine/model/mutex.h"
 
@@ -44,10 +44,19 @@ const Column& Part::Labelled(const Labels& labels) const {
 const Column& Part::Groups(const Labels& labels) const {
   return label_columns_->groups.Get([&](std::vector<std::uint32_t>& words) {
     words.resize(segment_->Size());
-    std::unordered_map<std::string_view, std::uint32_t> firsts;
-    for (std::uint32_t index = 0; index < segment_->Size(); ++index) {
-      const std::string_view label = labels.Get(segment_->ids[index]);
-      words[index] = label.empty() ? index : firsts.try_emplace(label, index).first->second;
+    // A hash table of indexes. A map of labels takes several times as long where most of them differ.
+    constexpr std::uint32_t kFree = ~0U;
+    std::vector<std::uint32_t> firsts(std::bit_ceil(2 * words.size()), kFree);
+    std::vector<std::string_view> seen(words.size());
+    for (std::uint32_t index = 0; index < words.size(); ++index) {
+      const std::string_view label = seen[index] = labels.Get(segment_->ids[index]);
+      words[index] = index;
+      if (label.empty()) continue;
+      const std::size_t mask = firsts.size() - 1;
+      std::size_t slot = std::hash<std::string_view>()(label) & mask;
+      while (firsts[slot] != kFree && seen[firsts[slot]] != label) slot = (slot + 1) & mask;
+      if (firsts[slot] == kFree) firsts[slot] = index;
+      words[index] = firsts[slot];
     }
   });
 }
