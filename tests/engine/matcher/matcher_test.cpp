@@ -6,6 +6,7 @@
 #include <future>
 #include <random>
 #include <sstream>
+#include <thread>
 
 namespace glyphd {
 namespace {
@@ -69,6 +70,34 @@ TEST(Matcher, GathersTheCallsOfManyThreadsIntoBatches) {
   threads.clear();
   EXPECT_GT(matcher.Describe().launches, 0U);
   EXPECT_LT(matcher.Describe().launches, kThreads * kCalls);
+}
+
+// The jobs are small enough to be scored on the spot, lone enough to overtake, and large enough to queue. The changes
+// touch only entries of another class, so they alter no answer.
+TEST(MatcherUnderLoad, AnswersAlikeFromManyThreadsWhileTheLibraryChanges) {
+  const auto of_class = [](std::vector<Record> records, std::uint16_t classes) {
+    for (Record& record : records) record.classes = classes;
+    return records;
+  };
+  Matcher matcher({.backend = "host"});
+  matcher.Add(Noise(1200, 1));
+  const auto ask = [&](const std::vector<Record>& requests) {
+    const Results right = matcher.Top(requests, 2, true);
+    return std::jthread([&matcher, requests, right](const std::stop_token& stop) {
+      do {
+        EXPECT_EQ(matcher.Top(requests, 2, true), right);
+      } while (!stop.stop_requested());
+    });
+  };
+  std::vector<std::jthread> threads;
+  for (const unsigned count : {1U, 4U, 20U, 60U}) threads.push_back(ask(of_class(Noise(count, count), 1)));
+  for (unsigned step = 0; step < 6; ++step) {
+    const std::uint32_t first = matcher.Add(of_class(Noise(300, step), 2));
+    matcher.Relabel({{first + 1, "other"}});
+    matcher.Remove(std::vector{first});
+    matcher.Learn(of_class(Noise(20, 100 + step, 1), 2));
+  }
+  EXPECT_EQ(matcher.Describe().size, 1200U + 6 * (299 + 20));
 }
 
 // Either call would take minutes.
