@@ -89,8 +89,8 @@ std::vector<int> PaperShades(const GreySurvey& survey) {
   return shades;
 }
 
-// Where to cut, in 1/256 of the paper's shade: half way to the ink of a typical tile of text.
-int InkThreshold(const GreySurvey& survey, const std::vector<int>& paper) {
+// The darkest shade of each tile that has marks, in 1/256 of its paper's.
+std::vector<int> InkShades(const GreySurvey& survey, const std::vector<int>& paper) {
   std::vector<int> grains;
   grains.reserve(survey.tiles.size());
   for (const GreyTile& tile : survey.tiles) grains.push_back(tile.light - tile.median);
@@ -101,6 +101,41 @@ int InkThreshold(const GreySurvey& survey, const std::vector<int>& paper) {
     if (std::min(tile.light, paper[index]) - tile.darkest >= std::min(least_contrast, paper[index] / 2 + 1)) {
       inks.push_back(256 * tile.darkest / paper[index]);
     }
+  }
+  return inks;
+}
+
+// The mean step from paper to ink of the shade `ink`, as a share of the way between them: low where marks are blurred.
+double Sharpness(const Picture& page, const GreySurvey& survey, const std::vector<int>& paper, int ink) {
+  double steps = 0;
+  std::int64_t count = 1;
+  for (std::size_t y = 0; y < static_cast<std::size_t>(page.height); ++y) {
+    const std::uint8_t* row = &page.pixels[y * page.width];
+    for (int x = 1; x < page.width; ++x) {
+      const int shade = paper[y / kTile * survey.columns + x / kTile];
+      const int cut = shade * (256 + ink) / 512;
+      if (row[x] >= cut || row[x - 1] < cut) continue;
+      steps += (row[x - 1] - row[x]) * 256.0 / (shade * (256 - ink));
+      ++count;
+    }
+  }
+  return steps / static_cast<double>(count);
+}
+
+// Where to cut, in 1/256 of the paper's shade: half way to the ink of a typical tile of text. Blurred marks that are
+// very faint, or faint beside some that are not, show through from the other side.
+int InkThreshold(const Picture& page, const GreySurvey& survey, const std::vector<int>& paper, Faintness& faintness) {
+  constexpr int kFaint = 170;
+  constexpr int kVeryFaint = 200;
+  constexpr std::ptrdiff_t kPlenty = 3;
+  std::vector<int> inks = InkShades(survey, paper);
+  if (inks.empty()) return 128;
+  if (const int ink = MedianGrey(inks); ink > kFaint) {
+    const auto strong = std::ranges::count_if(inks, [](int each) { return each < 128; });
+    const int signs = static_cast<int>(strong >= kPlenty) + static_cast<int>(ink > kVeryFaint);
+    const bool shows_through = signs > 0 && Sharpness(page, survey, paper, ink) < (signs == 2 ? 0.7 : 0.4);
+    faintness = shows_through ? Faintness::kLeftOut : Faintness::kRead;
+    if (shows_through) std::erase_if(inks, [](int each) { return each >= 128; });
   }
   return inks.empty() ? 128 : (256 + MedianGrey(inks)) / 2;
 }
@@ -128,9 +163,10 @@ Binarised Binarise(Image page) {
 
   std::vector<int> cuts(survey.tiles.size(), GreyPercentile(survey.counts, 100));
   int pale_places = 0;
+  Faintness faintness = Faintness::kNone;
   if (shades > 2) {
     cuts = PaperShades(survey);
-    const int threshold = InkThreshold(survey, cuts);
+    const int threshold = InkThreshold(grey, survey, cuts, faintness);
     for (std::size_t index = 0; index < cuts.size(); ++index) {
       const GreyTile& tile = survey.tiles[index];
       const int paper = std::min(tile.light, cuts[index]);
@@ -148,7 +184,7 @@ Binarised Binarise(Image page) {
       if (*pixel++ < row_cuts[x / kTile]) SET_DATA_BIT(row, x);
     }
   }
-  return {std::move(ink), pale_places};
+  return {std::move(ink), pale_places, faintness};
 }
 
 }  // namespace glyphd

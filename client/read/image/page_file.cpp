@@ -13,8 +13,12 @@ namespace {
 
 Scan ScanOfImage(Image image, Resolution resolution, std::vector<std::string> warnings) {
   constexpr int kTellingPalePlaces = 4;
-  auto [ink, pale_places] = Binarise(std::move(image));
-  if (pale_places >= kTellingPalePlaces) {
+  auto [ink, pale_places, faintness] = Binarise(std::move(image));
+  if (faintness == Faintness::kRead) {
+    warnings.emplace_back("the print is faint, and may only show through from the other side");
+  } else if (faintness == Faintness::kLeftOut) {
+    warnings.emplace_back("faint marks were taken to show through from the other side; if they are text, darken them");
+  } else if (pale_places >= kTellingPalePlaces) {
     warnings.push_back(fmt::format(
         "marks in {} places are too pale beside the rest to be read; if they are text, darken them", pale_places));
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace glyphd {
 namespace {
@@ -22,14 +24,38 @@ unsigned Luminance(const Rgb& rgb) {
   return (kRedWeight * rgb[0] + kGreenWeight * rgb[1] + kBlueWeight * rgb[2] + 128) >> 8U;
 }
 
-// What lies behind a transparent pixel: white, unless all that shows is light and would vanish on it. Negative for an
+// The shade of the dark outline around lighter letters, if that is what shows; or else -1.
+int OutlineShade(const Samples& samples) {
+  std::array<std::int64_t, 256> shown{};
+  std::int64_t edges = 0;
+  std::int64_t edge_shades = 0;
+  bool was_clear = false;
+  for (std::size_t at = 0; at < samples.bytes.size(); at += samples.bands) {
+    const bool clear = samples.bytes[at + samples.colours] < 128;
+    const unsigned shade = clear ? 0 : Luminance(ColourOf(&samples.bytes[at], samples.colours));
+    shown[shade] += clear ? 0 : 1;
+    if (std::exchange(was_clear, clear) && !clear) {
+      ++edges;
+      edge_shades += shade;
+    }
+  }
+  const std::int64_t all = std::reduce(shown.begin(), shown.end());
+  if (edges < 100 || edges < all / 100 || edge_shades > 100 * edges) return -1;
+  const auto shade = static_cast<int>(edge_shades / edges);
+  return std::reduce(shown.begin() + shade + 60, shown.end()) > all / 10 ? shade : -1;
+}
+
+// What lies behind a transparent pixel: white, unless the letters are light and would vanish on it. Negative for an
 // image without alpha, or whose extra band is all zeros and so only padding.
 int Backdrop(const Samples& samples) {
   if (!samples.HasAlpha()) return -1;
   unsigned most_alpha = 0;
   for (std::size_t at = 0; at < samples.bytes.size(); at += samples.bands) {
     const unsigned alpha = samples.bytes[at + samples.colours];
-    if (alpha >= 128 && Luminance(ColourOf(&samples.bytes[at], samples.colours)) < 160) return 255;
+    if (alpha >= 128 && Luminance(ColourOf(&samples.bytes[at], samples.colours)) < 160) {
+      const int outline = OutlineShade(samples);
+      return outline < 0 ? 255 : outline;
+    }
     most_alpha = std::max(most_alpha, alpha);
   }
   if (most_alpha == 0) return -1;

@@ -9,9 +9,9 @@
 
 namespace glyphd {
 
-Components::Components(Pix& ink) : page_{0, 0, pixGetWidth(&ink), pixGetHeight(&ink)} {
+Components::Components(Pix& ink, Corners corners) : page_{0, 0, pixGetWidth(&ink), pixGetHeight(&ink)} {
   FindRuns(ink);
-  Connect();
+  Connect(corners);
   Group();
 }
 
@@ -35,6 +35,12 @@ std::span<const InkRun> Components::RunsOf(int component, int top, int bottom) c
                                     grouped_.data() + group_starts_[component + 1]);
   if (all.front().y >= top && all.back().y < bottom) return all;
   return {std::ranges::lower_bound(all, top, {}, &InkRun::y), std::ranges::lower_bound(all, bottom, {}, &InkRun::y)};
+}
+
+void Components::Draw(int component, bool ink, Pix& image) const {
+  for (const InkRun& run : RunsOf(component)) {
+    pixRasterop(&image, run.left, run.y, run.right - run.left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);
+  }
 }
 
 // Until Connect is done, InkRun::component is an earlier run of the same component, or the run itself.
@@ -64,7 +70,9 @@ void Components::FindRuns(Pix& ink) {
   row_starts_.push_back(runs_.size());
 }
 
-void Components::Connect() {
+void Components::Connect(Corners corners) {
+  const int reach = corners == Corners::kTouch ? 1 : 0;
+  std::vector<int> loops;  // For each hole, a run of its component
   const auto root = [this](std::size_t start) {
     auto run = static_cast<int>(start);
     while (runs_[run].component != run) run = runs_[run].component = runs_[runs_[run].component].component;
@@ -74,9 +82,10 @@ void Components::Connect() {
     std::size_t above = row_starts_[y - 1];
     std::size_t below = row_starts_[y];
     while (above < row_starts_[y] && below < row_starts_[y + 1]) {
-      if (runs_[above].left <= runs_[below].right && runs_[below].left <= runs_[above].right) {
+      if (runs_[above].left < runs_[below].right + reach && runs_[below].left < runs_[above].right + reach) {
         const auto [first, second] = std::minmax({root(above), root(below)});
         runs_[second].component = first;
+        if (first == second) loops.push_back(first);
       }
       ++(runs_[above].right < runs_[below].right ? above : below);
     }
@@ -94,8 +103,10 @@ void Components::Connect() {
       Component& component = components_[run.component];
       component.box = component.box.Union(box);
       component.ink += box.Width();
+      ++component.runs;
     }
   }
+  for (const int run : loops) ++components_[runs_[run].component].holes;
 }
 
 void Components::Group() {

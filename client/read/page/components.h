@@ -29,6 +29,8 @@ struct Rect {
   [[nodiscard]] int OverlapY(const Rect& other) const {
     return std::min(bottom, other.bottom) - std::max(top, other.top);
   }
+  [[nodiscard]] Rect Grown(int x, int y) const { return {left - x, top - y, right + x, bottom + y}; }
+  [[nodiscard]] Rect Transposed() const { return {top, left, bottom, right}; }
   [[nodiscard]] Rect Union(const Rect& other) const {
     return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
             std::max(bottom, other.bottom)};
@@ -46,12 +48,16 @@ struct InkRun {
 struct Component {
   Rect box;
   std::int64_t ink = 0;  // Pixels
+  int runs = 0;
+  int holes = 0;
 };
 
 class Components {
  public:
-  // `ink` has 1 bit a pixel. Pixels that touch at a corner are connected. Throws Error (kLimit) for a page of noise.
-  explicit Components(Pix& ink);
+  enum class Corners : std::uint8_t { kTouch, kDoNotTouch };
+
+  // `ink` has 1 bit a pixel. They are numbered from the top. Throws Error (kInvalid) for a page of noise.
+  explicit Components(Pix& ink, Corners corners = Corners::kTouch);
 
   [[nodiscard]] const Rect& Page() const { return page_; }
   [[nodiscard]] const std::vector<Component>& All() const { return components_; }
@@ -61,10 +67,14 @@ class Components {
   [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
   // The runs of one component from row `top` up to row `bottom`.
   [[nodiscard]] std::span<const InkRun> RunsOf(int component, int top, int bottom) const;
+  [[nodiscard]] std::span<const InkRun> RunsOf(int component) const { return RunsOf(component, 0, page_.bottom); }
+
+  // Sets or clears the component's pixels in an image of the page's size.
+  void Draw(int component, bool ink, Pix& image) const;
 
  private:
   void FindRuns(Pix& ink);
-  void Connect();
+  void Connect(Corners corners);
   void Group();
 
   Rect page_;

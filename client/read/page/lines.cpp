@@ -5,12 +5,8 @@
 #include <map>
 #include <numeric>
 
-#include "client/read/page/sorting.h"
-
 namespace glyphd {
 namespace {
-
-bool IsBodyPiece(const Piece& piece, double text_size) { return piece.box.Height() >= kLeastBodyHeight * text_size; }
 
 // How sharply the bottom edges bunch when seen along `slope`.
 double Bunching(std::span<const Piece> pieces, const Rect& extent, double slope, double step) {
@@ -23,50 +19,6 @@ double Bunching(std::span<const Piece> pieces, const Rect& extent, double slope,
     bins[bin + 1] += at - static_cast<double>(bin);
   }
   return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
-}
-
-// `cover` is how many bodies reach into each upright strip of the page. Those with at most `stray` count as empty.
-std::vector<int> FindCuts(std::map<int, int> cover, int stray, int least_gap) {
-  constexpr int kLeastWidth = 24;
-  std::erase_if(cover, [&](const auto& entry) { return entry.second <= stray; });
-  std::vector<int> cuts;
-  int width = 0;
-  auto remaining = static_cast<int>(cover.size());
-  int previous = 0;
-  for (const auto& [at, depth] : cover) {
-    if (width >= kLeastWidth && remaining >= kLeastWidth && at - previous > least_gap) {
-      cuts.push_back((previous + at) / 2);
-      width = 0;
-    }
-    previous = at;
-    ++width;
-    --remaining;
-  }
-  return cuts;
-}
-
-// Cuts where an upright strip with next to no text runs between two wide bodies of it.
-std::vector<std::vector<Piece>> SplitColumns(const std::vector<Piece>& pieces, double slope, double text_size) {
-  const double step = text_size / 2;
-  const auto strip = [&](double x, const Piece& piece) {
-    return static_cast<int>(std::floor((x + slope * piece.box.CentreY()) / step));
-  };
-  std::map<int, int> cover;
-  int deepest = 0;
-  for (const Piece& piece : pieces) {
-    if (!IsBodyPiece(piece, text_size)) continue;
-    for (int at = strip(piece.box.left, piece); at <= strip(piece.box.right, piece); ++at) {
-      deepest = std::max(deepest, ++cover[at]);
-    }
-  }
-  // A few lines can have their spaces one above another, so a nearly empty page needs a far wider gap.
-  std::vector<int> cuts = deepest >= 10 ? FindCuts(cover, deepest / 12, 4) : std::vector<int>();
-  if (cuts.empty()) cuts = FindCuts(cover, deepest >= 10 ? 1 : 0, 16);
-  std::vector<std::vector<Piece>> columns(cuts.size() + 1);
-  for (const Piece& piece : pieces) {
-    columns[std::ranges::lower_bound(cuts, strip(piece.box.CentreX(), piece)) - cuts.begin()].push_back(piece);
-  }
-  return columns;
 }
 
 // Works in levels: heights on the page with the slope taken out.
@@ -233,15 +185,8 @@ double FindSlope(std::span<const Piece> pieces, double text_size) {
   return best;
 }
 
-std::vector<PageColumn> FindLines(std::vector<Piece> pieces, double text_size) {
-  std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
-  std::vector<PageColumn> columns;
-  const double page_slope = FindSlope(pieces, text_size);
-  for (const std::vector<Piece>& column : SplitColumns(pieces, page_slope, text_size)) {
-    const double slope = column.size() == pieces.size() ? page_slope : FindSlope(column, text_size);
-    columns.push_back({slope, LineFinder(slope, text_size).Find(column)});
-  }
-  return columns;
+std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size) {
+  return LineFinder(slope, text_size).Find(pieces);
 }
 
 }  // namespace glyphd

@@ -5,16 +5,17 @@
 #include <vector>
 
 #include "client/read/page/layout.h"
+#include "client/read/page/sorting.h"
 
 namespace glyphd {
 
-struct PageColumn {
-  double slope = 0;                       // How far its lines fall for each pixel to the right
-  std::vector<std::vector<Piece>> lines;  // From the top; each from the left
-};
+inline bool IsBodyPiece(const Piece& piece, double text_size) {
+  return piece.box.Height() >= kLeastBodyHeight * text_size;
+}
 
-// Columns, or the pages of a spread, from the left. A mark that is near no line is left out.
-std::vector<PageColumn> FindLines(std::vector<Piece> pieces, double text_size);
+// The lines of one column, from the top. `pieces`, and those of each line, run from the left. `slope` is how far the
+// lines fall for each pixel to the right. A mark that is near no line is left out.
+std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size);
 
 // The slope, within about 6 degrees, at which the boxes' bottom edges line up best.
 double FindSlope(std::span<const Piece> pieces, double text_size);

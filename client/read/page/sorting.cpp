@@ -41,7 +41,7 @@ class Fringes {
  public:
   Fringes(const Components& components, double text_size) : page_(components.Page()), text_size_(text_size) {
     for (const Component& piece : components.All()) {
-      if (!IsBlackMargin(piece.box)) continue;
+      if (!IsBlackMargin(piece.box, page_, text_size_)) continue;
       NoteEdges(piece.box);
       if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20)
         strips_.push_back(piece.box);
@@ -49,7 +49,7 @@ class Fringes {
   }
 
   [[nodiscard]] bool Hold(const Rect& box) const {
-    if (IsBlackMargin(box)) return true;
+    if (IsBlackMargin(box, page_, text_size_)) return true;
     const auto holds = [&](const Rect& strip) {
       return box.OverlapX(strip) + text_size_ / 2 >= box.Width() &&
              box.OverlapY(strip) + text_size_ / 2 >= box.Height();
@@ -69,10 +69,6 @@ class Fringes {
     if (margin.Width() > side / 4 && margin.bottom >= page_.bottom - near) clear_.bottom = page_.bottom - side / 100;
   }
 
-  [[nodiscard]] bool IsBlackMargin(const Rect& box) const {
-    return IsMargin(box, page_) && box.Height() + box.Width() >= 20 * text_size_;
-  }
-
   Rect page_;
   double text_size_;
   Rect clear_{-1, -1, page_.right + 1, page_.bottom + 1};
@@ -81,11 +77,14 @@ class Fringes {
 
 }  // namespace
 
-double TextSize(const Components& components) {
-  const Rect& page = components.Page();
+bool IsBlackMargin(const Rect& box, const Rect& page, double text_size) {
+  return IsMargin(box, page) && box.Height() + box.Width() >= 20 * text_size;
+}
+
+double TextSize(std::span<const Component> components, const Rect& page) {
   const double least = std::max(5.0, std::min(page.Width(), page.Height()) / 400.0);
   std::vector<Component> pieces;
-  for (const Component& piece : components.All()) {
+  for (const Component& piece : components) {
     if (piece.box.Height() >= 0.8 * least && !IsMargin(piece.box, page)) pieces.push_back(piece);
   }
   if (pieces.empty()) return least;
@@ -117,19 +116,23 @@ SortedInk SortInk(const Components& components, double text_size) {
   const double largest = kMaxGlyphSide / 2.0;
   const Fringes fringes(components, text_size);
   int index = 0;
-  for (const auto& [box, ink] : components.All()) {
+  for (const Component& piece : components.All()) {
+    const Rect& box = piece.box;
+    const std::int64_t ink = piece.ink;
     const double length = std::max(box.Width(), box.Height());
     const double breadth = std::min(box.Width(), box.Height());
     const bool large =
         box.Height() > std::min(6 * text_size, largest) || box.Width() > std::min(12 * text_size, largest);
     const bool thin = length > 4.5 * text_size && static_cast<double>(ink) < 0.5 * text_size * length &&
                       breadth < 0.5 * text_size + 0.05 * length;
-    if (static_cast<double>(ink) < 0.015 * text_size * text_size) {
+    if (static_cast<double>(ink) < kLeastMarkInk * text_size * text_size) {
       ++sorted.set_aside.specks;
     } else if (fringes.Hold(box)) {
       ++sorted.set_aside.margins;
+      if (thin) sorted.rules.push_back(box);
     } else if (thin) {
       ++sorted.set_aside.rules;
+      sorted.rules.push_back(box);
     } else if (large) {
       ++sorted.set_aside.oversize;
       sorted.oversize.push_back(box);

@@ -11,13 +11,21 @@ namespace glyphd {
 // Lower than this, in text sizes, a component is a mark: a dot, an accent or punctuation. Others are bodies.
 inline constexpr double kLeastBodyHeight = 0.7;
 
+// With less ink than this, in square text sizes, it is a speck.
+inline constexpr double kLeastMarkInk = 0.015;
+
 // The height of the short letters in pixels, or of whatever is commonest where there are none. Always positive.
-double TextSize(const Components& components);
+double TextSize(std::span<const Component> components, const Rect& page);
+inline double TextSize(const Components& components) { return TextSize(components.All(), components.Page()); }
+
+// A long shape at the edge of the image.
+bool IsBlackMargin(const Rect& box, const Rect& page, double text_size);
 
 struct SortedInk {
   std::vector<int> text;  // Positions in Components::All
   SetAside set_aside;
   std::vector<Rect> oversize;
+  std::vector<Rect> rules;
 };
 
 SortedInk SortInk(const Components& components, double text_size);

@@ -1,0 +1,161 @@
+#include "client/read/page/columns.h"
+
+#include <array>
+#include <cmath>
+
+#include "client/read/page/gutters.h"
+#include "client/read/page/lines.h"
+
+namespace glyphd {
+namespace {
+
+// The box where it would be if the lines were level.
+Rect Levelled(const Rect& box, double slope) {
+  const auto right = static_cast<int>(std::lround(slope * box.CentreY()));
+  const auto up = static_cast<int>(std::lround(slope * box.CentreX()));
+  return {box.left + right, box.top - up, box.right + right, box.bottom - up};
+}
+
+// The letters at one level, on both sides of a gutter.
+struct TextRow {
+  Rect box;
+  double core_top;
+  double core_bottom;
+  int left_end = -(1 << 30);
+  int right_start = 1 << 30;
+
+  [[nodiscard]] bool OnLeft() const { return left_end > -(1 << 30); }
+  [[nodiscard]] double Gap() const { return static_cast<double>(right_start) - left_end; }
+  [[nodiscard]] bool OnRight() const { return right_start < 1 << 30; }
+};
+
+std::vector<TextRow> RowsOf(std::vector<Rect> letters, const Gutter& gutter) {
+  const auto core_top = [](const Rect& box) { return box.CentreY() - 0.25 * box.Height(); };
+  std::ranges::sort(letters, {}, core_top);
+  std::vector<TextRow> rows;
+  for (const Rect& letter : letters) {
+    if (rows.empty() || core_top(letter) > rows.back().core_bottom)
+      rows.push_back({letter, core_top(letter), core_top(letter)});
+    TextRow& row = rows.back();
+    row.box = row.box.Union(letter);
+    row.core_bottom = std::max(row.core_bottom, letter.CentreY() + 0.25 * letter.Height());
+    if (2 * letter.CentreX() < gutter.left + gutter.right) {
+      row.left_end = std::max(row.left_end, letter.right);
+    } else {
+      row.right_start = std::min(row.right_start, letter.left);
+    }
+  }
+  return rows;
+}
+
+// A line that spans the columns may have a space just at the gutter, but not one so wide, or that ends where it does.
+bool RunsAcross(const TextRow& row, std::span<const TextRow> others, double text_size) {
+  std::vector<int> starts;
+  double narrowest = 1.6 * text_size;
+  for (const TextRow& other : others) {
+    if (other.OnRight()) starts.push_back(other.right_start);
+    narrowest = std::min(narrowest, other.Gap());
+  }
+  if (starts.size() < 2 || row.Gap() > 0.85 * narrowest) return false;
+  std::ranges::sort(starts);
+  return row.right_start < starts[0] - 0.2 * text_size;
+}
+
+// The levels between which the columns beside `gutter` lie. A running head, or a note too short to cross the gutter,
+// stands apart from them and does not begin where the right column does.
+std::pair<double, double> LevelsOfColumns(const std::vector<Rect>& letters, const Gutter& gutter, double text_size) {
+  const std::vector<TextRow> rows = RowsOf(letters, gutter);
+  const auto count = std::ssize(rows);
+  std::ptrdiff_t first = 0;
+  std::ptrdiff_t end = count;
+  while (first < end && rows[first].core_top < gutter.top) ++first;
+  while (end > first && rows[end - 1].core_bottom > gutter.bottom) --end;
+  if (first == end) return {gutter.top, gutter.bottom};
+
+  const auto within = [&] { return std::span(rows).subspan(first + 1, end - first - 2); };
+  while (end - first > 3 && RunsAcross(rows[first], within(), text_size)) ++first;
+  while (end - first > 3 && RunsAcross(rows[end - 1], within(), text_size)) --end;
+
+  const auto gap_above = [&](std::ptrdiff_t row) { return rows[row].box.top - rows[row - 1].box.bottom; };
+  const bool is_spread = gutter.right - gutter.left >= 8 * text_size && first == 0 && end == count;
+  if (end - first >= 5 && !is_spread) {
+    std::vector<int> gaps;
+    for (auto row = first + 1; row < end; ++row) gaps.push_back(gap_above(row));
+    std::ranges::sort(gaps);
+    const double apart = std::max(gaps[gaps.size() / 2], 0) + 0.8 * text_size;
+    const auto in_column = [&](std::ptrdiff_t row) {
+      return rows[row].right_start < gutter.right + 3 * text_size && rows[row].right_start > gutter.right - text_size;
+    };
+    if (gap_above(first + 1) > apart && !in_column(first)) ++first;
+    for (auto row = end - 1; row >= end - 4 && row > first + 1 && !in_column(row); --row) {
+      const auto level_ends =
+          (rows[row - 1].OnLeft() || rows[row - 2].OnLeft()) && (rows[row - 1].OnRight() || rows[row - 2].OnRight());
+      if (gap_above(row) <= apart || !level_ends) continue;
+      end = row;
+      break;
+    }
+  }
+  const auto between = [&](std::ptrdiff_t row) { return (rows[row].box.top + rows[row - 1].box.bottom) / 2.0; };
+  return {first == 0 ? gutter.top : between(first), end == count ? gutter.bottom : between(end)};
+}
+
+class ColumnFinder {
+ public:
+  ColumnFinder(const Words& words, std::span<const Rect> rules, double text_size)
+      : words_(words), rules_(rules), size_(text_size) {}
+
+  // Adds what lies above the best gutter, on its left, on its right and below it, each split likewise.
+  void Split(std::vector<Piece> pieces, double slope, int depth, PageColumns& found) const {
+    constexpr int kDeepest = 24;
+    std::vector<Rect> letters;
+    std::vector<Rect> words;
+    for (const Piece& piece : pieces) {
+      if (!IsBodyPiece(piece, size_)) continue;
+      letters.push_back(Levelled(piece.box, slope));
+      if (words_.hold[piece.component]) words.push_back(letters.back());
+    }
+    std::ranges::sort(letters, {}, &Rect::left);
+    std::vector<Rect> rules;
+    for (const Rect& rule : rules_) rules.push_back(Levelled(rule, slope));
+    GutterSearch search{FindClearGutter(letters, words, size_)};
+    if (!search.gutter) search = FindAlignedGutter(letters, rules, size_);
+    found.doubtful |= search.doubtful;
+    if (!search.gutter || depth == kDeepest) {
+      found.columns.push_back({slope, std::move(pieces)});
+      return;
+    }
+
+    const Gutter& gutter = *search.gutter;
+    const auto [top, bottom] = LevelsOfColumns(letters, gutter, size_);
+    // Hyphens and commas hang into a gutter from its left.
+    const double cut = std::max((gutter.left + gutter.right) / 2.0,
+                                gutter.right - std::max(0.3 * size_, 0.4 * (gutter.right - gutter.left)));
+    std::array<std::vector<Piece>, 4> parts;
+    for (const Piece& piece : pieces) {
+      const Rect box = Levelled(piece.box, slope);
+      parts[box.CentreY() < top ? 0 : box.CentreY() > bottom ? 3 : box.CentreX() < cut ? 1 : 2].push_back(piece);
+    }
+    for (std::vector<Piece>& part : parts) {
+      constexpr std::size_t kEnoughForASlope = 40;
+      const double own_slope = part.size() < kEnoughForASlope ? slope : FindSlope(part, size_);
+      if (!part.empty()) Split(std::move(part), own_slope, depth + 1, found);
+    }
+  }
+
+ private:
+  const Words& words_;
+  std::span<const Rect> rules_;
+  double size_;
+};
+
+}  // namespace
+
+PageColumns FindColumns(std::vector<Piece> pieces, const Words& words, std::span<const Rect> rules, double text_size) {
+  std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
+  const double slope = FindSlope(pieces, text_size);
+  PageColumns found;
+  ColumnFinder(words, rules, text_size).Split(std::move(pieces), slope, 0, found);
+  return found;
+}
+
+}  // namespace glyphd

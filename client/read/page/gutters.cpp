@@ -1,0 +1,202 @@
+#include "client/read/page/gutters.h"
+
+#include <cmath>
+#include <functional>
+#include <map>
+
+namespace glyphd {
+namespace {
+
+// In text sizes, as are all measures here.
+constexpr double kLeastColumnWidth = 12;
+constexpr double kLeastGutterWidth = 0.7;
+constexpr int kNowhere = 1 << 28;
+
+int StripOf(int x, double step) { return static_cast<int>(std::floor(x / step)); }
+
+// `cover` is how many letters reach into each upright strip of `step` pixels. Those with at most `stray` count as
+// empty.
+std::vector<Gutter> GapsIn(std::map<int, int> cover, double step, int stray, int least_strips) {
+  constexpr int kLeastStrips = 2 * kLeastColumnWidth;
+  std::erase_if(cover, [&](const auto& entry) { return entry.second <= stray; });
+  std::vector<Gutter> gaps;
+  int width = 0;
+  auto remaining = static_cast<int>(cover.size());
+  int previous = 0;
+  for (const auto& [at, depth] : cover) {
+    if (width >= kLeastStrips && remaining >= kLeastStrips && at - previous > least_strips) {
+      gaps.push_back({static_cast<int>((previous + 1) * step), static_cast<int>(at * step), -kNowhere, kNowhere});
+      width = 0;
+    }
+    previous = at;
+    ++width;
+    --remaining;
+  }
+  return gaps;
+}
+
+// A stretch of an upright strip that holds no letter, and how many lines begin just to its right.
+struct Opening {
+  int x;
+  int top;
+  int bottom;
+  int lines;
+};
+
+class GutterFinder {
+ public:
+  GutterFinder(std::span<const Rect> letters, std::span<const Rect> rules, double text_size)
+      : letters_(letters), rules_(rules), size_(text_size), step_(std::max(1.0, text_size / 4)) {}
+
+  [[nodiscard]] GutterSearch Find() const {
+    constexpr std::size_t kMostTried = 60;
+    std::vector<Opening> openings = Openings();
+    std::ranges::stable_sort(openings, std::greater(),
+                             [](const Opening& each) { return std::pair(each.lines, each.x); });
+    openings.resize(std::min(openings.size(), kMostTried));
+    GutterSearch search;
+    for (const Opening& opening : openings) {
+      const Gutter gutter = Widened(opening);
+      const int lines = std::min(opening.lines, LinesWithin(gutter.left - 8 * size_, gutter.left, gutter));
+      const int needed = LinesNeeded(gutter);
+      if (lines < std::min(needed, 6) ||
+          2 * opening.lines < LinesWithin(gutter.right, gutter.right + 8 * size_, gutter))
+        continue;
+      const bool between_columns = HasColumnsBeside(gutter);
+      if (between_columns && lines >= needed) return {gutter};
+      search.doubtful |= between_columns || IsRuled(gutter);
+    }
+    return search;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Opening> Openings() const {
+    // What blocks the strip that ends at each step. The spaces of a heading are as large as its letters.
+    const int first = StripOf(letters_.front().left, step_) + static_cast<int>(kLeastColumnWidth * size_ / step_);
+    const int end = StripOf(letters_.back().left, step_) - static_cast<int>((kLeastColumnWidth - 3) * size_ / step_);
+    std::vector<std::vector<std::pair<int, int>>> blocks(std::max(end - first, 0));
+    const auto block = [&](const Rect& box) {
+      const int reach =
+          static_cast<int>(std::max(kLeastGutterWidth * size_, box.Height() > 2.1 * size_ ? 0.7 * box.Height() : 0));
+      for (int at = std::max(StripOf(box.left, step_) + 1, first);
+           at < std::min(StripOf(box.right + reach, step_) + 1, end); ++at) {
+        blocks[at - first].emplace_back(box.top, box.bottom);
+      }
+    };
+    std::ranges::for_each(letters_, block);
+    for (const Rect& rule : rules_) {
+      if (rule.Width() > rule.Height())
+        block({rule.left, static_cast<int>(rule.CentreY()), rule.right, static_cast<int>(rule.CentreY()) + 1});
+    }
+    std::vector<Opening> openings;
+    for (int at = first; at < end; ++at) {
+      auto& blocked = blocks[at - first];
+      blocked.emplace_back(kNowhere, kNowhere);
+      std::ranges::sort(blocked);
+      int top = -kNowhere;
+      for (const auto& [from, to] : blocked) {
+        if (from - top > 4.5 * size_) {
+          const auto x = static_cast<int>(at * step_);
+          const int lines = LinesWithin(x, x + size_, {0, 0, top, from});
+          if (lines >= 2) openings.push_back({x, top, from, lines});
+        }
+        top = std::max(top, to);
+      }
+    }
+    return openings;
+  }
+
+  // Calls `visit` for the letters beside the gutter that begin between two places.
+  template <typename Visitor>
+  void ForEachWithin(double from, double to, const Gutter& gutter, Visitor visit) const {
+    auto letter = std::ranges::lower_bound(letters_, from, {}, &Rect::left);
+    for (; letter != letters_.end() && letter->left < to; ++letter) {
+      if (letter->CentreY() > gutter.top && letter->CentreY() < gutter.bottom) visit(*letter);
+    }
+  }
+
+  [[nodiscard]] int LinesWithin(double from, double to, const Gutter& gutter) const {
+    std::vector<double> levels;
+    ForEachWithin(from, to, gutter, [&](const Rect& letter) { levels.push_back(letter.CentreY()); });
+    std::ranges::sort(levels);
+    int lines = 0;
+    double last = -kNowhere;
+    for (const double level : levels) {
+      if (level - last < 1.3 * size_) continue;
+      last = level;
+      ++lines;
+    }
+    return lines;
+  }
+
+  [[nodiscard]] Gutter Widened(const Opening& opening) const {
+    Gutter gutter{-kNowhere, kNowhere, opening.top, opening.bottom};
+    ForEachWithin(-kNowhere, opening.x, gutter, [&](const Rect& letter) {
+      if (letter.right < opening.x) gutter.left = std::max(gutter.left, letter.right);
+    });
+    ForEachWithin(opening.x, opening.x + size_, gutter,
+                  [&](const Rect& letter) { gutter.right = std::min(gutter.right, letter.left); });
+    return gutter;
+  }
+
+  [[nodiscard]] bool IsRuled(const Gutter& gutter) const {
+    return std::ranges::any_of(rules_, [&](const Rect& rule) {
+      return rule.CentreX() > gutter.left && rule.CentreX() < gutter.right &&
+             rule.OverlapY({0, gutter.top, 0, gutter.bottom}) > 3.5 * size_;
+    });
+  }
+
+  [[nodiscard]] int LinesNeeded(const Gutter& gutter) const {
+    if (IsRuled(gutter)) return 2;
+    const double width = (gutter.right - gutter.left) / size_;
+    return width >= 4 ? 3 : width >= 2.5 ? 4 : width >= 1.7 ? 6 : 8;
+  }
+
+  // The cells of a table, and the words of lines that are all alike, soon meet another strip of paper.
+  [[nodiscard]] bool HasColumnsBeside(const Gutter& gutter) const {
+    const double width = kLeastColumnWidth * size_;
+    const double gap = std::clamp(0.5 * (gutter.right - gutter.left), (IsRuled(gutter) ? 1.5 : 0.5) * size_, 2 * size_);
+    const auto is_filled = [&](double from, double to) {
+      double reached = from;
+      ForEachWithin(from - width, to, gutter, [&](const Rect& letter) {
+        if (letter.left <= reached + gap) reached = std::max<double>(reached, letter.right);
+      });
+      return reached + gap >= to;
+    };
+    return is_filled(gutter.left - width, gutter.left) && is_filled(gutter.right, gutter.right + width);
+  }
+
+  std::span<const Rect> letters_;
+  std::span<const Rect> rules_;
+  double size_;
+  double step_;
+};
+
+}  // namespace
+
+std::optional<Gutter> FindClearGutter(std::span<const Rect> letters, std::span<const Rect> words, double text_size) {
+  const double step = text_size / 2;
+  std::map<int, int> cover;
+  int deepest = 0;
+  for (const Rect& letter : letters) {
+    for (int at = StripOf(letter.left, step); at <= StripOf(letter.right, step); ++at)
+      deepest = std::max(deepest, ++cover[at]);
+  }
+  // A few lines can have their spaces one above another, so a nearly empty page needs a far wider gap.
+  std::vector<Gutter> gaps = deepest >= 10 ? GapsIn(cover, step, deepest / 12, 4) : std::vector<Gutter>();
+  if (gaps.empty()) gaps = GapsIn(cover, step, deepest >= 10 ? 1 : 0, 16);
+  for (const Gutter& gap : gaps) {
+    const int middle = (gap.left + gap.right) / 2;
+    const auto crosses = [&](const Rect& word) {
+      return word.left < middle + 0.5 * word.Height() && word.right > middle - 0.5 * word.Height();
+    };
+    if (std::ranges::none_of(words, crosses)) return gap;
+  }
+  return std::nullopt;
+}
+
+GutterSearch FindAlignedGutter(std::span<const Rect> letters, std::span<const Rect> rules, double text_size) {
+  return letters.empty() ? GutterSearch() : GutterFinder(letters, rules, text_size).Find();
+}
+
+}  // namespace glyphd
