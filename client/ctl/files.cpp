@@ -40,12 +40,17 @@ std::ifstream OpenInput(const fs::path& path) {
 
 std::string ReadWhole(const fs::path& path, std::size_t max_bytes) {
   std::ifstream file = OpenInput(path);
+  const auto check = [&](std::uintmax_t size) {
+    if (size <= max_bytes) return;
+    throw Error(ErrorKind::kLimit, fmt::format("{} is longer than the limit of {} bytes", path.string(), max_bytes));
+  };
   std::string text;
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
+    check(fs::file_size(path));
+    text.reserve(fs::file_size(path));
+  }
   for (std::array<char, 16 * 1024> block; file.read(block.data(), block.size()).gcount() > 0;) {
-    text.append(block.data(), file.gcount());
-    if (text.size() > max_bytes) {
-      throw Error(ErrorKind::kLimit, fmt::format("{} is longer than the limit of {} bytes", path.string(), max_bytes));
-    }
+    check(text.append(block.data(), file.gcount()).size());
   }
   if (file.bad()) FailOnFile("read", path);
   return text;

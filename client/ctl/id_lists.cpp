@@ -7,19 +7,20 @@
 
 #include "client/ctl/console.h"
 #include "client/ctl/files.h"
-#include "client/ctl/table.h"
 #include "client/output/quoting.h"
+#include "client/read/text/csv.h"
+#include "client/read/text/text.h"
 #include "glyphd/error.h"
 #include "glyphd/record.h"
 
 namespace glyphd::ctl {
 namespace {
 
-constexpr std::size_t kMostListBytes = 64 * 1024 * 1024;
+constexpr std::size_t kMostListBytes = 1 << 30;
 constexpr std::size_t kMostListedIds = 1'000'000;
 
 std::uint32_t ParseId(std::string_view text) {
-  std::string_view digits = Trimmed(text);
+  std::string_view digits = TrimCell(text);
   // Data frames write whole numbers so, once a column has a gap.
   if (digits.ends_with(".0")) digits.remove_suffix(2);
   std::uint32_t id = 0;
@@ -42,26 +43,34 @@ void AppendIds(std::string_view id_or_range, std::vector<std::uint32_t>& ids) {
   for (std::uint32_t id = first; id <= last; ++id) ids.push_back(id);
 }
 
-void AddLabel(std::uint32_t id, std::string_view label, std::map<std::uint32_t, std::string>& labels) {
-  if (const std::string& earlier = labels.try_emplace(id, label).first->second; earlier != label) {
-    throw Error(ErrorKind::kInvalid,
-                fmt::format("id {} is given two labels, {} and {}", id, JsonString(earlier), JsonString(label)));
+void SortById(std::vector<NewLabel>& labels) {
+  if (!std::ranges::is_sorted(labels, {}, &NewLabel::id)) std::ranges::stable_sort(labels, {}, &NewLabel::id);
+  const auto clash = std::ranges::adjacent_find(
+      labels, [](const NewLabel& one, const NewLabel& next) { return one.id == next.id && one.label != next.label; });
+  if (clash != labels.end()) {
+    const std::string where = clash[1].line == 0 ? "" : fmt::format("line {}: ", clash[1].line);
+    throw Error(ErrorKind::kInvalid, fmt::format("{}id {} is given two labels, {} and {}", where, clash->id,
+                                                 JsonString(clash->label), JsonString(clash[1].label)));
   }
+  labels.erase(std::ranges::unique(labels, {}, &NewLabel::id).begin(), labels.end());
 }
 
-template <class Visitor>
-void ForEachTableRow(const std::string& path, const std::vector<std::string_view>& columns, Visitor visit) {
+// Puts where() before the message of what `work` throws.
+template <class Where, class Work>
+void Locating(Where where, Work work) try {
+  work();
+} catch (const Error& error) {
+  throw Error(error.Kind(), fmt::format("{}: {}", where(), error.what()));
+}
+
+void ForEachTableRow(const std::string& path, const std::vector<std::string_view>& columns, const RowVisitor& visit) {
   const std::string text = ReadWhole(path, kMostListBytes);
-  std::string where;
-  try {
-    for (const TableRow& row : ReadTable(text, columns)) {
-      where = fmt::format("line {}: ", row.line);
-      // A row of results with no match has neither id nor label.
-      if (std::ranges::any_of(row.cells, [](const auto& cell) { return !cell.empty(); })) visit(row.cells);
-    }
-  } catch (const Error& error) {
-    throw Error(error.Kind(), fmt::format("{}: {}{}", path, where, error.what()));
-  }
+  const auto visit_filled = [&](std::size_t line, std::span<const std::string> cells) {
+    // A row of results with no match has neither id nor label.
+    if (std::ranges::all_of(cells, &std::string::empty)) return;
+    Locating([&] { return fmt::format("line {}", line); }, [&] { visit(line, cells); });
+  };
+  Locating([&] { return path; }, [&] { ReadTable(text, columns, visit_filled); });
 }
 
 }  // namespace
@@ -69,7 +78,7 @@ void ForEachTableRow(const std::string& path, const std::vector<std::string_view
 std::vector<std::uint32_t> ParseIdsArgument(const std::string& argument) {
   std::vector<std::uint32_t> ids;
   if (argument == kStandardStream || argument.find_first_not_of("0123456789,- ") != std::string::npos) {
-    ForEachTableRow(argument, {"id"}, [&](const auto& cells) { AppendIds(cells[0], ids); });
+    ForEachTableRow(argument, {"id"}, [&](std::size_t, auto cells) { AppendIds(cells[0], ids); });
     return ids;
   }
   try {
@@ -83,16 +92,24 @@ std::vector<std::uint32_t> ParseIdsArgument(const std::string& argument) {
   return ids;
 }
 
-std::map<std::uint32_t, std::string> ParseLabelsArguments(const std::vector<std::string>& arguments) {
-  std::map<std::uint32_t, std::string> labels;
+std::vector<NewLabel> ParseLabelsArguments(const std::vector<std::string>& arguments) {
+  std::vector<NewLabel> labels;
   if (arguments.size() == 1) {
-    ForEachTableRow(arguments[0], {"id", "label"},
-                    [&](const auto& cells) { AddLabel(ParseId(cells[0]), WithoutGuard(cells[1]), labels); });
+    ForEachTableRow(arguments[0], {"id", "label"}, [&](std::size_t line, auto cells) {
+      labels.push_back({ParseId(cells[0]), static_cast<std::uint32_t>(line), std::string(WithoutGuard(cells[1]))});
+    });
+    Locating([&] { return arguments[0]; },
+             [&] {
+               for (const NewLabel& each : labels) CheckedLabel(each.label, each.line);
+               SortById(labels);
+             });
     return labels;
   }
   if (arguments.size() % 2 != 0) throw UsageError("give a label after each id, or one CSV file");
   try {
-    for (std::size_t i = 0; i < arguments.size(); i += 2) AddLabel(ParseId(arguments[i]), arguments[i + 1], labels);
+    for (std::size_t i = 0; i < arguments.size(); i += 2)
+      labels.push_back({ParseId(arguments[i]), 0, arguments[i + 1]});
+    SortById(labels);
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -13,7 +12,13 @@ namespace glyphd::ctl {
 // CSV with an `id` column.
 std::vector<std::uint32_t> ParseIdsArgument(const std::string& argument);
 
-// Ids and labels in turn, or the name of one CSV file with `id` and `label` columns.
-std::map<std::uint32_t, std::string> ParseLabelsArguments(const std::vector<std::string>& arguments);
+struct NewLabel {
+  std::uint32_t id;
+  std::uint32_t line;  // In its file, or 0
+  std::string label;
+};
+
+// Ids and labels in turn, or the name of one CSV file with `id` and `label` columns. Each id comes once, in order.
+std::vector<NewLabel> ParseLabelsArguments(const std::vector<std::string>& arguments);
 
 }  // namespace glyphd::ctl

@@ -11,6 +11,7 @@
 #include "client/ctl/files.h"
 #include "client/ctl/import.h"
 #include "client/ctl/local_daemon.h"
+#include "client/ctl/relabel.h"
 #include "client/load/status.h"
 
 namespace glyphd::ctl {

@@ -86,13 +86,6 @@ void Describe(client::Channel& channel, const std::string& library, Detail detai
   }
 }
 
-void Relabel(client::Channel& channel, const std::string& library, const std::vector<std::string>& arguments) {
-  const auto labels = ParseLabelsArguments(arguments);
-  if (labels.empty()) throw Error(ErrorKind::kInvalid, arguments[0] + " holds no ids and labels");
-  channel.Call(client::Relabel(library, labels));
-  fmt::print("{}: relabelled {}\n", library, Counted(labels.size(), "entry", "entries"));
-}
-
 void Remove(client::Channel& channel, const std::string& library, const std::vector<std::string>& arguments) {
   std::vector<std::uint32_t> ids;
   for (const std::string& argument : arguments) std::ranges::copy(ParseIdsArgument(argument), std::back_inserter(ids));

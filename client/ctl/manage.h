@@ -13,7 +13,6 @@ enum class Detail { kOverview, kModel, kFingerprint, kLabels };
 // False if a library could not be described.
 bool List(client::Channel& channel);
 void Describe(client::Channel& channel, const std::string& library, Detail detail);
-void Relabel(client::Channel& channel, const std::string& library, const std::vector<std::string>& arguments);
 void Remove(client::Channel& channel, const std::string& library, const std::vector<std::string>& arguments);
 void Remodel(client::Channel& channel, const std::string& library, const std::string& model_file);
 void Drop(client::Channel& channel, const std::string& library);

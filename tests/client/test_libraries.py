@@ -62,6 +62,7 @@ def test_a_labels_file_is_read_however_it_was_saved(desk, text):
         (b"id,label\n1,a\n2,\xe9\n", "line 3: this is not UTF-8"),
         ("id,label\n1,a\n".encode("utf-16"), "line 1: this is not UTF-8"),
         (b'id,label\n1,a\n2,"\n', "line 3: a quote"),
+        (b'id,label\n1,a\n2,"\n3,b\n4,"\n', "line 3: a quote"),
         (b"id,label\n1,a\n2,,\n", "line 3: expected 2 cells"),
         (b"id,label\n1,a\ntwo,b\n", 'line 3: "two" is not an id'),
         (b"id,label\n1,a\n1,b\n", "line 3: id 1 is given two labels"),
@@ -73,6 +74,17 @@ def test_a_bad_labels_file_changes_nothing(desk, content, cause):
     Path("labels.csv").write_bytes(content)
     assert cause in desk.refusal("relabel", "book", "labels.csv")
     assert desk.stored_labels([1]) == ["L1"]
+
+
+def test_relabel_applies_more_than_one_command_may_hold(own_desk):
+    desk = own_desk("--max-arguments", 128)
+    table = desk.ctl("describe", "book", "--labels").stdout.replace(",L", ",M")
+    Path("labels.csv").write_text(table + "100,absent\n")
+    assert "no entry 100, so nothing was relabelled" in desk.refusal("relabel", "book", "labels.csv")
+    assert desk.stored_labels([0]) == ["L0"]
+    Path("labels.csv").write_text(table)
+    assert desk.ctl("relabel", "book", "labels.csv").stdout == "book: relabelled 100 entries\n"
+    assert desk.ctl("describe", "book", "--labels").stdout == table
 
 
 def test_a_dump_of_several_pages_restores_into_another_daemon(desk, start_daemon):

@@ -1,12 +1,13 @@
 // .npy files: records, cells, and stacks of glyph images.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "client/read/refuse.h"
+#include "client/read/sources/labels_file.h"
 #include "client/read/sources/lone_glyphs.h"
 #include "client/read/sources/npy_numbers.h"
 #include "client/read/sources/source.h"
-#include "client/read/text/labels_file.h"
 #include "glyphd/encoder.h"
 #include "proto/npy.h"
 
@@ -43,14 +44,14 @@ class NpySource : public Source {
       const std::size_t sample = std::min(kPolaritySample, 4 * ImagesPerChunk());
       light_on_dark_ = LightOnDark(StackPictures(header, NpyReader(path).ReadRows(sample)));
     }
-    labels_ = ReadLabelsFor(path, options, header.shape[0]);
+    given_ = ReadLabelsFor(path, options, header.shape[0]);
   }
 
   std::optional<ReadTask> Next() override {
     if (reader_.RowsLeft() == 0) return std::nullopt;
     const std::uint64_t rows = reader_.Header().shape[0];
     const std::uint64_t first = rows - reader_.RowsLeft();
-    Chunk chunk;
+    Chunk chunk{.warnings = std::exchange(given_.warnings, {})};
     std::vector<std::uint8_t> images;
     if (reader_.HoldsRecords()) {
       chunk.records = reader_.ReadRecords(options_.chunk_records);
@@ -58,8 +59,8 @@ class NpySource : public Source {
       images = reader_.ReadRows(std::min(options_.chunk_records, ImagesPerChunk()));
     }
     const std::uint64_t end = rows - reader_.RowsLeft();
-    for (std::uint64_t row = first; row < end && !labels_.empty(); ++row) {
-      chunk.labels.push_back(std::move(labels_[row]));
+    for (std::uint64_t row = first; row < end && !given_.labels.empty(); ++row) {
+      chunk.labels.push_back(std::move(given_.labels[row]));
     }
     auto encode = [chunk = std::move(chunk), images = std::move(images), header = reader_.Header(),
                    light_on_dark = light_on_dark_, &options = options_]() mutable {
@@ -86,7 +87,7 @@ class NpySource : public Source {
 
   NpyReader reader_;
   const ReadOptions& options_;
-  std::vector<std::string> labels_;
+  LabelList given_;
   bool light_on_dark_ = false;
 };
 

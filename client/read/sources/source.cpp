@@ -28,12 +28,17 @@ std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const Read
     if (!options.labels.empty()) RefuseInput("--labels is for .npy files and hex lines only");
   };
 
-  const bool has_pages = !folder && (StartsAnImage(start) || StartsAPdf(ReadFileStart(path, kPdfStartBytes)));
+  // Labels that come first in a table, such as BMW and P1, begin as images do.
+  const bool is_table = !folder && (extension == ".csv" || extension == ".tsv" || extension == ".hex") &&
+                        start.find('\0') == std::string::npos;
+  const bool has_pages =
+      !folder && !is_table && (StartsAnImage(start) || StartsAPdf(ReadFileStart(path, kPdfStartBytes)));
   if (!has_pages && !options.pages.empty()) RefuseInput("--pages is for image files and PDFs only");
   if (folder || has_pages) {
     refuse_labels();
     return folder || options.single_glyphs ? OpenGlyphImages(path, options) : OpenPages(path, options);
   }
+  if (is_table) return OpenHexLines(path, options);
   if (starts_with({"\x93NUMPY"}) || extension == ".npy") return OpenNpy(path, options);
   if (starts_with({"\0\1\0\0"sv, "OTTO", "true", "ttcf", "wOFF", "wOF2", "STARTFONT", "\1fcp"}) ||
       path.string().ends_with(".pcf.gz")) {
@@ -45,7 +50,8 @@ std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const Read
   if (starts_with({"AT&TFORM"})) RefuseInput("DjVu is not read: convert it with `ddjvu -format=tiff FILE pages.tif`");
   if (extension == ".npz") RefuseInput("an .npz archive is not read: `unzip` it into .npy files");
   const auto digits = std::ranges::count_if(start, [](unsigned char letter) { return std::isxdigit(letter) != 0; });
-  if (extension == ".hex" || extension == ".txt" || digits >= 64) return OpenHexLines(path, options);
+  if (extension == ".hex" || extension == ".csv" || extension == ".txt" || digits >= 64)
+    return OpenHexLines(path, options);
   if (start.empty()) RefuseInput("is empty");
   RefuseInput(
       "is not an image (TIFF, PNG, JPEG, JPEG 2000, WebP, GIF, BMP, PNM), a PDF, a font, a .npy file or hex lines");

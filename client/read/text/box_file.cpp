@@ -97,7 +97,7 @@ std::optional<std::string> TextOfLineBoxes(std::string_view text) {
   const LabelledBox* previous = &start;
   for (const LabelledBox& box : boxes) {
     if (previous != &start && (box.box != previous->box || box.page != previous->page)) lines += '\n';
-    sharing += box.box == previous->box && box.label != previous->label;
+    sharing += box.page == previous->page && box.box == previous->box && box.label != previous->label;
     lines.append(box.page - previous->page, '\f').append(box.label);
     previous = &box;
   }

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "client/read/refuse.h"
+#include "proto/utf8.h"
 
 namespace glyphd {
 namespace {
@@ -32,21 +33,34 @@ Conversion Convert(std::string_view input, const char* from, const char* to) {
   return {std::move(output), input.size() - in_left};
 }
 
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\uFEFF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 }  // namespace
 
-std::vector<std::string_view> SplitTextLines(std::string_view text, std::size_t first_line_number) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+std::string_view CheckedText(std::string_view text) {
   // A zero byte is valid UTF-8, but in a text file it means UTF-16.
-  const std::size_t valid = std::min(Convert(text, "UTF-8", "UTF-32LE").consumed, text.find('\0'));
-  std::vector<std::string_view> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    if (end > valid) RefuseInput("line {} is not UTF-8: save the file as UTF-8", first_line_number + lines.size());
-    lines.push_back(text.substr(start, end - start));
-    if (lines.back().starts_with(kByteOrderMark)) lines.back().remove_prefix(kByteOrderMark.size());
-    start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
-  }
-  return lines;
+  const std::size_t valid = std::min(Utf8PrefixLength(text), text.find('\0'));
+  if (valid == text.size()) return WithoutByteOrderMark(text);
+  std::size_t number = 0;
+  for ([[maybe_unused]] const std::string_view line : TextLines(text.substr(0, valid + 1))) ++number;
+  RefuseInput("line {}: this is not UTF-8 text: save the file as UTF-8", number);
+}
+
+// Files that were put end to end have a mark on a later line too.
+std::string_view TextLines::Iterator::operator*() const { return WithoutByteOrderMark(rest_.substr(0, length_)); }
+
+TextLines::Iterator& TextLines::Iterator::operator++() {
+  rest_.remove_prefix(length_);
+  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+  Measure();
+  return *this;
+}
+
+void TextLines::Iterator::Measure() {
+  length_ = std::ranges::find_if(rest_, [](char letter) { return letter == '\r' || letter == '\n'; }) - rest_.begin();
 }
 
 std::string_view TrimBlanks(std::string_view text) {

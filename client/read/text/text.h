@@ -3,17 +3,47 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace glyphd {
 
 inline constexpr std::size_t kMaxTextFileBytes = 256 << 20;
 
-// The lines of `text`, without their ends. Throws Error (kInvalid), with the line's number, unless it is UTF-8.
-std::vector<std::string_view> SplitTextLines(std::string_view text, std::size_t first_line_number = 1);
+// Without a byte-order mark. Throws Error (kInvalid), with the line's number, unless it is UTF-8.
+std::string_view CheckedText(std::string_view text);
+
+// The lines of a text, without their ends. They are found as they are asked for, and take no memory.
+class TextLines {
+ public:
+  class Iterator {
+   public:
+    explicit Iterator(std::string_view text) : rest_(text) { Measure(); }
+
+    std::string_view operator*() const;
+    Iterator& operator++();
+    bool operator==(std::default_sentinel_t /*end*/) const { return rest_.empty(); }
+
+   private:
+    void Measure();
+
+    std::string_view rest_;
+    std::size_t length_ = 0;
+  };
+
+  explicit TextLines(std::string_view text) : text_(text) {}
+
+  [[nodiscard]] Iterator begin() const { return Iterator(text_); }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+ private:
+  std::string_view text_;
+};
+
+// Throws as CheckedText does.
+inline TextLines SplitTextLines(std::string_view text) { return TextLines(CheckedText(text)); }
 
 // Without spaces and tabs at either end.
 std::string_view TrimBlanks(std::string_view text);

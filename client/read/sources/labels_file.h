@@ -3,16 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
-#include <vector>
 
 #include "client/read/reader.h"
+#include "client/read/text/label_lines.h"
 
 namespace glyphd {
 
 // From ReadOptions::labels, or else the .labels file beside `input`: exactly `count` labels, or none if there is no
 // such file. Throws Error (kInvalid) naming the labels file.
-std::vector<std::string> ReadLabelsFor(const std::filesystem::path& input, const ReadOptions& options,
-                                       std::uint64_t count);
+LabelList ReadLabelsFor(const std::filesystem::path& input, const ReadOptions& options, std::uint64_t count);
 
 }  // namespace glyphd
