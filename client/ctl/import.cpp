@@ -6,6 +6,7 @@
 
 #include "client/ctl/additions.h"
 #include "client/reader/learn/learner.h"
+#include "client/reader/proofread.h"
 #include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
@@ -14,6 +15,7 @@ namespace {
 // A page with a text beside it is learnt from that, unless it has boxes.
 std::unique_ptr<Source> OpenForImport(const InputOptions& input, std::size_t number, const ReadOptions& options) {
   const std::filesystem::path file = input.files[number];
+  if (reader::HoldsCorrections(file)) return reader::OpenCorrections(file, options, reader::PrepareToLearn);
   std::unique_ptr<Source> plain = OpenSource(file, options);
   if (input.plain_cuts || input.ignore_labels || !plain->HoldsUncutPages() || !reader::FindTranscription(file)) {
     return plain;

@@ -3,7 +3,7 @@ pkg_check_modules(TextLibraries REQUIRED IMPORTED_TARGET GLOBAL libutf8proc pugi
 file(GLOB sources CONFIGURE_DEPENDS *.cpp learn/*.cpp search/*.cpp)
 add_library(glyphd_reader STATIC ${sources})
 target_include_directories(glyphd_reader PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(glyphd_reader PUBLIC glyphd_encoder PRIVATE glyphd_read PkgConfig::TextLibraries)
+target_link_libraries(glyphd_reader PUBLIC glyphd_encoder PRIVATE glyphd_read PkgConfig::TextLibraries $<BUILD_INTERFACE:Boost::headers>)
 
 # The reader itself knows neither sockets nor the engine. Each of these joins it to one.
 add_library(glyphd_reader_client STATIC adapters/client.cpp)

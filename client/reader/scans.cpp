@@ -4,6 +4,7 @@
 
 #include "client/read/image/page_file.h"
 #include "client/read/refuse.h"
+#include "client/reader/proofread.h"
 #include "client/reader/transcription.h"
 
 namespace glyphd::reader {
@@ -95,6 +96,7 @@ class ScanSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work) {
+  if (HoldsCorrections(input.file)) return OpenCorrections(input.file, options, std::move(work));
   return std::make_unique<ScanSource>(input, options, std::move(work));
 }
 
