@@ -30,6 +30,32 @@ int MedianHeight(const Chunk& chunk) {
   return std::max(1, heights[heights.size() / 2]);
 }
 
+struct ShownBox {
+  double left;
+  double top;
+  double width;
+  double height;
+};
+
+// Stretches `crop` over `box`, in rows of `width`. Every pixel that is shown takes the same number of samples.
+void LayOver(const Picture& crop, const ShownBox& box, double darkness, int width, std::vector<double>& ink) {
+  constexpr int kSamples = 3;
+  if (crop.pixels.empty()) return;
+  const auto sample = [](double position) { return static_cast<int>(std::lround(position * kSamples)); };
+  const int left = sample(box.left);
+  const int top = sample(box.top);
+  const int columns = sample(box.width);
+  const int rows = sample(box.height);
+  for (int row = 0; row < rows; ++row) {
+    const int from = (2 * row + 1) * crop.height / (2 * rows) * crop.width;
+    const int to = (top + row) / kSamples * width;
+    for (int column = 0; column < columns; ++column) {
+      const int grey = crop.pixels[from + (2 * column + 1) * crop.width / (2 * columns)];
+      ink[to + (left + column) / kSamples] += darkness * (255 - grey) / (kSamples * kSamples);
+    }
+  }
+}
+
 }  // namespace
 
 WordPicture PaintInWord(const Chunk& chunk, std::size_t glyph) {
@@ -49,22 +75,12 @@ WordPicture PaintInWord(const Chunk& chunk, std::size_t glyph) {
   const auto down = [&](double y) { return kWordMargin + static_cast<int>((y - whole.top) * scale); };
   Picture picture{across(whole.right) + kWordMargin, down(whole.bottom) + kWordMargin};
   std::vector<double> ink(static_cast<std::size_t>(picture.width) * picture.height);
-  // Each glyph's crop is laid over its box, and sampled a few times for every pixel that is shown.
-  constexpr int kSamples = 3;
   for (std::size_t at = first; at <= last; ++at) {
-    const Picture& crop = chunk.crops[at];
     const Rect box = RectOf(UprightBox(chunk, at));
-    const int columns = static_cast<int>(std::lround(box.Width() * scale * kSamples));
-    const int rows = crop.pixels.empty() ? 0 : static_cast<int>(std::lround(box.Height() * scale * kSamples));
-    const double weight = (at == glyph ? 1 : kNeighbourInk) / (kSamples * kSamples);
-    for (int row = 0; row < rows; ++row) {
-      const std::uint8_t* from = &crop.pixels[(2 * row + 1) * crop.height / (2 * rows) * crop.width];
-      double* to = &ink[down(box.top + (row + 0.5) / (scale * kSamples)) * picture.width];
-      for (int column = 0; column < columns; ++column) {
-        to[across(box.left + (column + 0.5) / (scale * kSamples))] +=
-            weight * (255 - from[(2 * column + 1) * crop.width / (2 * columns)]);
-      }
-    }
+    const auto shown = [&](int from_edge) { return kWordMargin + from_edge * scale; };
+    LayOver(chunk.crops[at],
+            {shown(box.left - whole.left), shown(box.top - whole.top), box.Width() * scale, box.Height() * scale},
+            at == glyph ? 1 : kNeighbourInk, picture.width, ink);
   }
   for (const double each : ink) picture.pixels.push_back(255 - std::lround(std::min(each, 255.0)));
   const reader::Box own = UprightBox(chunk, glyph);

@@ -1,15 +1,20 @@
-"""The report and the sheet of clusters, in headless Chromium."""
+"""The report, the sheet of clusters and the proof, in headless Chromium."""
 
+import base64
+import io
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
 from support import oracle
 from support.daemon import wait_until
+from support.pages import LINES, draw_page
 
 pytestmark = pytest.mark.release_only
 
@@ -42,13 +47,38 @@ class Page:
         script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
         return self.driver.execute_script(script, selector)
 
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def chord(self, *keys):
+        actions = webdriver.ActionChains(self.driver)
+        for key in keys:
+            actions.key_down(key)
+        for key in reversed(keys):
+            actions.key_up(key)
+        actions.perform()
+
+    def retype(self, text):
+        self.chord(Keys.CONTROL, "a")
+        self.press(text, Keys.ENTER)
+
+    def values(self):
+        return self.driver.execute_script("return [...document.querySelectorAll('textarea')].map((each) => each.value)")
+
+    def ink(self, selector):
+        """Of an image, from 0 to 1."""
+        png = base64.b64decode(self.find(selector).get_attribute("src").partition(",")[2] + "==")
+        return 1 - np.asarray(Image.open(io.BytesIO(png)).convert("L")) / 255
+
     def numbers(self, selector):
         return [int(text.replace(",", "")) for text in self.texts(selector) if text]
 
 
 @pytest.fixture
-def page(chromium):
+def page(chromium, tmp_path):
+    chromium.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     yield Page(chromium)
+    chromium.execute_script("localStorage.clear()")
     assert chromium.get_log("browser") == []
 
 
@@ -114,16 +144,15 @@ def test_a_report_of_nothing_and_of_more_than_it_lists(desk, page):
     assert len(page.texts(".card")) == 48
 
 
-def test_labels_typed_into_the_sheet_read_the_book(desk, page, write_page, tmp_path):
+def test_labels_typed_into_the_sheet_read_the_book(desk, page, write_page):
     write_page("one", "TOTO TOTO\nTLTL H")
     desk.ctl("submit", "new", "one.pgm", "--learn", "--ignore-labels", "-o", "sheet.html")
-    page.driver.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     page.open("sheet.html")
     assert page.texts(".count b") == ["6 glyphs", "4 glyphs", "2 glyphs", "1 glyph"]
     assert len(page.texts(".cluster:first-child img")) == 6
 
     typed = ["=", '"', "'é<", "007"]
-    webdriver.ActionChains(page.driver).send_keys(Keys.ENTER.join(typed)).perform()
+    page.press(Keys.ENTER.join(typed))
     page.driver.refresh()
     assert page.find("#done").text == "4 of 4 clusters labelled: 100% of the glyphs"
     page.find("#save").click()
@@ -132,3 +161,103 @@ def test_labels_typed_into_the_sheet_read_the_book(desk, page, write_page, tmp_p
     desk.ctl(*page.find("#apply").text.split()[1:])
     text = desk.ctl("submit", "new", "one.pgm", "--labelled", "--format", "txt").stdout
     assert text == "TOTO TOTO\nTLTL H\n".translate(dict(zip(b"TOLH", typed, strict=True)))
+
+
+def saved(name):
+    wait_until(Path(name).exists, f"{name} is saved")
+    return Path(name)
+
+
+def test_the_sheet_shows_a_sample_within_its_word_and_marks_what_is_not_a_letter(desk, page, write_page):
+    write_page("one", "TOHT TOT\nTLT OTO")
+    desk.ctl("submit", "new", "one.pgm", "--learn", "--ignore-labels", "-o", "sheet.html")
+    page.open("sheet.html")
+    ink = page.ink(".cluster:nth-child(3) img")
+    darkest = [round(ink[3:23, 3 + 26 * at : 23 + 26 * at].max(), 1) for at in range(4)]
+    assert darkest == [0.4, 0.4, 1, 0.4]
+    assert ["".join(".#"[int(each > 0.9)] for each in row) for row in ink[9:17:4, 57:77:4]] == ["#...#", "#####"]
+
+    page.press("T", Keys.ENTER, "O", Keys.ENTER)
+    page.chord(Keys.CONTROL, Keys.ENTER)
+    page.press("L")
+    page.find("#save").click()
+    desk.ctl("relabel", "new", saved("new-labels.csv"))
+    Path("one.box").unlink()
+    for flags in ([], ["--plain-cuts"]):
+        assert (
+            desk.ctl("submit", "new", "one.pgm", "--format", "txt", *flags).stdout.replace(" ", "")
+            == "TOTTOT\nTLTOTO\n"
+        )
+
+
+def test_lines_typed_into_the_proof_read_a_book_that_had_no_labels(desk, page):
+    unseen = "no women were seen near a cave"
+    draw_page([*LINES, unseen])[0].save("page.png")
+    desk.ctl("submit", "new", "page.png", "--learn", "-o", "new.proof.html")
+    page.open("new.proof.html")
+    assert page.values() == [""] * 5 and not page.find("#save").is_enabled()
+    for line in LINES:
+        page.press(line, Keys.ENTER)
+    page.chord(Keys.CONTROL, "s")
+    saved("new.proofread.xml")
+    desk.ctl(*page.find("#apply").text.split()[1:])
+
+    desk.ctl("submit", "new", "page.png", "-o", "next.proof.html")
+    page.open("next.proof.html")
+    assert page.find("#done").text.startswith("4 of 5 lines checked")
+    assert page.values()[-1] == unseen
+    assert page.driver.switch_to.active_element.get_attribute("aria-label") == "page.png, line 5"
+
+
+@pytest.fixture
+def proof(desk, page):
+    """Of a page whose third line has the one letter, x, that the library lacks."""
+    image, boxes = draw_page()
+    image.save("boxed.png")
+    Path("boxed.box").write_text("\n".join(line for line in boxes if not line.startswith("x")))
+    desk.ctl("import", "type", "boxed.png")
+    image.save("<i>page.png")
+    desk.ctl("submit", "type", "<i>page.png", "-o", "type.proof.html")
+    page.open("type.proof.html")
+    return page
+
+
+def test_the_proof_shows_each_line_over_its_text_and_leads_to_the_doubtful_by_keyboard(desk, proof):
+    assert proof.texts(".place") == [f"<i>page.png, line {number}" for number in (1, 2, 3, 4)]
+    first = np.asarray(Image.open("boxed.png"))[:100] == 0
+    assert proof.ink(".line img").sum() == first.sum()
+    assert proof.find(".line img").rect["y"] < proof.find(".line textarea").rect["y"]
+    read = proof.values()
+    assert (
+        read[2] != LINES[2] and len(proof.texts("#lines mark")) == len(proof.texts(".line:nth-child(3) .scan i")) == 1
+    )
+
+    proof.press(Keys.DOWN, Keys.DOWN, Keys.TAB, Keys.TAB)
+    assert proof.driver.switch_to.active_element.get_attribute("value") == LINES[3]
+    proof.chord(Keys.ALT, "o")
+    assert proof.values()[0] == read[2]
+    proof.press(Keys.TAB, "x")
+    assert proof.values()[0] == LINES[2] and proof.texts("#lines mark") == []
+    proof.press(Keys.ESCAPE)
+    assert proof.values()[0] == read[2] and len(proof.texts("#lines mark")) == 1
+    proof.press(Keys.TAB, "x", Keys.ENTER, Keys.ENTER)
+    proof.driver.refresh()
+    assert proof.find("#done").text == "2 of 4 lines checked, 1 changed"
+
+    proof.chord(Keys.CONTROL, Keys.SHIFT, "s")
+    assert saved("type.txt").read_text().splitlines() == LINES
+    proof.chord(Keys.CONTROL, "s")
+    desk.ctl("import", "type", saved("type.proofread.xml"))
+    assert desk.ctl("submit", "type", "<i>page.png", "--format", "txt").stdout.splitlines() == LINES
+
+
+def test_labels_and_what_is_typed_stay_text_in_the_proof(desk, proof):
+    desk.ctl("relabel", "type", 0, MARKUP)
+    desk.ctl("submit", "type", "boxed.png", "-o", "type.proof.html")
+    proof.driver.refresh()
+    assert proof.values()[0] == MARKUP + LINES[0][1:] and len(proof.texts("img")) == 4
+    proof.retype("</text>&amp; ]]> ")
+    proof.chord(Keys.ALT, "1")
+    proof.chord(Keys.CONTROL, "s")
+    texts = [each.text for each in ElementTree.parse(saved("type.proofread.xml")).iter("text")]
+    assert texts == ["</text>&amp; ]]> ", "ï" + LINES[1]]

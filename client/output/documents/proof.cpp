@@ -1,7 +1,9 @@
 // Gathers the data of the proofreading page; pages/proof.js shows it.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "client/output/documents/document.h"
@@ -18,7 +20,7 @@
 namespace glyphd::ctl {
 namespace {
 
-constexpr float kDoubtfulBelow = 0.9F;
+constexpr float kDoubtfulBelow = 0.95F;
 
 // A line of the layout. Its image depends on the scan alone, so every reading of the page gives the same one, by which
 // both the browser and the library know a line that has been corrected before.
@@ -62,7 +64,10 @@ std::vector<ProofLine> ProofLinesOf(const Layout& layout, const reader::Page& up
       }
     }
   }
-  std::erase_if(lines, [](const ProofLine& line) { return line.words.empty(); });
+  // A line of which nothing was read is the one that most needs typing, unless it is only a few specks.
+  constexpr std::size_t kFewestPieces = 4;
+  std::erase_if(lines,
+                [](const ProofLine& line) { return line.words.empty() && line.found->pieces.size() < kFewestPieces; });
   return lines;
 }
 
@@ -81,28 +86,65 @@ Picture PaintLine(const Components& components, const ProofLine& line) {
   return picture;
 }
 
+// A character, a space, or ink that was not read, which has no label.
+struct ProofPart {
+  std::string label;
+  int left = 0;  // In the layout's pixels
+  int right = 0;
+  float confidence = 1;
+  std::span<const reader::Match> rivals;
+};
+
+// The reader leaves out what is like nothing that it knows, and that may be a letter.
+void AddUnreadInk(const Layout& layout, const ProofLine& line, std::vector<ProofPart>& parts) {
+  constexpr double kLeastLetterHeight = 0.7;
+  for (const Piece& piece : line.found->pieces) {
+    const Rect& box = piece.box;
+    const auto covers = [&](const ProofPart& part) {
+      return std::min(part.right, box.right) - std::max(part.left, box.left) > box.Width() / 4;
+    };
+    if (box.Height() < kLeastLetterHeight * layout.text_size || std::ranges::any_of(parts, covers)) continue;
+    const auto after = std::ranges::find_if(
+        parts, [&](const ProofPart& part) { return part.left + part.right > box.left + box.right; });
+    parts.insert(after, {"", box.left, box.right, 0});
+  }
+}
+
+std::vector<ProofPart> PartsOf(const Layout& layout, const ProofLine& line) {
+  const auto across = [stretch = StretchOf(layout.frame).x](int x) {
+    return static_cast<int>(std::lround(x * stretch));
+  };
+  std::vector<ProofPart> parts;
+  for (const reader::Word* word : line.words) {
+    if (!parts.empty()) {
+      const int middle = (parts.back().right + across(word->box.left)) / 2;
+      parts.push_back({" ", middle, middle});
+    }
+    for (const reader::Character& each : word->characters) {
+      parts.push_back(
+          {Printable(each.label), across(each.box.left), across(each.box.right), each.confidence, each.rivals});
+    }
+  }
+  AddUnreadInk(layout, line, parts);
+  return parts;
+}
+
 // [id, PNG, width, height, errors expected, parts]. A part is sure text, or a doubtful character as
 // [label, left, right, confidence in per cent, [its rivals' labels]].
 void PutProofLine(std::string& json, const Layout& layout, const ProofLine& line) {
-  const double stretch = StretchOf(layout.frame).x;
-  const auto across = [&](int x) { return std::lround(x * stretch) - line.box.left; };
   std::string parts;
   std::string sure;
   float errors = 0;
-  for (const reader::Word* word : line.words) {
-    if (word != line.words.front()) sure += ' ';
-    for (const reader::Character& character : word->characters) {
-      errors += 1 - character.confidence;
-      if (character.confidence >= kDoubtfulBelow) {
-        sure += Printable(character.label);
-        continue;
-      }
-      Put(parts, JsonString(std::exchange(sure, {})), ",[", JsonString(Printable(character.label)), ',',
-          across(character.box.left), ',', across(character.box.right), ',',
-          static_cast<int>(100 * character.confidence), ',');
-      PutList(parts, character.rivals, [&](const reader::Match& rival) { parts += JsonString(rival.label); });
-      parts += "],";
+  for (const ProofPart& part : PartsOf(layout, line)) {
+    errors += 1 - part.confidence;
+    if (part.confidence >= kDoubtfulBelow) {
+      sure += part.label;
+      continue;
     }
+    Put(parts, JsonString(std::exchange(sure, {})), ",[", JsonString(part.label), ',', part.left - line.box.left, ',',
+        part.right - line.box.left, ',', static_cast<int>(100 * part.confidence), ',');
+    PutList(parts, part.rivals, [&](const reader::Match& rival) { parts += JsonString(rival.label); });
+    parts += "],";
   }
   const std::string png = ToPng(PaintLine(layout.components, line), 2);
   json += fmt::format("\n[\"{:x}\",{},{},{},{:.2f},[{}{}]]", std::hash<std::string>()(png), PackBytes(png),

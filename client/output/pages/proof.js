@@ -1,4 +1,4 @@
-const SHORT_LETTER_HEIGHT = 13; // At which the images are shown
+const SHORT_LETTER_HEIGHT = 15; // At which the images are shown
 const UNREAD = "\uFFFD";
 const savedName = `${data.library}.proofread.xml`;
 
@@ -78,8 +78,8 @@ function afterEdit(doubts, before, after, caret) {
   while (head < Math.min(before.length, after.length) - tail && before[head] === after[head]) head++;
   const shift = after.length - before.length;
   return doubts.flatMap((doubt) => {
-    if (doubt.end <= head) return [doubt];
-    return doubt.start >= before.length - tail ? [{ ...doubt, start: doubt.start + shift, end: doubt.end + shift }] : [];
+    if (doubt.end <= head && doubt.start < head) return [doubt];
+    return doubt.start >= before.length - tail && doubt.end > head ? [{ ...doubt, start: doubt.start + shift, end: doubt.end + shift }] : [];
   });
 }
 
@@ -104,6 +104,7 @@ function row(line) {
     make("div", { className: "scan", style: `width: ${line.width * line.zoom}px` }, image, spots),
     make("div", { className: "typed" }, behind, field));
   let doubts = line.checked === null ? doubtsOf(line) : [];
+  let selected;
 
   function draw() {
     const text = field.value;
@@ -116,11 +117,15 @@ function row(line) {
   }
 
   function selectDoubt(backwards) {
-    const doubt = backwards ? doubts.findLast(({ end }) => end <= field.selectionStart) : doubts.find(({ start }) => start >= field.selectionEnd);
+    const { selectionStart, selectionEnd } = field;
+    // Ink that was not read has no width in the text, so the caret alone cannot tell whether it has been visited.
+    const at = selected?.start === selectionStart && selected.end === selectionEnd ? doubts.indexOf(selected) : -1;
+    const nearest = backwards ? doubts.findLast(({ end }) => end <= selectionStart) : doubts.find(({ start }) => start >= selectionEnd);
+    const doubt = (selected = at < 0 ? nearest : doubts[at + (backwards ? -1 : 1)]);
     if (!doubt) return false;
     const [label, , , confidence, rivals] = doubt.part;
     field.setSelectionRange(doubt.start, doubt.end);
-    hint.textContent = label === UNREAD ? "not read" : `${label} is ${confidence}% sure${rivals.length ? `; or ${rivals.join("  ")}` : ""}`;
+    hint.textContent = label === UNREAD || !label ? "not read" : `${label} is ${confidence}% sure${rivals.length ? `; or ${rivals.join("  ")}` : ""}`;
     return true;
   }
 

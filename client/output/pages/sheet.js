@@ -109,7 +109,7 @@ for (const cluster of clusters) cluster.label = draft.get(cluster.id) ?? cluster
 document.title = byId("title").textContent = `Clusters of ${data.library}`;
 byId("subtitle").textContent = `${counted(data.glyphs, "glyph")} in ${counted(clusters.length, "cluster")}, commonest first`;
 byId("apply").textContent = `glyphctl relabel ${data.library} ${csvName}`;
-byId("read").textContent = `glyphctl submit ${data.library} PAGES… --labelled --output book.txt`;
+byId("read").textContent = `glyphctl submit ${data.library} PAGES… --output book.txt`;
 byId("save").onclick = save;
 byId("more").onclick = showMore;
 window.onbeforeunload = () => atRisk || undefined;
