@@ -1,6 +1,7 @@
 #include "client/ctl/arguments.h"
 
 #include "client/ctl/flags.h"
+#include "client/output/formats.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -133,8 +134,10 @@ void AddSubmit(CLI::App& app, Arguments& to) {
                   "be repeated")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  AddText(command, "--format", to.submit.format, "NAME",
-          "For standard output (default csv), another extension, or a folder that gets a file for each page");
+  const std::string formats =
+      "One of " + FormatNames() +
+      ": for standard output (default csv), another extension, or a folder that gets a file for each page";
+  AddText(command, "--format", to.submit.format, "NAME", formats.c_str());
   AddMatching(command, to);
   AddInput(command, to.input);
 }

@@ -3,23 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "client/ctl/console.h"
 #include "client/ctl/page_folder.h"
+#include "client/output/documents/sealed_xml.h"
 #include "client/output/reading.h"
 #include "client/read/text/text.h"
 #include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
 namespace {
-
-std::string FormatNames() {
-  std::string names;
-  for (const Format& format : Formats()) {
-    names += fmt::format("{}{}", names.empty() ? "" : &format == &Formats().back() ? " and " : ", ", format.name);
-  }
-  return names;
-}
 
 bool NamesAFolder(const std::string& path) {
   std::error_code ignored;
@@ -74,11 +68,17 @@ void RefuseToOverwrite(const std::string& output, const InputOptions& inputs) {
   if (std::ranges::any_of(inputs.files, is_output) || is_output(inputs.read.labels)) {
     throw UsageError(fmt::format("{} is both an input and the output", output));
   }
+  constexpr std::array<std::string_view, 4> kMarkupExtensions{".xml", ".page", ".alto", ".hocr"};
+  const bool may_be_transcription =
+      output.ends_with(".gt.txt") || std::ranges::count(kMarkupExtensions, LowerExtension(output)) > 0;
   for (const std::string& image : inputs.files) {
     if (const auto boxes = FindBeside(image, ".box"); inputs.read.use_boxes && boxes && is_output(*boxes)) {
       throw UsageError(fmt::format("{} holds the boxes and labels of {}: write to another file", output, image));
     }
-    if (const auto text = reader::FindTranscription(image); text && is_output(*text)) {
+    if (!may_be_transcription ||
+        !std::filesystem::path(output).stem().string().starts_with(std::filesystem::path(image).stem().stem().string()))
+      continue;
+    if (const auto text = reader::FindTranscription(image); text && is_output(*text) && !IsUneditedReading(*text)) {
       throw UsageError(
           fmt::format("{} is the transcription of {}, and may hold corrections: write to another file, or remove it",
                       output, image));

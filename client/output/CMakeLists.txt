@@ -7,7 +7,7 @@ glyphd_embed(kReportScript pages/report.js)
 glyphd_embed(kSheetBody pages/sheet.html)
 glyphd_embed(kSheetScript pages/sheet.js)
 
-pkg_check_modules(DocumentLibraries REQUIRED IMPORTED_TARGET lept libqpdf pugixml)
+pkg_check_modules(DocumentLibraries REQUIRED IMPORTED_TARGET lept libqpdf pugixml zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(glyphd_output STATIC ${sources})

@@ -35,7 +35,13 @@ const Format* FormatOfExtension(std::string_view extension) {
 
 }  // namespace
 
-std::span<const Format> Formats() { return kFormats; }
+std::string FormatNames() {
+  std::string names;
+  for (const Format& format : kFormats) {
+    names.append(names.empty() ? "" : &format == &kFormats.back() ? " and " : ", ").append(format.name);
+  }
+  return names;
+}
 
 const Format* FormatNamed(std::string_view name) {
   const auto is = [&](std::string_view known) {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 #include <memory>
-#include <span>
+#include <string>
 #include <string_view>
 
 #include "client/output/documents/document.h"
@@ -33,7 +33,8 @@ struct Format {
   [[nodiscard]] bool Needs(Need need) const { return (needs & need) != 0; }
 };
 
-std::span<const Format> Formats();
+// "csv, jsonl and so on", for messages.
+std::string FormatNames();
 
 // From a name such as "csv", in either case. Null if there is none.
 const Format* FormatNamed(std::string_view name);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "client/output/documents/document.h"
+#include "client/output/documents/sealed_xml.h"
 #include "client/output/documents/xml.h"
 
 namespace glyphd::ctl {
@@ -32,10 +33,13 @@ class Alto final : public Document {
       if (page.quarter_turns != 0) AddAttributes(block, {{"ROTATION", std::to_string(90 * page.quarter_turns)}});
       for (const reader::Line& line : region.lines) AddLine(block, line);
     }
-    whole.print(out_, " ", pugi::format_indent, pugi::encoding_utf8, 2);
+    out_.Put(whole, 2);
   }
 
-  void Finish() override { out_ << " </Layout>\n</alto>\n"; }
+  void Finish() override {
+    out_.Put(" </Layout>\n</alto>\n");
+    out_.Seal();
+  }
 
  private:
   void Begin(const std::string& source) {
@@ -47,9 +51,9 @@ class Alto final : public Document {
         AddElement(AddElement(description, "Processing", {{"ID", "reading"}}), "processingSoftware");
     AddElement(software, "softwareName", {}, "glyphd");
     AddElement(software, "softwareVersion", {}, GLYPHD_VERSION);
-    out_ << kXmlDeclaration << kAltoHead;
-    description.print(out_, " ", pugi::format_indent, pugi::encoding_utf8, 1);
-    out_ << " <Layout>\n";
+    out_.Put(kAltoHead);
+    out_.Put(description, 1);
+    out_.Put(" <Layout>\n");
   }
 
   pugi::xml_node AddPart(pugi::xml_node parent, const char* name, const reader::Box& box) {
@@ -71,7 +75,7 @@ class Alto final : public Document {
     }
   }
 
-  std::ostream& out_;
+  SealedXml out_;
   int pages_ = 0;
   int parts_ = 0;  // Of the page
 };

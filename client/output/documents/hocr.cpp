@@ -1,8 +1,11 @@
 // hOCR 1.2, as XHTML that HTML parsers read alike.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "client/output/documents/document.h"
 #include "client/output/documents/geometry.h"
+#include "client/output/documents/sealed_xml.h"
 #include "client/output/documents/xml.h"
 
 namespace glyphd::ctl {
@@ -49,10 +52,10 @@ std::string LineProperties(const reader::Line& line, int quarter_turns) {
 
 class Hocr final : public Document {
  public:
-  explicit Hocr(std::ostream& out) : out_(out) {}
+  explicit Hocr(std::ostream& out) : out_(out) { out_.Put(kHocrHead); }
 
   void Add(const reader::Page& page) override {
-    if (pages_++ == 0) out_ << kXmlDeclaration << kHocrHead;
+    ++pages_;
     pugi::xml_document document;
     int parts = 0;
     const auto add = [&](pugi::xml_node parent, const char* tag, const char* kind, const std::string& properties,
@@ -73,13 +76,16 @@ class Hocr final : public Document {
         }
       }
     }
-    whole.print(out_, " ", pugi::format_indent | pugi::format_no_empty_element_tags, pugi::encoding_utf8, 2);
+    out_.Put(whole, 2, pugi::format_indent | pugi::format_no_empty_element_tags);
   }
 
-  void Finish() override { out_ << " </body>\n</html>\n"; }
+  void Finish() override {
+    out_.Put(" </body>\n</html>\n");
+    out_.Seal();
+  }
 
  private:
-  std::ostream& out_;
+  SealedXml out_;
   int pages_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "client/output/documents/document.h"
+#include "client/output/documents/sealed_xml.h"
 #include "client/output/documents/xml.h"
 #include "client/output/quoting.h"
 
@@ -81,12 +82,12 @@ class PageXml final : public Document {
   }
 
   void Finish() override {
-    out_ << kXmlDeclaration;
-    document_.print(out_, " ", pugi::format_indent, pugi::encoding_utf8);
+    out_.Put(document_, 0);
+    out_.Seal();
   }
 
  private:
-  std::ostream& out_;
+  SealedXml out_;
   pugi::xml_document document_;
 };
 

@@ -13,8 +13,6 @@
 
 namespace glyphd::ctl {
 
-inline constexpr std::string_view kXmlDeclaration = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-
 using XmlAttributes = std::initializer_list<std::pair<const char*, std::string>>;
 
 // Whatever bytes the values and the text hold, they stay text: see Printable.
