@@ -1,4 +1,4 @@
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 find_package(OpenSSL REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
@@ -9,7 +9,7 @@ target_link_libraries(glyphd_client PUBLIC glyphd_proto Threads::Threads PRIVATE
 file(GLOB sources CONFIGURE_DEPENDS ctl/*.cpp load/*.cpp)
 add_executable(glyphctl ${sources})
 target_compile_definitions(glyphctl PRIVATE GLYPHD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(glyphctl PRIVATE glyphd_client glyphd_output)
+target_link_libraries(glyphctl PRIVATE Boost::json glyphd_client glyphd_output)
 
 # A subfolder with a CMakeLists.txt defines its own target.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

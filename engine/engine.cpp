@@ -117,6 +117,7 @@ std::string Engine::Variant(const Model& model) const { return device_->Variant(
 DeviceStatus Engine::Status() const { return device_->Status(); }
 bool Engine::Full() const { return scheduler_->Full(); }
 void Engine::WhenRoom(std::function<void()> wake) { scheduler_->WhenRoom(std::move(wake)); }
+void Engine::ForEachJob(const JobVisitor& visit) const { scheduler_->ForEachJob(visit); }
 std::size_t Engine::QueuedRecords() const { return scheduler_->QueuedRecords(); }
 
 }  // namespace glyphd

@@ -68,6 +68,8 @@ class Engine {
   // Calls `wake` once, from any thread, as soon as the queue is not full.
   void WhenRoom(std::function<void()> wake);
   [[nodiscard]] std::size_t QueuedRecords() const;
+  // The jobs that QueuedRecords counts. `visit` runs under the queue's lock, so it must be quick.
+  void ForEachJob(const JobVisitor& visit) const;
   // Takes `batches`, and the limits in `libraries`.
   void SetLimits(const EngineOptions& options);
 

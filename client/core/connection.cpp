@@ -1,7 +1,9 @@
 // The thread that carries out a CallQueue's decisions.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -38,6 +40,13 @@ std::optional<asio::ssl::context> MakeTlsContext(const Options& options) {
   } catch (const boost::system::system_error&) {
     throw Error(ErrorKind::kInvalid, fmt::format("cannot read PEM certificates from {}", options.tls_ca_file));
   }
+}
+
+// Such as "glyphctl:4711", by which the daemon's operator can tell who this is.
+std::string ProcessName() {
+  std::string name = std::string(program_invocation_short_name).substr(0, 64);
+  std::ranges::replace_if(name, [](char each) { return each <= ' ' || each > '~'; }, '_');
+  return fmt::format("{}:{}", name, getpid());
 }
 
 std::string CauseOf(const boost::system::error_code& code) {
@@ -191,7 +200,9 @@ class Client::Connection {
   // A proxy accepts connections for a daemon that is gone, so no change is risked before one has spoken.
   // Sets greeted_, or returns why another attempt is needed.
   asio::awaitable<std::string> Greet() {
-    const Request hello = options_.password.empty() ? Raw({"PING"}) : Raw({"AUTH", options_.password});
+    const Request hello = options_.password.empty()
+                              ? Raw({"HELLO", "2", "SETNAME", ProcessName()})
+                              : Raw({"HELLO", "2", "AUTH", "default", options_.password, "SETNAME", ProcessName()});
     co_await link_->Write(hello.bytes);
     std::optional<Reply> reply;
     for (ReplyParser parser; !reply;) {

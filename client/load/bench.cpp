@@ -8,9 +8,9 @@
 #include <ostream>
 #include <random>
 
-#include "client/load/figures.h"
 #include "client/load/load.h"
 #include "client/load/plot.h"
+#include "proto/figures.h"
 
 namespace glyphd {
 namespace {

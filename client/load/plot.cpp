@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "client/load/figures.h"
+#include "proto/figures.h"
 
 namespace glyphd {
 namespace {

@@ -1,15 +1,83 @@
 #include "client/load/status.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json/parse.hpp>
 #include <cstdlib>
 #include <ostream>
 
-#include "client/load/figures.h"
+#include "proto/figures.h"
 
 namespace glyphd {
 namespace {
+
+using Json = boost::json::value;
+using Table = std::vector<std::vector<std::string>>;
+
+std::string TextAt(const Json& object, const char* key) { return std::string(object.at(key).as_string()); }
+double NumberAt(const Json& object, const char* key) { return object.at(key).to_number<double>(); }
+
+// Each letter of `alignment` is < or >, for a column. The last cell of a row is not padded on its right.
+void PrintTable(const Table& rows, std::string_view alignment, std::ostream& out) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  out << '\n';
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += alignment[column] == '<' ? fmt::format("{:<{}}  ", row[column], widths[column])
+                                       : fmt::format("{:>{}}  ", row[column], widths[column]);
+    }
+    out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+  }
+}
+
+std::string AsClient(const Json& client) {
+  if (!client.as_object().contains("id")) return TextAt(client, "address");
+  const std::string name = TextAt(client, "name");
+  return fmt::format("{:.0f} {}{}{}", NumberAt(client, "id"), name, name.empty() ? "" : " ", TextAt(client, "address"));
+}
+
+// Adds the columns device, records/s, queued, wait and median.
+std::vector<std::string> WithUsage(std::vector<std::string> row, const Json& usage) {
+  const auto time = [&](const char* key) { return usage.at(key).is_null() ? "-" : AsDuration(NumberAt(usage, key)); };
+  row.insert(row.end(), {fmt::format("{:.0f}%", 100 * NumberAt(usage, "busy")), WithCommas(NumberAt(usage, "rate")),
+                         WithCommas(NumberAt(usage, "queued")), time("wait"), time("p50")});
+  return row;
+}
+
+void PrintClients(const Json& usage, std::ostream& out) {
+  Table clients{{"client", "library", "device", "records/s", "queued", "wait", "median"}};
+  for (const Json& row : usage.at("clients").as_array()) {
+    clients.push_back(WithUsage(
+        {AsClient(row.at("client")) + (row.at("closed").as_bool() ? " (closed)" : ""), TextAt(row, "library")}, row));
+  }
+  if (clients.size() > 1) PrintTable(clients, "<<>>>>>", out);
+
+  Table slow{{"slow command", "at", "took", "client"}};
+  for (const Json& entry : usage.at("slow_commands").as_array()) {
+    std::vector<std::string> words;
+    for (const Json& word : entry.at("words").as_array()) words.emplace_back(word.as_string());
+    slow.push_back({fmt::format("{}", fmt::join(words, " ")),
+                    fmt::format("{:%F %T}", fmt::localtime(static_cast<std::time_t>(NumberAt(entry, "start")))),
+                    AsDuration(NumberAt(entry, "seconds")), AsClient(entry.at("client"))});
+  }
+  if (slow.size() > 1) PrintTable(slow, "<<><", out);
+}
+
+Json AskUsage(client::Channel& daemon) {
+  try {
+    return boost::json::parse(daemon.Call(client::Raw({"USAGE"})).text);
+  } catch (const Error& error) {
+    if (error.Kind() != ErrorKind::kInvalid) throw;  // Otherwise the daemon is of release 0.1, which has no USAGE
+    return boost::json::parse(R"({"state": "", "clients": [], "libraries": [], "slow_commands": []})");
+  }
+}
 
 std::string AsUptime(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);
@@ -18,7 +86,7 @@ std::string AsUptime(double seconds) {
   return whole >= 60 ? fmt::format("{} min", whole / 60) : fmt::format("{} s", whole);
 }
 
-void PrintActivity(std::map<std::string, std::string> info, std::ostream& out) {
+void PrintActivity(std::map<std::string, std::string> info, const Json& usage, std::ostream& out) {
   const auto number = [&](const char* key) { return std::strtod(info[key].c_str(), nullptr); };
   const auto micros = [&](const char* key) { return AsDuration(number(key) / 1e6); };
   const auto line = [&](std::string_view name, const std::string& text) {
@@ -28,6 +96,7 @@ void PrintActivity(std::map<std::string, std::string> info, std::ostream& out) {
   line("daemon",
        fmt::format("glyphd {}, {}{}, up {}", info["glyphd_version"], number("ready") != 0 ? "ready" : "NOT READY",
                    number("read_only") != 0 ? ", read-only" : "", AsUptime(number("uptime_in_seconds"))));
+  if (const std::string state = TextAt(usage, "state"); !state.empty()) line(state, TextAt(usage, "reason"));
   line("backend", info["backend"] + (info["device"].empty() ? "" : " on " + info["device"]));
   line("connections", WithCommas(number("connected_clients")));
   line("queue", WithCommas(number("queued_records")) + " records");
@@ -46,34 +115,40 @@ void PrintActivity(std::map<std::string, std::string> info, std::ostream& out) {
   }
 }
 
-void PrintLibraries(client::Channel& daemon, std::ostream& out) {
-  const std::vector<std::string> names = daemon.Call(client::Libraries());
-  if (names.empty()) {
-    out << "\nno libraries\n";
-    return;
-  }
-  std::size_t width = std::string_view("library").size();
-  for (const std::string& name : names) width = std::max(width, name.size());
-  out << fmt::format("\n{:<{}}  {:>11}  {}\n", "library", width, "entries", "kernel");
+// The busiest first.
+void PrintLibraries(client::Channel& daemon, const Json& usage, std::ostream& out) {
+  std::vector<std::string> names = daemon.Call(client::Libraries());
+  const boost::json::array& used = usage.at("libraries").as_array();
+  std::map<std::string, std::size_t> ranks;
+  for (const Json& row : used) ranks.emplace(TextAt(row, "library"), ranks.size());
+  const auto rank = [&](const std::string& name) { return ranks.contains(name) ? ranks.at(name) : used.size(); };
+  std::ranges::stable_sort(names, {}, rank);
+  Table rows{{"library", "entries", "kernel", "device", "records/s", "queued", "wait", "median"}};
+  std::string troubles;
   for (const std::string& name : names) {
     try {
       const client::Description library = daemon.Call(client::Describe(name));
       std::map<std::string, std::string> others(library.others.begin(), library.others.end());
-      out << fmt::format("{:<{}}  {:>11}  {}\n", name, width, WithCommas(static_cast<double>(library.size)),
-                         others["kernel"]);
+      rows.push_back({name, WithCommas(static_cast<double>(library.size)), others["kernel"]});
+      if (ranks.contains(name)) rows.back() = WithUsage(rows.back(), used[rank(name)]);
     } catch (const Error& error) {
       if (error.Kind() == ErrorKind::kNoLibrary) continue;
       if (error.Kind() != ErrorKind::kStorage) throw;
-      out << fmt::format("{:<{}}  {:>11}  {}\n", name, width, "UNUSABLE", error.what());
+      rows.push_back({name, "UNUSABLE"});
+      troubles += fmt::format("{}\n", error.what());
     }
   }
+  PrintTable(names.empty() ? Table{{"no libraries"}} : rows, "<><>>>>>", out);
+  out << troubles;
 }
 
 }  // namespace
 
 void PrintStatus(client::Channel& daemon, std::ostream& out) {
-  PrintActivity(daemon.Call(client::Info()), out);
-  PrintLibraries(daemon, out);
+  const Json usage = AskUsage(daemon);
+  PrintActivity(daemon.Call(client::Info()), usage, out);
+  PrintClients(usage, out);
+  PrintLibraries(daemon, usage, out);
 }
 
 }  // namespace glyphd

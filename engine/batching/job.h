@@ -1,7 +1,9 @@
 // A question, the requests that it is asked of, and the answers.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -52,6 +54,9 @@ struct Job {
   std::uint64_t client = 0;  // Clients take turns
   bool for_change = false;   // A change waits for it, so it is neither held back nor refused as overload
 };
+
+// Given an unfinished job, and when it last joined the queue.
+using JobVisitor = std::function<void(const Job&, std::chrono::steady_clock::time_point since)>;
 
 // The error for a reply that would pass its limit.
 Error ReplyTooLarge(std::size_t max_bytes);

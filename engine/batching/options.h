@@ -37,6 +37,7 @@ struct BatchReport {
     std::uint64_t client;
     std::size_t requests;
     bool first_pass;  // Otherwise they were counted in an earlier batch, against another part of the library
+    std::chrono::nanoseconds queued{};  // The job's wait for this batch
   };
 
   Reason reason;

@@ -124,7 +124,8 @@ void Scheduler::SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) {
   Notify();
 }
 
-void Scheduler::Queue(Ticket ticket, const Accepted& job) {
+void Scheduler::Queue(Ticket ticket, Accepted& job) {
+  job.queued = Clock::now();
   const Progress& progress = job.progress;
   if (progress.next == job.arrived || queue_lost_) return;
   const bool whole = job.arrived == progress.job.requests.size();
@@ -135,7 +136,7 @@ void Scheduler::Queue(Ticket ticket, const Accepted& job) {
                           .requests = job.arrived - progress.next,
                           .lone = job.lone,
                           .fresh = whole && !job.started && !progress.job.for_change,
-                          .since = Clock::now()});
+                          .since = job.queued});
   } catch (const std::bad_alloc&) {
     LoseQueue();
   }
@@ -176,6 +177,13 @@ void Scheduler::WhenRoom(std::function<void()> wake) {
     room_wakes_.push_back(std::move(wake));
   }
   Deliver(none);
+}
+
+void Scheduler::ForEachJob(const JobVisitor& visit) {
+  const Lock lock(mutex_);
+  for (const auto& [ticket, job] : jobs_) {
+    if (job.arrived == job.progress.job.requests.size()) visit(job.progress.job, job.queued);
+  }
 }
 
 void Scheduler::SetOptions(const BatchOptions& options) {
@@ -283,13 +291,14 @@ std::size_t Scheduler::LaunchSize(Ticket ticket, Thread thread, std::chrono::nan
 void Scheduler::Plan(Thread thread, const Batcher::Batch& batch, Launch& launch) {
   std::uint64_t pairs = 0;
   std::uint64_t bounds = 0;
+  const auto now = Clock::now();
   for (const auto& [ticket, count] : batch.counts) {
     Accepted& job = jobs_.at(ticket);
     job.scorer = thread;
     job.started = true;
     launch.tickets.push_back(ticket);
     launch.slices.push_back({&job.progress, count});
-    launch.report.shares.push_back({job.progress.job.client, count, job.progress.pass == 0});
+    launch.report.shares.push_back({job.progress.job.client, count, job.progress.pass == 0, now - job.queued});
     launch.load = LoadOf(job.progress, count);
     launch.requests += count;
     pairs += count * launch.load.pairs_each;

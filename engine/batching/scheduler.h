@@ -33,6 +33,7 @@ class Scheduler {
   [[nodiscard]] bool Full() const { return full_; }
   void WhenRoom(std::function<void()> wake);
   [[nodiscard]] std::size_t QueuedRecords() const { return records_; }
+  void ForEachJob(const JobVisitor& visit);
   void SetOptions(const BatchOptions& options);
 
  private:
@@ -46,6 +47,7 @@ class Scheduler {
     bool started = false;
     bool cancelled = false;
     Thread scorer = Thread::kNone;
+    Clock::time_point queued;
   };
   using Jobs = std::map<Ticket, Accepted>;
   struct Launch;
@@ -57,7 +59,7 @@ class Scheduler {
   void Score(Launch& launch, BatchScorer& scorer);
   void Settle(const Launch& launch, Jobs& finished);
   void SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) REQUIRES(mutex_);
-  void Queue(Ticket ticket, const Accepted& job) REQUIRES(mutex_);
+  void Queue(Ticket ticket, Accepted& job) REQUIRES(mutex_);
   void Retire(Ticket ticket, Jobs& finished) REQUIRES(mutex_);
   void LoseQueue() REQUIRES(mutex_);
   void FailForMemory(Thread scorer, Jobs& finished) REQUIRES(mutex_);

@@ -42,8 +42,10 @@ Daemon::Daemon(CommandLine command_line, const Settings& settings)
 Daemon::Daemon(CommandLine command_line, const Settings& settings, const TlsContext& tls)
     : command_line_(std::move(command_line)),
       settings_(std::make_shared<const Settings>(settings)),
+      telemetry_(settings.max_metric_libraries),
       server_(settings, tls),
       engine_(EngineOptionsOf(settings, telemetry_)) {
+  telemetry_.SetSlowCommand(settings.slow_command);
   engine_.Expect(*Model::Default());
   if (settings.http_port != 0) {
     http_.emplace(HttpSettings(tls), Observed{.telemetry = telemetry_,
@@ -96,7 +98,7 @@ void Daemon::Start() {
 void Daemon::Attend() {
   if (const auto now = std::chrono::steady_clock::now(); now - sampled_ >= std::chrono::seconds(1)) {
     sampled_ = now;
-    telemetry_.Sample(engine_.QueuedRecords());
+    telemetry_.Sample(engine_);
   }
   if (started_ && !accepting_ && engine_.Warm()) {
     malloc_trim(0);  // What loading and compiling left behind
@@ -124,6 +126,7 @@ void Daemon::Reload() {
     const auto fresh = std::make_shared<const Settings>(LoadSettings(command_line_, CurrentSettings().get()));
     const TlsContext tls = LoadTlsContext(fresh->tls_cert, fresh->tls_key);
     engine_.SetLimits(EngineOptionsOf(*fresh, telemetry_));
+    telemetry_.SetSlowCommand(fresh->slow_command);
     if (http_) http_->SetCertificate(tls);
     server_.Apply(fresh, tls);
     const Lock lock(mutex_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <limits>
 
@@ -33,6 +34,12 @@ constexpr auto kOptionSpecs = std::to_array<OptionSpec>({
 
 }  // namespace
 
+std::string SmallLetters(std::string_view word) {
+  std::string small(word);
+  for (char& letter : small) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return small;
+}
+
 std::string Quoted(std::string_view word) {
   constexpr std::size_t kShown = 64;
   std::string text = "'";
@@ -59,6 +66,13 @@ Error GroupTooLarge(const Settings& settings) {
   return {ErrorKind::kLimit, fmt::format("the group passes {} bytes, so none of it runs: send smaller groups, leave "
                                          "out MULTI, or raise max_multi",
                                          settings.max_multi.bytes)};
+}
+
+void CheckClientName(std::string_view name) {
+  constexpr std::size_t kLongest = 255;
+  if (name.size() > kLongest || std::ranges::any_of(name, [](char each) { return each <= ' ' || each > '~'; })) {
+    Refuse("a connection's name is up to {} printable ASCII characters, without spaces", kLongest);
+  }
 }
 
 std::uint64_t ReadNumber(std::string_view word, std::string_view what, std::uint64_t least, std::uint64_t most) {

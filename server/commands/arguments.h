@@ -24,6 +24,8 @@ inline bool Is(std::string_view word, std::string_view capitals) {
   return true;
 }
 
+std::string SmallLetters(std::string_view word);
+
 // The start of a client's word, quoted, and safe to show in a terminal or a log.
 std::string Quoted(std::string_view word);
 
@@ -38,6 +40,7 @@ Error UnknownCommand(std::string_view name);
 Error OutOfTurn(const Command& command, std::uint64_t page, std::uint64_t expected);
 Error GroupTooLarge(const Settings& settings);
 
+void CheckClientName(std::string_view name);
 std::uint64_t ReadNumber(std::string_view word, std::string_view what, std::uint64_t least, std::uint64_t most);
 std::uint32_t ReadId(std::string_view word);
 std::uint64_t ReadPageNumber(std::string_view word);

@@ -99,7 +99,7 @@ std::optional<ChangeCommand> Add(const Context& /*context*/, Session& /*session*
   const std::size_t count = entries.records.size();
   change::Add action{std::move(entries.records), std::move(entries.labels)};
   return ChangeCommand{NewChange(command, entries.options, std::move(action)), entries.bytes,
-                       fmt::format(" records={}", count)};
+                       fmt::format(" records={}", count), false, count};
 }
 
 std::optional<ChangeCommand> Learn(const Context& context, Session& /*session*/, Command& command) {
@@ -111,7 +111,7 @@ std::optional<ChangeCommand> Learn(const Context& context, Session& /*session*/,
   if (count * (text ? kLongestTextResult : sizeof(Result)) > max_reply) throw ReplyTooLarge(max_reply);
   change::Learn action{std::move(entries.records), std::move(entries.labels)};
   return ChangeCommand{NewChange(command, entries.options, std::move(action)), entries.bytes,
-                       fmt::format(" records={}", count), text};
+                       fmt::format(" records={}", count), text, count};
 }
 
 std::optional<ChangeCommand> Remove(const Context& /*context*/, Session& /*session*/, Command& command) {

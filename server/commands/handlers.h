@@ -2,6 +2,7 @@
 // no effect.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -23,6 +24,9 @@ struct Context {
   Telemetry& telemetry;
   std::shared_ptr<const Settings> settings;
   bool stopping = false;
+  // These two are only there for commands that have a session.
+  std::function<std::vector<const Session*>()> sessions;
+  std::function<void(std::uint64_t id, const Error& reason)> kill;
 };
 
 enum class ReplyForm {
@@ -47,6 +51,7 @@ struct ChangeCommand {
   std::size_t bytes;   // About what it holds in memory
   std::string extent;  // For the log, such as " records=5". Labels are users' text, and stay out of it
   bool text = false;   // LEARN's results are wanted as TEXT
+  std::size_t records = 0;
 };
 
 namespace commands {
@@ -63,8 +68,9 @@ Changes Create, Add, Learn, Remove, Relabel, Remodel, Annotate, Drop, Restore;  
 Shows Labels, Records, Notes, Describe, Libraries;                              // contents.cpp
 Converses Dump;
 Shows Ping, Echo, Select;  // handshake.cpp
-Converses Hello, Auth, Client, Quit, Multi, Exec, Discard;
-Shows Help, CommandInfo, Info, Config;  // help.cpp
+Converses Hello, Auth, Quit, Multi, Exec, Discard;
+Converses Client, SlowCommands, RecentUsage;  // clients.cpp
+Shows Help, CommandInfo, Info, Config;        // help.cpp
 
 }  // namespace commands
 }  // namespace glyphd

@@ -1,6 +1,4 @@
 // The commands that set up a connection, and those that group others.
-#include <algorithm>
-
 #include "server/commands/arguments.h"
 #include "server/commands/handlers.h"
 #include "server/version.h"
@@ -13,13 +11,6 @@ Role CheckPassword(const Context& context, std::string_view password) {
   const Role role = RoleOf(password, *context.settings);
   if (role == Role::kNone) throw Error(ErrorKind::kWrongPass, "that is not this daemon's password");
   return role;
-}
-
-void CheckClientName(std::string_view name) {
-  constexpr std::size_t kLongest = 255;
-  if (name.size() > kLongest || std::ranges::any_of(name, [](char each) { return each <= ' ' || each > '~'; })) {
-    Refuse("a connection's name is up to {} printable ASCII characters, without spaces", kLongest);
-  }
 }
 
 void WriteEcho(const Context& context, ReplyWriter& out, std::string_view message) {
@@ -61,6 +52,7 @@ void Hello(const Context& context, Session& session, const Command& command, Rep
   session.role = role;
   session.name = name;
   session.protocol = protocol;
+  context.telemetry.RecordName(session.id, session.address, name);
   out.SetProtocol(protocol);
 
   out.Map(7);
@@ -77,29 +69,6 @@ void Hello(const Context& context, Session& session, const Command& command, Rep
 void Auth(const Context& context, Session& session, const Command& command, ReplyWriter& out) {
   session.role = CheckPassword(context, command[command.size() - 1]);
   out.Status("OK");
-}
-
-void Client(const Context& /*context*/, Session& session, const Command& command, ReplyWriter& out) {
-  const auto is = [&command](std::string_view name, std::size_t values) {
-    return Is(command[1], name) && command.size() == values + 2;
-  };
-  std::string& name = session.name;
-  if (is("ID", 0)) {
-    out.Integer(session.id);
-  } else if (is("GETNAME", 0)) {
-    name.empty() ? out.Null() : out.Bulk(name);
-  } else if (is("SETNAME", 1)) {
-    CheckClientName(command[2]);
-    name = command[2];
-    out.Status("OK");
-  } else if (is("SETINFO", 2) || Is(command[1], "MAINT_NOTIFICATIONS")) {
-    out.Status("OK");  // Stock clients send these unasked. The daemon has no use for one, and no notices
-  } else if (is("INFO", 0)) {
-    out.Bulk(fmt::format("id={} addr={} name={} db=0 resp={}\n", session.id, session.address, name,
-                         static_cast<int>(session.protocol)));
-  } else {
-    Refuse("CLIENT takes ID, GETNAME, SETNAME name, SETINFO attribute value or INFO");
-  }
 }
 
 void Select(const Context& /*context*/, const Command& command, ReplyWriter& out) {

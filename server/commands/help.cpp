@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "server/commands/arguments.h"
 #include "server/commands/handlers.h"
@@ -13,12 +12,6 @@
 
 namespace glyphd::commands {
 namespace {
-
-std::string SmallLetters(std::string_view word) {
-  std::string small(word);
-  for (char& letter : small) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return small;
-}
 
 // "library k [IDS ids]" gives "library", "k" and "[IDS ids]".
 std::vector<std::string_view> SyntaxParts(std::string_view syntax) {

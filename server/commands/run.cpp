@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "proto/hex.h"
+#include "server/commands/table.h"
 
 namespace glyphd {
 namespace {
@@ -22,6 +23,13 @@ std::string_view RecordBytes(const QuestionCommand& asked, const Command& comman
   AppendHexRecords(command[asked.records_word], decoded);
   return {reinterpret_cast<const char*>(decoded.data()), decoded.size() * sizeof(Record)};
 }
+
+Run::Run(QuestionCommand asked, const Command& first, Protocol protocol, std::size_t max_reply)
+    : asked_(std::move(asked)),
+      name_(FindCommand(first[0])->name),
+      library_name_(first[1]),
+      protocol_(protocol),
+      max_reply_(max_reply) {}
 
 bool Run::Asks(const QuestionCommand& asked) const {
   return asked.library == asked_.library && asked.question == asked_.question && asked.form == asked_.form &&

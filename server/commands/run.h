@@ -17,8 +17,7 @@ class Run : public std::enable_shared_from_this<Run> {
   // A run ends at this many bytes of records and ids, so that scoring starts while the rest is parsed.
   static constexpr std::size_t kMostBytes = 512 * 1024;
 
-  Run(QuestionCommand asked, std::string_view library_name, Protocol protocol, std::size_t max_reply)
-      : asked_(std::move(asked)), library_name_(library_name), protocol_(protocol), max_reply_(max_reply) {}
+  Run(QuestionCommand asked, const Command& first, Protocol protocol, std::size_t max_reply);
 
   [[nodiscard]] bool Asks(const QuestionCommand& asked) const;
   // Whether this command may join. Commands share a run only if their replies are sure to fit max_reply together, so
@@ -31,6 +30,9 @@ class Run : public std::enable_shared_from_this<Run> {
   void Expect(std::size_t records) { copied_.reserve(records); }
 
   [[nodiscard]] Job MakeJob(std::uint64_t client) const;
+  [[nodiscard]] Finished FinishedNow(std::uint64_t client, std::chrono::steady_clock::time_point read_at) const {
+    return {client, name_, library_name_, counts_.size(), requests_.size(), std::chrono::steady_clock::now() - read_at};
+  }
   [[nodiscard]] std::size_t Commands() const { return counts_.size(); }
   [[nodiscard]] std::span<const Record> Requests() const { return requests_; }
   // A guess at the size of the replies.
@@ -44,6 +46,7 @@ class Run : public std::enable_shared_from_this<Run> {
                                       std::string_view records) const;
 
   QuestionCommand asked_;
+  std::string_view name_;
   std::string library_name_;
   Protocol protocol_;
   std::size_t max_reply_;

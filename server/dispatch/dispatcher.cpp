@@ -57,6 +57,7 @@ bool Dispatcher::WantsInput() {
 void Dispatcher::Received(std::size_t bytes) {
   parser_.Filled(bytes);
   received_ += bytes;
+  session_.heard = std::chrono::steady_clock::now();
   unparsed_ = true;
 }
 
@@ -152,6 +153,7 @@ void Dispatcher::Admit(const CommandSpec& spec, const Command& command) const {
 
 void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
   const Context& context = hub_.GetContext();
+  session_.command = spec.name;
   if (const auto* read = std::get_if<commands::Asks*>(&spec.handler)) {
     const QuestionCommand asked = (*read)(context, command);
     // A pipeline mostly repeats one command with other records, which need not be read again.
@@ -166,6 +168,7 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
   } else {
     ReplyWriter& out = Reply();
     const std::size_t start = out.Size();
+    const auto began = std::chrono::steady_clock::now();
     const auto* shows = std::get_if<commands::Shows*>(&spec.handler);
     try {
       shows != nullptr ? (*shows)(context, command, out)
@@ -174,6 +177,10 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
       out.Truncate(start);
       throw;
     }
+    context.telemetry.RecordIfSlow({.client = session_.id,
+                                    .command = spec.name,
+                                    .library = spec.syntax.starts_with("library") ? command[1] : "",
+                                    .elapsed = std::chrono::steady_clock::now() - began});
   }
 }
 
@@ -195,8 +202,14 @@ void Dispatcher::StartChange(std::string_view name, ChangeCommand command) {
       dispatcher->session_.replies.Fill(place, {ReplyBlock::TakeFrom(out)});
     });
     command.change.client = session_.id;
-    command.change.done = [outcome, log = std::move(log), finished = std::move(finished)](Change::Outcome done) {
-      if (!std::holds_alternative<Error>(done)) spdlog::info("{}", log);
+    command.change.done = [&telemetry = hub_.GetContext().telemetry, id = session_.id, name, outcome,
+                           library = command.change.library, records = command.records,
+                           began = std::chrono::steady_clock::now(), log = std::move(log),
+                           finished = std::move(finished)](Change::Outcome done) {
+      const bool made = !std::holds_alternative<Error>(done);
+      if (made) spdlog::info("{}", log);
+      telemetry.RecordIfSlow(
+          {id, name, made ? library : std::string_view(), 1, records, std::chrono::steady_clock::now() - began});
       *outcome = std::move(done);
       finished();
     };
@@ -230,6 +243,12 @@ void Dispatcher::Close(const Error& reason) {
 void Dispatcher::Abandon() {
   runs_.FailAll(ShuttingDown());
   Close(ShuttingDown());
+}
+
+void Dispatcher::Kill(const Error& reason) {
+  runs_.FailAll(reason);
+  complaint_ = reason.what();
+  session_.closing = true;
 }
 
 void Dispatcher::Drop(std::string complaint) {

@@ -35,6 +35,8 @@ class Dispatcher {
   void Close(const Error& reason);
   // Answers the questions that are still being scored with SHUTDOWN, and closes.
   void Abandon();
+  // Gives `reason` to the questions that are still being scored, and closes. An idle client is sent nothing.
+  void Kill(const Error& reason);
   // Ends the connection without its replies.
   void Drop(std::string complaint);
 

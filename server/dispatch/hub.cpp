@@ -10,12 +10,28 @@
 
 namespace glyphd {
 
+Hub::Hub(Context context, Threads threads) : context_(std::move(context)), threads_(std::move(threads)) {
+  context_.sessions = [this] {
+    std::vector<const Session*> sessions;
+    for (const auto& [id, dispatcher] : dispatchers_) {
+      if (dispatcher->Complaint().empty()) sessions.push_back(&dispatcher->GetSession());
+    }
+    return sessions;
+  };
+  context_.kill = [this](std::uint64_t id, const Error& reason) {
+    dispatchers_.at(id)->Kill(reason);
+    Post(id, [](Dispatcher*) {});
+  };
+}
+
 std::uint64_t Hub::Join(Dispatcher& dispatcher) {
   dispatchers_[next_id_] = &dispatcher;
+  context_.telemetry.RecordConnectionOpened(next_id_, dispatcher.GetSession().address);
   return next_id_++;
 }
 
 void Hub::Leave(std::uint64_t id) {
+  context_.telemetry.RecordConnectionClosed(id);
   dispatchers_.erase(id);
   waiting_for_questions_.erase(id);
   waiting_for_changes_.erase(id);

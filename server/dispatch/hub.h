@@ -24,7 +24,7 @@ class Hub {
     std::function<void(std::function<void()>)> write;  // Runs slow writing of replies on another thread
   };
 
-  Hub(Context context, Threads threads) : context_(std::move(context)), threads_(std::move(threads)) {}
+  Hub(Context context, Threads threads);
 
   [[nodiscard]] Context& GetContext() { return context_; }
   [[nodiscard]] const Settings& GetSettings() const { return *context_.settings; }

@@ -20,7 +20,7 @@ void RunQueue::StartRead() {
 }
 
 std::shared_ptr<Run> RunQueue::NewRun(const QuestionCommand& asked, const Command& command) const {
-  return std::make_shared<Run>(asked, command[1], session_.protocol, hub_.GetSettings().max_reply.bytes);
+  return std::make_shared<Run>(asked, command, session_.protocol, hub_.GetSettings().max_reply.bytes);
 }
 
 void RunQueue::Add(const QuestionCommand& asked, const Command& command) {
@@ -90,7 +90,7 @@ void RunQueue::Send(std::shared_ptr<Run> run) {
   if (!outcome) return;
   std::vector<ReplyBlock> blocks = WriteReplies(*run, std::move(*outcome), context.telemetry);
   session_.replies.Fill(session_.replies.Open(), std::move(blocks));
-  context.telemetry.RecordAnswered(run->Commands(), std::chrono::steady_clock::now() - read_at_);
+  context.telemetry.RecordAnswered(run->FinishedNow(session_.id, read_at_));
 }
 
 std::shared_ptr<RunQueue::Pending> RunQueue::Ask(std::shared_ptr<Run> run, std::size_t arrived) {
@@ -137,8 +137,7 @@ void RunQueue::Scored(const std::shared_ptr<Pending>& pending) {
 void RunQueue::Written(Pending& pending) {
   if (pending.blocks.empty()) throw std::bad_alloc();  // Not even an error could be written
   session_.replies.Fill(*pending.place, std::move(pending.blocks));
-  hub_.GetContext().telemetry.RecordAnswered(pending.run->Commands(),
-                                             std::chrono::steady_clock::now() - pending.read_at);
+  hub_.GetContext().telemetry.RecordAnswered(pending.run->FinishedNow(session_.id, pending.read_at));
   pending_bytes_ -= pending.run->ReplyBytes();
   pending_.erase(*pending.place);
 }

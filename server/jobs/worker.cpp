@@ -184,8 +184,7 @@ std::optional<std::string> JobWorker::Score(const Context& context, commands::As
                                             job::Message& message) {
   const auto start = std::chrono::steady_clock::now();
   const QuestionCommand asked = read(context, command);
-  const auto run =
-      std::make_shared<glyphd::Run>(asked, command[1], Protocol::kResp2, context.settings->max_reply.bytes);
+  const auto run = std::make_shared<glyphd::Run>(asked, command, Protocol::kResp2, context.settings->max_reply.bytes);
   std::vector<Record> decoded;
   run->Add(command, asked, RecordBytes(asked, command, decoded));
   do {
@@ -197,7 +196,7 @@ std::optional<std::string> JobWorker::Score(const Context& context, commands::As
     if (const auto* error = std::get_if<Error>(&outcome); error == nullptr || error->Kind() != ErrorKind::kBusy) {
       std::string reply;
       for (const ReplyBlock& block : WriteReplies(*run, std::move(outcome), context.telemetry)) reply += block.bytes;
-      context.telemetry.RecordAnswered(1, std::chrono::steady_clock::now() - start);
+      context.telemetry.RecordAnswered(run->FinishedNow(kQueueClient, start));
       return reply;
     }
     message.Tell(job::Message::Verdict::kStillWorking);

@@ -219,12 +219,10 @@ class Server::State {
   void Welcome(Accepted accepted, const Listener& listener) try {
     const auto closed = [this](const std::shared_ptr<Link>& link) {
       links_.erase(link);
-      hub_->GetContext().telemetry.RecordConnectionClosed();
       StopIfDrained();
     };
     const auto link = std::make_shared<Link>(loop_, std::move(accepted), listener.tcp ? tls_ : nullptr, *hub_, closed);
     links_.insert(link);
-    hub_->GetContext().telemetry.RecordConnectionOpened();
     turning_away_ = false;
     link->Pump(true);
   } catch (const std::exception& error) {

@@ -3,52 +3,85 @@
 
 #include "server/observe/history.h"
 #include "server/observe/instruments.h"
+#include "server/observe/ledger.h"
+#include "server/observe/load.h"
 #include "server/observe/pages.h"
+#include "server/observe/slow_log.h"
 
 namespace glyphd {
 namespace {
 
 constexpr std::size_t kGlyphsShown = 24;
+constexpr std::size_t kSlowCommandsShown = 5;
 
 boost::json::value OrNull(std::optional<double> number) {
   return number ? boost::json::value(*number) : boost::json::value();
 }
 
 boost::json::object Described(const Totals& totals) {
-  boost::json::object object;
-  object["requests"] = totals.requests;
-  object["device_requests"] = totals.device_requests;
-  object["launches"] = totals.launches;
-  object["pairs"] = totals.pairs;
-  object["skipped_pairs"] = totals.skipped_pairs;
-  object["queue_seconds"] = totals.queue_seconds;
-  object["scoring_seconds"] = totals.scoring_seconds;
-  object["transfer_seconds"] = totals.transfer_seconds;
-  object["kernel_seconds"] = totals.kernel_seconds;
-  object["errors"] = totals.errors;
-  object["batches"] = totals.batches;
-  object["batch_sizes"] = boost::json::array(totals.batch_sizes.begin(), totals.batch_sizes.end());
-  return object;
+  return {{"requests", totals.requests},
+          {"device_requests", totals.device_requests},
+          {"launches", totals.launches},
+          {"pairs", totals.pairs},
+          {"skipped_pairs", totals.skipped_pairs},
+          {"queue_seconds", totals.queue_seconds},
+          {"scoring_seconds", totals.scoring_seconds},
+          {"transfer_seconds", totals.transfer_seconds},
+          {"kernel_seconds", totals.kernel_seconds},
+          {"errors", totals.errors},
+          {"batches", totals.batches},
+          {"batch_sizes", boost::json::array(totals.batch_sizes.begin(), totals.batch_sizes.end())}};
 }
 
 boost::json::object Described(const Stretch& stretch) {
   boost::json::object object = Described(stretch.work);
-  object["end"] = stretch.end;
-  object["seconds"] = stretch.seconds;
-  object["p50"] = OrNull(stretch.p50);
-  object["p99"] = OrNull(stretch.p99);
-  object["p999"] = OrNull(stretch.p999);
-  object["queued"] = stretch.queued_records;
+  object.insert({{"end", stretch.end}, {"seconds", stretch.seconds}, {"queued", stretch.queued_records}});
+  object.insert({{"p50", OrNull(stretch.p50)}, {"p99", OrNull(stretch.p99)}, {"p999", OrNull(stretch.p999)}});
+  object["busy_seconds"] = boost::json::object(stretch.busy_seconds.begin(), stretch.busy_seconds.end());
   return object;
 }
 
 boost::json::object Described(const DeviceStatus& device) {
-  boost::json::object object;
-  object["backend"] = device.backend;
-  object["name"] = device.device;
-  object["set_aside"] = device.set_aside;
-  object["faults"] = device.mismatches + device.errors + device.hangs;
+  const auto faults = device.mismatches + device.errors + device.hangs;
+  return {{"backend", device.backend}, {"name", device.device}, {"set_aside", device.set_aside}, {"faults", faults}};
+}
+
+boost::json::object Described(const Caller& client) {
+  boost::json::object object{{"address", client.address}, {"name", client.name}};
+  if (client.id != 0 && client.id != Ledger::kGone) object["id"] = client.id;
   return object;
+}
+
+boost::json::object Described(const UsageRow& row, double seconds) {
+  const Usage& usage = row.usage;
+  return {{"library", row.library},
+          {"busy", std::min(1.0, usage.busy_seconds / seconds)},
+          {"rate", usage.requests / seconds},
+          {"queued", row.queued_records},
+          {"wait", OrNull(usage.turns > 0 ? std::optional(usage.queue_seconds / usage.turns) : std::nullopt)},
+          {"p50", OrNull(usage.latencies.Quantile(0.5))}};
+}
+
+boost::json::object DescribedUsage(Telemetry& telemetry) {
+  const std::shared_ptr<const Load> load = telemetry.RecentLoad();
+  boost::json::object usage{{"state", load->state}, {"reason", load->reason}};
+  boost::json::array& clients = usage["clients"].emplace_array();
+  for (const UsageRow& row : load->clients) {
+    boost::json::object object = Described(row, load->seconds);
+    const bool slowed = load->sufferer == clients.size();
+    object.insert({{"client", Described(row.client)}, {"closed", row.closed}, {"slowed", slowed}});
+    clients.push_back(std::move(object));
+  }
+  boost::json::array& libraries = usage["libraries"].emplace_array();
+  for (const UsageRow& row : load->libraries) libraries.push_back(Described(row, load->seconds));
+  boost::json::array& slow = usage["slow_commands"].emplace_array();
+  for (const SlowLog::Entry& entry : telemetry.GetSlowLog().Latest(kSlowCommandsShown)) {
+    slow.push_back(boost::json::object{{"start", InSeconds(entry.start.time_since_epoch())},
+                                       {"seconds", InSeconds(entry.elapsed)},
+                                       {"words", boost::json::array(entry.words.begin(), entry.words.end())},
+                                       {"client", Described(entry.client)}});
+  }
+  return usage;
 }
 
 boost::json::array DescribedLibraries(const Observed& observed) {
@@ -64,7 +97,7 @@ boost::json::array DescribedLibraries(const Observed& observed) {
       object["kernel"] = observed.engine.Variant(library->GetModel());
     } catch (const Error& error) {
       if (error.Kind() == ErrorKind::kNoLibrary) continue;
-      object["error"] = error.what();
+      object[error.Kind() == ErrorKind::kBusy ? "loading" : "error"] = error.what();
     }
     libraries.push_back(std::move(object));
   }
@@ -78,13 +111,14 @@ std::string StateJson(const Observed& observed, double after) {
   const History& history = observed.telemetry.GetHistory();
   boost::json::object state;
   state["version"] = observed.version;
-  state["started"] = std::chrono::duration<double>(instruments.started.time_since_epoch()).count();
+  state["started"] = InSeconds(instruments.started.time_since_epoch());
   state["readiness"] = Readiness(observed);
   state["device"] = Described(observed.engine.Status());
   state["connections"] = instruments.connections.Value();
   state["batch_size_bounds"] = boost::json::array(kBatchSizeBounds.begin(), kBatchSizeBounds.end());
   state["totals"] = Described(instruments.Read());
   state["recent"] = Described(history.Recent());
+  state["usage"] = DescribedUsage(observed.telemetry);
   state["libraries"] = DescribedLibraries(observed);
   boost::json::object& errors = state["errors"].emplace_object();
   for (std::size_t kind = 0; kind < instruments.errors.size(); ++kind) {
@@ -94,6 +128,8 @@ std::string StateJson(const Observed& observed, double after) {
   for (const Stretch& step : history.After(after)) steps.push_back(Described(step));
   return boost::json::serialize(state);
 }
+
+std::string UsageJson(Telemetry& telemetry) { return boost::json::serialize(DescribedUsage(telemetry)); }
 
 std::string GlyphsJson(const Snapshot& library) {
   boost::json::array glyphs;
@@ -106,11 +142,7 @@ std::string GlyphsJson(const Snapshot& library) {
     library.ForEach(static_cast<std::uint32_t>(std::max(from, next)), [&](const Entry& entry) {
       std::string levels;
       for (std::size_t cell = 0; cell < kCells; ++cell) levels += "0123456789abcdef"[entry.record.Level(cell)];
-      boost::json::object glyph;
-      glyph["id"] = entry.id;
-      glyph["label"] = entry.label;
-      glyph["levels"] = levels;
-      glyphs.push_back(std::move(glyph));
+      glyphs.push_back(boost::json::object{{"id", entry.id}, {"label", entry.label}, {"levels", levels}});
       next = std::uint64_t{entry.id} + 1;
       return false;
     });

@@ -18,22 +18,24 @@ Totals Totals::Since(const Totals& earlier) const {
 
 History::History(Clock::time_point start) : start_(start), readings_(1) {}
 
-void History::Add(Clock::time_point now, const Totals& totals, const Latencies& latencies, std::size_t queued_records) {
-  const Reading reading{std::chrono::duration<double>(now - start_).count(), totals, latencies, queued_records};
-  const std::scoped_lock lock(mutex_);
+void History::Add(Clock::time_point now, const Totals& totals, const Latencies& latencies, std::size_t queued_records,
+                  std::map<std::string, double> busy_seconds) {
+  const Reading reading{InSeconds(now - start_), totals, latencies, queued_records};
+  const Lock lock(mutex_);
   steps_.push_back(Between(readings_.back(), reading));
+  steps_.back().busy_seconds = std::move(busy_seconds);
   readings_.push_back(reading);
   if (steps_.size() > kSteps) steps_.pop_front();
   if (readings_.size() > kRecentSteps + 1) readings_.pop_front();
 }
 
 std::vector<Stretch> History::After(double end) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return {std::ranges::upper_bound(steps_, end, {}, &Stretch::end), steps_.end()};
 }
 
 Stretch History::Recent() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return Between(readings_.front(), readings_.back());
 }
 

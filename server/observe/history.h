@@ -5,10 +5,12 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
-#include <mutex>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "engine/model/mutex.h"
 #include "server/observe/latency.h"
 
 namespace glyphd {
@@ -37,8 +39,9 @@ struct Stretch {
   double end = 0;  // Seconds since the history began
   double seconds = 0;
   Totals work;
-  std::optional<double> p50, p99, p999;  // Of a command, in seconds; nullopt where none was answered
-  std::size_t queued_records = 0;        // At the end
+  std::optional<double> p50, p99, p999;        // Of a command, in seconds; nullopt where none was answered
+  std::size_t queued_records = 0;              // At the end
+  std::map<std::string, double> busy_seconds;  // Of the busiest libraries; only for a single step
 };
 
 // Safe from any thread.
@@ -52,7 +55,8 @@ class History {
   explicit History(Clock::time_point start);
 
   // Closes a step. `totals` and `latencies` count from the start.
-  void Add(Clock::time_point now, const Totals& totals, const Latencies& latencies, std::size_t queued_records);
+  void Add(Clock::time_point now, const Totals& totals, const Latencies& latencies, std::size_t queued_records,
+           std::map<std::string, double> busy_seconds = {});
   // The steps whose end is past `end`, oldest first.
   [[nodiscard]] std::vector<Stretch> After(double end) const;
   // The last kRecentSteps steps as one.
@@ -69,9 +73,9 @@ class History {
   static Stretch Between(const Reading& first, const Reading& last);
 
   Clock::time_point start_;
-  mutable std::mutex mutex_;
-  std::deque<Reading> readings_;
-  std::deque<Stretch> steps_;
+  mutable Mutex mutex_;
+  std::deque<Reading> readings_ GUARDED_BY(mutex_);
+  std::deque<Stretch> steps_ GUARDED_BY(mutex_);
 };
 
 }  // namespace glyphd

@@ -32,6 +32,7 @@ Instruments::Instruments()
       skipped_pairs(NewCounter(registry, "glyphd_skipped_pairs_total", "Pairs that the sieve ruled out unscored.")),
       connections_opened(NewCounter(registry, "glyphd_connections_opened_total", "Client connections accepted.")),
       connections_refused(NewCounter(registry, "glyphd_connections_refused_total", "Client connections turned away.")),
+      slow_commands(NewCounter(registry, "glyphd_slow_commands_total", "Commands that took longer than slow_command.")),
       connections(prometheus::BuildGauge()
                       .Name("glyphd_connections")
                       .Help("Client connections now open.")

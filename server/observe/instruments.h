@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "server/observe/history.h"
-#include "server/observe/latency.h"
 
 namespace glyphd {
 
@@ -35,6 +34,7 @@ struct Instruments {
   prometheus::Counter& skipped_pairs;
   prometheus::Counter& connections_opened;
   prometheus::Counter& connections_refused;
+  prometheus::Counter& slow_commands;
   prometheus::Gauge& connections;
   prometheus::Histogram& batch_size;
   prometheus::Histogram& queue_time;
@@ -43,7 +43,6 @@ struct Instruments {
   prometheus::Histogram& kernel_time;
   std::array<std::array<prometheus::Counter*, kReasons.size()>, kBackends.size()> batches{};
   std::vector<prometheus::Counter*> errors;  // By ErrorKind
-  LatencyRecorder command_time;
 };
 
 }  // namespace glyphd

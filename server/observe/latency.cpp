@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace glyphd {
 namespace {
@@ -24,12 +23,26 @@ double Latencies::StartSeconds(std::size_t bucket) {
   return static_cast<double>(ticks * kNanosecondsPerTick) / 1e9;
 }
 
-std::uint64_t Latencies::Count() const { return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0}); }
+void Latencies::Add(std::chrono::nanoseconds elapsed, std::uint64_t count) {
+  counts[BucketOf(elapsed)] += count;
+  seconds += InSeconds(elapsed) * static_cast<double>(count);
+}
+
+void Latencies::operator+=(const Latencies& more) {
+  for (const auto& [bucket, count] : more.counts) counts[bucket] += count;
+  seconds += more.seconds;
+}
+
+std::uint64_t Latencies::Count() const {
+  std::uint64_t total = 0;
+  for (const auto& [bucket, count] : counts) total += count;
+  return total;
+}
 
 std::optional<double> Latencies::Quantile(double share) const {
   double left = share * static_cast<double>(Count());
-  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket) {
-    const auto count = static_cast<double>(counts[bucket]);
+  for (const auto& [bucket, whole_count] : counts) {
+    const auto count = static_cast<double>(whole_count);
     if (count > 0 && left <= count) {
       return StartSeconds(bucket) + (StartSeconds(bucket + 1) - StartSeconds(bucket)) * left / count;
     }
@@ -39,21 +52,9 @@ std::optional<double> Latencies::Quantile(double share) const {
 }
 
 Latencies Latencies::Since(const Latencies& earlier) const {
-  Latencies difference{.seconds = seconds - earlier.seconds};
-  std::ranges::transform(counts, earlier.counts, difference.counts.begin(), std::minus{});
+  Latencies difference{counts, seconds - earlier.seconds};
+  for (const auto& [bucket, count] : earlier.counts) difference.counts[bucket] -= count;
   return difference;
-}
-
-void LatencyRecorder::Add(std::chrono::nanoseconds elapsed, std::uint64_t count) {
-  counts_[Latencies::BucketOf(elapsed)].fetch_add(count, std::memory_order_relaxed);
-  seconds_.fetch_add(std::chrono::duration<double>(elapsed).count() * static_cast<double>(count),
-                     std::memory_order_relaxed);
-}
-
-Latencies LatencyRecorder::Read() const {
-  Latencies latencies{.seconds = seconds_.load()};
-  std::ranges::copy(counts_, latencies.counts.begin());
-  return latencies;
 }
 
 }  // namespace glyphd

@@ -6,95 +6,127 @@
 #include <limits>
 
 #include "server/observe/instruments.h"
+#include "server/observe/ledger.h"
+#include "server/observe/load.h"
 #include "server/observe/pages.h"
 
 namespace glyphd {
 namespace {
 
-prometheus::Family<prometheus::Gauge>& GaugeFamily(prometheus::Registry& registry, const char* name, const char* help) {
-  return prometheus::BuildGauge().Name(name).Help(help).Register(registry);
+using Families = std::vector<prometheus::MetricFamily>;
+using MetricType = prometheus::MetricType;
+
+// A metric has a member for each type, and its family's type says which one is written.
+prometheus::ClientMetric MetricOf(double value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
+  return {.label = std::move(labels), .counter = {value}, .gauge = {value}};
 }
 
-void AddDaemonState(prometheus::Registry& registry, const Observed& observed) {
+void AddGauge(Families& families, const char* name, const char* help, double value) {
+  families.push_back({name, help, MetricType::Gauge, {MetricOf(value)}});
+}
+
+void AddDaemonState(Families& families, const Observed& observed) {
   const DeviceStatus device = observed.engine.Status();
-  GaugeFamily(registry, "glyphd_info", "Always 1; the labels say what is running.")
-      .Add({{"version", observed.version}, {"backend", device.backend}, {"device", device.device}})
-      .Set(1);
-  GaugeFamily(registry, "glyphd_ready", "1 while /readyz succeeds.").Add({}).Set(Readiness(observed) == "ready");
-  GaugeFamily(registry, "glyphd_queue_records", "Records waiting for a batch.")
-      .Add({})
-      .Set(static_cast<double>(observed.engine.QueuedRecords()));
-  GaugeFamily(registry, "glyphd_device_set_aside", "1 while the host stands in for a device that failed.")
-      .Add({})
-      .Set(device.set_aside);
-  GaugeFamily(registry, "glyphd_device_hung", "1 while a launch is overdue.").Add({}).Set(device.hung);
-  auto& faults = prometheus::BuildCounter()
-                     .Name("glyphd_device_faults_total")
-                     .Help("Wrong answers, errors and overdue launches of the device.")
-                     .Register(registry);
-  faults.Add({{"kind", "mismatch"}}).Increment(static_cast<double>(device.mismatches));
-  faults.Add({{"kind", "error"}}).Increment(static_cast<double>(device.errors));
-  faults.Add({{"kind", "hang"}}).Increment(static_cast<double>(device.hangs));
+  const auto info =
+      MetricOf(1, {{"backend", device.backend}, {"device", device.device}, {"version", observed.version}});
+  families.push_back({"glyphd_info", "Always 1; the labels say what is running.", MetricType::Gauge, {info}});
+  AddGauge(families, "glyphd_ready", "1 while /readyz succeeds.", Readiness(observed) == "ready");
+  const bool slow = observed.telemetry.RecentLoad()->state == "slow";
+  AddGauge(families, "glyphd_slow", "1 while the dashboard's badge says slow.", slow);
+  const auto queued = static_cast<double>(observed.engine.QueuedRecords());
+  AddGauge(families, "glyphd_queue_records", "Records waiting for a batch.", queued);
+  AddGauge(families, "glyphd_device_set_aside", "1 while the host stands in for a device that failed.",
+           device.set_aside);
+  AddGauge(families, "glyphd_device_hung", "1 while a launch is overdue.", device.hung);
+  const auto faults = [](const char* kind, double count) { return MetricOf(count, {{"kind", kind}}); };
+  families.push_back(
+      {"glyphd_device_faults_total",
+       "Wrong answers, errors and overdue launches of the device.",
+       MetricType::Counter,
+       {faults("mismatch", static_cast<double>(device.mismatches)), faults("error", static_cast<double>(device.errors)),
+        faults("hang", static_cast<double>(device.hangs))}});
 }
 
-void AddLibraryState(prometheus::Registry& registry, const Catalog& catalog) {
-  auto& entries = GaugeFamily(registry, "glyphd_library_entries", "Entries in a library.");
-  auto& damaged = GaugeFamily(registry, "glyphd_damaged_libraries", "Libraries whose file cannot be used.").Add({});
+void AddLibraryState(Families& families, const Catalog& catalog) {
+  std::vector<prometheus::ClientMetric> entries;
+  double damaged = 0;
   for (const std::string& name : catalog.Names()) {
     try {
-      const auto size = static_cast<double>(catalog.Get(name)->Size());
-      entries.Add({{"library", name}}).Set(size);
+      entries.push_back(MetricOf(static_cast<double>(catalog.Get(name)->Size()), {{"library", name}}));
     } catch (const Error& error) {
-      if (error.Kind() == ErrorKind::kStorage) damaged.Increment();  // Otherwise it has just been dropped
+      if (error.Kind() == ErrorKind::kStorage) ++damaged;  // Otherwise it is loading, or just dropped
     }
   }
+  families.push_back({"glyphd_library_entries", "Entries in a library.", MetricType::Gauge, entries});
+  AddGauge(families, "glyphd_damaged_libraries", "Libraries whose file cannot be used.", damaged);
 }
 
-void AddProcessState(prometheus::Registry& registry, std::chrono::system_clock::time_point started) {
-  GaugeFamily(registry, "process_start_time_seconds", "When the daemon started, in seconds since 1970.")
-      .Add({})
-      .Set(std::chrono::duration<double>(started.time_since_epoch()).count());
-  prometheus::BuildCounter()
-      .Name("process_cpu_seconds_total")
-      .Help("Processor time used.")
-      .Register(registry)
-      .Add({})
-      .Increment(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+void AddProcessState(Families& families, std::chrono::system_clock::time_point started) {
+  const double start = InSeconds(started.time_since_epoch());
+  AddGauge(families, "process_start_time_seconds", "When the daemon started, in seconds since 1970.", start);
+  const double used = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  families.push_back({"process_cpu_seconds_total", "Processor time used.", MetricType::Counter, {MetricOf(used)}});
   if (double mapped = 0, resident = 0; std::ifstream("/proc/self/statm") >> mapped >> resident) {
-    GaugeFamily(registry, "process_resident_memory_bytes", "Memory in use.").Add({}).Set(resident * getpagesize());
+    AddGauge(families, "process_resident_memory_bytes", "Memory in use.", resident * getpagesize());
   }
 }
 
-// One bucket for each doubling.
-prometheus::MetricFamily CommandTimeFamily(const Latencies& latencies) {
-  prometheus::ClientMetric metric;
-  auto& histogram = metric.histogram;
-  for (std::size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {
-    if (bucket >= 3 * Latencies::kPerDoubling && bucket % Latencies::kPerDoubling == 0) {
-      histogram.bucket.push_back({histogram.sample_count, Latencies::StartSeconds(bucket)});
-    }
-    histogram.sample_count += latencies.counts[bucket];
+// From 4 microseconds up, with one bucket for every so many doublings.
+prometheus::ClientMetric::Histogram AsHistogram(const Latencies& latencies, std::size_t doublings) {
+  prometheus::ClientMetric::Histogram histogram{latencies.Count(), latencies.seconds};
+  std::uint64_t below = 0;
+  auto next = latencies.counts.begin();
+  for (std::size_t edge = 3 * Latencies::kPerDoubling; edge < Latencies::kBuckets;
+       edge += doublings * Latencies::kPerDoubling) {
+    for (; next != latencies.counts.end() && next->first < edge; ++next) below += next->second;
+    histogram.bucket.push_back({below, Latencies::StartSeconds(edge)});
   }
   histogram.bucket.push_back({histogram.sample_count, std::numeric_limits<double>::infinity()});
-  histogram.sample_sum = latencies.seconds;
-  return {"glyphd_command_seconds",
-          "A question's total time, from being read to having its reply.",
-          prometheus::MetricType::Histogram,
-          {metric}};
+  return histogram;
+}
+
+void AddUsage(Families& families, const Observed& observed) {
+  Ledger& ledger = observed.telemetry.GetLedger();
+  families.push_back({"glyphd_command_seconds",
+                      "A question's total time, from being read to having its reply.",
+                      MetricType::Histogram,
+                      {{.histogram = AsHistogram(ledger.AllLatencies(), 1)}}});
+
+  ledger.KeepSeriesOf(observed.engine.Libraries().Names());
+  const Ledger::Series series = ledger.ReadSeries();
+  std::map<std::string, double> queued;
+  const std::shared_ptr<const Load> load = observed.telemetry.RecentLoad();
+  for (const UsageRow& row : load->libraries) {
+    queued[series.contains(row.library) ? row.library : Ledger::kOtherLibraries] += row.queued_records;
+  }
+  std::vector<prometheus::ClientMetric> metrics;
+  std::vector<prometheus::ClientMetric> busy;
+  for (const auto& [library, usage] : series) {
+    busy.push_back(MetricOf(usage.busy_seconds, {{"library", library}}));
+    metrics.push_back({.label = {{"library", library}},
+                       .counter = {usage.requests},
+                       .gauge = {queued[library]},
+                       .summary = {static_cast<std::uint64_t>(usage.turns), usage.queue_seconds},
+                       .histogram = AsHistogram(usage.latencies, 2)});
+  }
+  families.insert(
+      families.end(),
+      {{"glyphd_library_busy_seconds_total", "Time spent scoring for a library.", MetricType::Counter, busy},
+       {"glyphd_library_requests_total", "Records scored against a library.", MetricType::Counter, metrics},
+       {"glyphd_library_queue_records", "Records in a library's unfinished jobs.", MetricType::Gauge, metrics},
+       {"glyphd_library_queue_seconds", "A job's wait for its turn in a batch.", MetricType::Summary, metrics},
+       {"glyphd_library_command_seconds", "A question's total time, by library.", MetricType::Histogram, metrics}});
 }
 
 }  // namespace
 
 std::string MetricsPage(const Observed& observed) {
   const Instruments& instruments = observed.telemetry.GetInstruments();
-  prometheus::Registry state;
-  AddDaemonState(state, observed);
-  AddLibraryState(state, observed.engine.Libraries());
-  AddProcessState(state, instruments.started);
-
-  std::vector<prometheus::MetricFamily> families = instruments.registry.Collect();
-  families.push_back(CommandTimeFamily(instruments.command_time.Read()));
-  for (prometheus::MetricFamily& family : state.Collect()) families.push_back(std::move(family));
+  Families families = instruments.registry.Collect();
+  AddUsage(families, observed);
+  AddDaemonState(families, observed);
+  AddLibraryState(families, observed.engine.Libraries());
+  AddProcessState(families, instruments.started);
   return prometheus::TextSerializer().Serialize(families);
 }
 

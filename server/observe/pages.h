@@ -33,6 +33,8 @@ std::string_view Readiness(const Observed& observed);
 std::string MetricsPage(const Observed& observed);
 // For the dashboard: the present state, and the steps of the history that end past `after`.
 std::string StateJson(const Observed& observed, double after);
+// For the dashboard and USAGE: who has used the device lately, and the latest slow commands.
+std::string UsageJson(Telemetry& telemetry);
 // For the dashboard: some entries, spread over the library's ids.
 std::string GlyphsJson(const Snapshot& library);
 

@@ -1,6 +1,7 @@
 // What the daemon remembers about one connection, and the order of its replies.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -31,6 +32,9 @@ struct Session {
   std::string address;
   Role role = Role::kNone;
   std::string name;
+  std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point heard = opened;
+  std::string_view command;  // The name of the latest
   Protocol protocol = Protocol::kResp2;
   std::optional<Dump> dump;
   std::optional<Restore> restore;

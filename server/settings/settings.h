@@ -28,6 +28,8 @@ struct Settings {
   std::string nats;
   std::string nats_ca;
   std::string log_level = "info";
+  Duration slow_command = std::chrono::milliseconds(100);
+  std::size_t max_metric_libraries = 64;
 
   std::string backend = "auto";
   std::string device;

@@ -17,7 +17,11 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"data_dir", &Settings::data_dir, kAtStart, "Places", "Folder of the libraries [$XDG_DATA_HOME/glyphd]"},
     {"nats", &Settings::nats, kAtStart, "Places", "URL of a NATS server to take batch jobs from"},
     {"nats_ca", &Settings::nats_ca, kAtStart, "Places", "Reach NATS with TLS, trusting the PEM certificates in this file"},
-    {"log_level", &Settings::log_level, kOnReload, "Places", "debug, info, warning or error"},
+
+    {"log_level", &Settings::log_level, kOnReload, "Monitoring", "debug, info, warning or error"},
+    {"slow_command", &Settings::slow_command, kOnReload, "Monitoring", "A command that takes longer goes into SLOWLOG"},
+    {"max_metric_libraries", &Settings::max_metric_libraries, kAtStart, "Monitoring",
+     "Libraries whose work /metrics gives by name; the rest are summed"},
 
     {"backend", &Settings::backend, kAtStart, "Scoring", "auto, opencl, host or reference"},
     {"device", &Settings::device, kAtStart, "Scoring", "Part of an OpenCL device's name; see `glyphd devices`"},

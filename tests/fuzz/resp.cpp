@@ -17,7 +17,7 @@ namespace {
 
 std::string Converse(std::string_view input, const Settings& settings, std::size_t piece, const BatchOptions& batches) {
   std::counting_semaphore<> wakes(0);
-  Telemetry telemetry;
+  Telemetry telemetry(settings.max_metric_libraries);
   std::optional<Hub> hub;  // It outlives the engine
   Engine engine({.backend = "host", .batches = batches, .libraries = {.max_library_size = 10000}});
   engine.Libraries().WaitUntilLoaded();
@@ -84,7 +84,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::string whole = glyphd::Converse(input, settings, 1 << 20, {});
   glyphd::RequireWholeReplies(whole);
-  if (whole.find("glyphd_version") != std::string::npos) return 0;  // INFO counts batches
+  // INFO and CLIENT count batches.
+  if (whole.find("glyphd_version") != std::string::npos || whole.find("busy-seconds") != std::string::npos) return 0;
   const std::size_t piece = 1 + data[0] % 64 * (data[0] % 64) + size / 200;
   glyphd::Require(
       whole == glyphd::Converse(input, settings, piece, {.max_batch = 1, .max_wait = std::chrono::microseconds(1)}),

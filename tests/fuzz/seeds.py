@@ -23,6 +23,7 @@ def resp():
     talks = [
         b"PING\r\nECHO \"a\\x41 b\" \r\nHELLO 3 SETNAME 'me'\nCLIENT INFO\nCLIENT GETNAME\nSELECT 0\nQUIT\n",
         b"COMMAND DOCS top\nCOMMAND INFO add\nCOMMAND COUNT\nCOMMAND LIST\nHELP ping\nCONFIG GET max_[f]*\nINFO\n",
+        b"CLIENT LIST ID 1 2\nSLOWLOG GET 3\nSLOWLOG LEN\nSLOWLOG RESET\nUSAGE\nCLIENT KILL ID 9\nCLIENT KILL fuzzer\n",
         b"POST / HTTP/1.1\r\nHost: x\r\n",
         b"CREATE m MODEL 'cell = \"hamming\"' ENCODER e\nDESCRIBE m\nLIBRARIES\nDROP m\n",
         book + frame("REMODEL", "b", 'cell = "absolute"'),

@@ -27,26 +27,26 @@ TEST(Latencies, EveryDurationFallsBetweenTheEdgesOfItsBucket) {
 TEST(Latencies, QuantilesAreWithinAnEighthOfTheTruth) {
   std::mt19937 random(7);
   std::lognormal_distribution<double> draw(12, 2);
-  LatencyRecorder recorder;
+  Latencies latencies;
   std::vector<double> times(20000);
   for (double& time : times) {
     time = std::ceil(draw(random));
-    recorder.Add(nanoseconds(std::llround(time)), 3);
+    latencies.Add(nanoseconds(std::llround(time)), 3);
   }
   std::ranges::sort(times);
-  EXPECT_EQ(recorder.Read().Count(), 60000);
+  EXPECT_EQ(latencies.Count(), 60000);
   for (const double share : {0.5, 0.99, 0.999}) {
     const double truth = times[std::lround(share * 20000) - 1] / 1e9;
-    EXPECT_NEAR(*recorder.Read().Quantile(share), truth, truth / 8);
+    EXPECT_NEAR(*latencies.Quantile(share), truth, truth / 8);
   }
 }
 
 TEST(History, AStepHoldsOnlyWhatHappenedInIt) {
   History history(kHistoryStart);
-  LatencyRecorder recorder;
-  recorder.Add(seconds(2), 1);
-  history.Add(kHistoryStart + seconds(1), {.requests = 10}, recorder.Read(), 7);
-  history.Add(kHistoryStart + seconds(3), {.requests = 14}, recorder.Read(), 0);
+  Latencies latencies;
+  latencies.Add(seconds(2), 1);
+  history.Add(kHistoryStart + seconds(1), {.requests = 10}, latencies, 7);
+  history.Add(kHistoryStart + seconds(3), {.requests = 14}, latencies, 0);
 
   const std::vector<Stretch> steps = history.After(1);
   ASSERT_EQ(steps.size(), 1);

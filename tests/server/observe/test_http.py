@@ -4,6 +4,7 @@ import http.client
 import shutil
 import signal
 import socket
+import sqlite3
 import ssl
 
 import pytest
@@ -55,6 +56,27 @@ def test_the_password_guards_everything_but_the_health_checks(start_daemon, pass
     assert fetch(daemon, "/").getheader("WWW-Authenticate").startswith("Basic ")
     assert [fetch(daemon, path).status for path in ("/healthz", "/readyz")] == [200, 200]
     assert "sésame" not in daemon.log()
+
+
+def test_the_health_checks_answer_while_a_library_is_loading(daemon, monkeypatch):
+    daemon.client().execute_command("CREATE", "book")
+    daemon.kill()
+
+    def listens(daemon):
+        with contextlib.suppress(OSError):
+            return fetch(daemon, "/healthz").status == 200
+
+    monkeypatch.setattr(Daemon, "_ready", listens)
+    # The daemon waits for a file that another program has locked.
+    with contextlib.closing(sqlite3.connect(daemon.data_dir / "book.sqlite")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        daemon.start()
+        reply = fetch(daemon, "/readyz")
+        assert (reply.status, reply.text) == (503, "starting\n")
+        assert '"loading":' in daemon.get("/dashboard/state")
+        assert daemon.metric("glyphd_damaged_libraries") == 0
+    wait_until(lambda: fetch(daemon, "/readyz").status == 200, "the library is loaded", 60)
+    assert daemon.client().execute_command("SCORE", "book", b"") == b""
 
 
 def test_a_name_that_is_not_the_daemons_is_refused(daemon):
