@@ -12,6 +12,7 @@
 #include "embedded/kDashboardMain.h"
 #include "embedded/kDashboardPage.h"
 #include "embedded/kDashboardStyle.h"
+#include "embedded/kDashboardUsage.h"
 #include "server/observe/access.h"
 
 namespace glyphd {
@@ -26,7 +27,7 @@ struct DashboardFile {
 constexpr std::string_view kScriptType = "text/javascript; charset=utf-8";
 constexpr std::string_view kJsonType = "application/json";
 constexpr std::string_view kGlyphsPath = "/dashboard/glyphs/";
-constexpr std::array<DashboardFile, 7> kDashboardFiles{{
+constexpr std::array<DashboardFile, 8> kDashboardFiles{{
     {"/", "text/html; charset=utf-8", embedded::kDashboardPage},
     {"/dashboard/style.css", "text/css; charset=utf-8", embedded::kDashboardStyle},
     {"/dashboard/chart.min.js", kScriptType, embedded::kChartLibrary},
@@ -34,6 +35,7 @@ constexpr std::array<DashboardFile, 7> kDashboardFiles{{
     {"/dashboard/format.js", kScriptType, embedded::kDashboardFormat},
     {"/dashboard/libraries.js", kScriptType, embedded::kDashboardLibraries},
     {"/dashboard/main.js", kScriptType, embedded::kDashboardMain},
+    {"/dashboard/usage.js", kScriptType, embedded::kDashboardUsage},
 }};
 
 double AfterParameter(std::string_view target) {

@@ -1,4 +1,4 @@
-// The five charts. Time runs in seconds since 1970.
+// The charts. Time runs in seconds since 1970.
 
 import { clock, count, duration, percent } from "./format.js";
 
@@ -7,8 +7,31 @@ const perBatch = (seconds) => (step) => (step.batches ? seconds(step) / step.bat
 const onHost = (step) => Math.max(0, step.scoring_seconds - step.transfer_seconds - step.kernel_seconds);
 const isPowerOfTen = (value) => Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-6;
 
-// Each series is [name, colour, its value in a step].
+const sumOf = (values) => values.reduce((total, value) => total + value, 0);
+
+// A library keeps its colour for as long as it is among the busiest.
+const LIBRARY_COLOURS = ["blue", "amber", "green", "red"];
+let coloured = [];
+
+function librarySeries(steps) {
+  const totals = new Map();
+  for (const [name, seconds] of steps.flatMap((step) => Object.entries(step.busy_seconds))) totals.set(name, (totals.get(name) ?? 0) + seconds);
+  const busiest = [...totals.keys()].sort((one, other) => totals.get(other) - totals.get(one)).slice(0, LIBRARY_COLOURS.length);
+  const newcomers = busiest.filter((name) => !coloured.includes(name));
+  coloured = LIBRARY_COLOURS.map((_, at) => (busiest.includes(coloured[at]) ? coloured[at] : newcomers.shift()));
+  const own = (step, name) => (Object.hasOwn(step.busy_seconds, name) ? step.busy_seconds[name] : 0);
+  // The host can score beside the device, so a second may hold more than a second's work.
+  const share = (seconds) => (step) => seconds(step) / Math.max(step.seconds, step.scoring_seconds);
+  const rest = (step) => Math.max(0, step.scoring_seconds - sumOf(busiest.map((name) => own(step, name))));
+  return [
+    ...coloured.map((name, at) => [name, LIBRARY_COLOURS[at], share((step) => own(step, name))]).filter(([name]) => name),
+    ...(totals.size > busiest.length ? [["(other)", "grey", share(rest)]] : []),
+  ];
+}
+
+// Each series is [name, colour, its value in a step]. `series` is a list of them, or makes one from the steps.
 const TIMELINES = {
+  "busy-chart": { format: percent, stacked: true, axis: { max: 1 }, empty: "Idle", series: librarySeries },
   "throughput-chart": {
     format: count, stacked: true, axis: { suggestedMax: 10 }, empty: "No requests",
     series: [
@@ -62,7 +85,7 @@ function chart(id, type, datasets, format, x, y) {
         y: { min: 0, ...y, grid: { drawBorder: false, tickLength: 0 }, ticks: { maxTicksLimit: 6, padding: 6, callback: format } },
       },
       plugins: {
-        legend: { display: datasets.length > 1, align: "end", labels: { boxWidth: 9, boxHeight: 9, padding: 8 } },
+        legend: { display: !["queue-chart", "sizes-chart"].includes(id), align: "end", labels: { boxWidth: 9, boxHeight: 9, padding: 8 } },
         tooltip: {
           callbacks: {
             title: ([item]) => (type === "line" ? clock(item.parsed.x) : `up to ${item.label} records`),
@@ -74,8 +97,8 @@ function chart(id, type, datasets, format, x, y) {
   });
 }
 
-function timeline(id, { format, stacked, axis, series }) {
-  const datasets = series.map(([label, hue], position) => ({
+function dataset([label, hue], position, stacked) {
+  return {
     label,
     borderColor: colour(hue),
     backgroundColor: colour(hue) + (stacked ? "b0" : ""),
@@ -83,7 +106,10 @@ function timeline(id, { format, stacked, axis, series }) {
     fill: stacked && (position ? "-1" : "origin"),
     // A value between two gaps has no line to show it.
     pointRadius: ({ dataIndex: at, dataset: { data } }) => (!stacked && !data?.[at - 1]?.y && !data?.[at + 1]?.y ? 2 : 0),
-  }));
+  };
+}
+
+function timeline(id, { format, stacked, axis }) {
   const x = {
     type: "linear",
     ticks: { callback: clock, autoSkip: false },
@@ -96,7 +122,17 @@ function timeline(id, { format, stacked, axis, series }) {
       scale.paddingLeft = scale.paddingRight = 26;  // Fixed, or the plot would twitch as labels pass its ends
     },
   };
-  return chart(id, "line", datasets, format, x, { stacked, ...axis });
+  return chart(id, "line", [], format, x, { stacked, ...axis });
+}
+
+// Where a few values tower over all the others, the axis fits the others, and the chart states its peak.
+function cutOffSpikes(plot, format) {
+  const { datasets } = plot.data;
+  const heights = datasets[0].data.map((_, at) => sumOf(datasets.map(({ data }) => data[at].y))).filter(Boolean).sort((one, other) => other - one);
+  const ordinary = heights[Math.min(Math.max(3, Math.ceil(heights.length / 50)), heights.length - 1)];
+  const cut = heights[0] > 3 * ordinary;
+  plot.options.scales.y.max = cut ? Number((1.5 * ordinary).toPrecision(2)) : undefined;
+  plot.canvas.parentNode.dataset.peak = cut ? `▲ peak ${format(heights[0])}` : "";
 }
 
 function redraw(plot, emptyText) {
@@ -114,21 +150,25 @@ export function buildCharts() {
   Object.assign(Chart.defaults.font, { family: "system-ui, sans-serif", size: 11 });
   for (const [id, shape] of Object.entries(TIMELINES)) timeline(id, shape);
   const bars = { label: "batches", backgroundColor: `${colour("blue")}b0`, borderRadius: 2 };
-  chart("sizes-chart", "bar", [bars], percent, { ticks: { autoSkip: false } }, { suggestedMax: 0.2 });
+  chart("sizes-chart", "bar", [bars], percent, { ticks: { autoSkip: false, font: { size: 9 } } }, { suggestedMax: 0.2 });
 }
 
 export function drawCharts(state, history, seconds) {
   const now = state.started + state.recent.end;
   const steps = history.filter((step) => step.end > state.recent.end - seconds - 1);
-  for (const [id, { series, empty }] of Object.entries(TIMELINES)) {
+  for (const [id, { series, empty, stacked, axis, format }] of Object.entries(TIMELINES)) {
     const plot = Chart.getChart(id);
-    series.forEach(([, , value], position) => {
-      plot.data.datasets[position].data = steps.map((step) => ({ x: state.started + step.end, y: value(step) }));
-    });
+    const lines = Array.isArray(series) ? series : series(steps);
+    // The objects are kept, because Chart.js remembers by them which series the reader has hidden.
+    plot.data.datasets = lines.map((line, position) =>
+      Object.assign(plot.data.datasets.find(({ label }) => label === line[0]) ?? {}, dataset(line, position, stacked), {
+        data: steps.map((step) => ({ x: state.started + step.end, y: line[2](step) })),
+      }));
+    if (stacked && !axis.max) cutOffSpikes(plot, format);
     Object.assign(plot.options.scales.x, { min: now - seconds, max: now });
     redraw(plot, empty);
   }
-  const sum = (value) => steps.reduce((total, step) => total + value(step), 0);
+  const sum = (value) => sumOf(steps.map(value));
   const batches = sum((step) => step.batches) || 1;
   const names = [...state.batch_size_bounds.map((bound) => (bound < 1024 ? `${bound}` : `${bound / 1024}Ki`)), "∞"];
   const sizes = Chart.getChart("sizes-chart");

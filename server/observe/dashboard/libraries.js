@@ -1,6 +1,7 @@
-// The list of libraries, with pictures of their glyphs. Names and labels only ever enter the page as text.
+// The libraries by load. Each opens to show some glyphs. Names and labels only ever enter the page as text.
 
 import { plural } from "./format.js";
+import { usageCells } from "./usage.js";
 
 const MOST_SHOWN = 12;
 const rows = new Map();
@@ -19,7 +20,7 @@ function picture({ id, label, levels }) {
   return figure;
 }
 
-function rowFor(library, ask) {
+function rowFor(library, usage, ask) {
   if (!rows.has(library.name)) {
     rows.set(library.name, document.getElementById("library").content.firstElementChild.cloneNode(true));
   }
@@ -30,15 +31,18 @@ function rowFor(library, ask) {
   };
   row.classList.toggle("damaged", "error" in library);
   write("h3", library.name);
-  if ("error" in library) {
-    write(".size", "cannot be used");
-    write(".detail", library.error);
+  row.querySelector(".usage").replaceChildren(...(usage ? usageCells("span", usage) : []));
+  row.ontoggle = () => rowFor(library, usage, ask);
+  if (!("size" in library)) {
+    write(".size", "error" in library ? "cannot be used" : "loading");
+    write(".detail", library.error ?? library.loading);
+    row.open ||= "error" in library;
     return row;
   }
   write(".size", plural(library.size, "entry", "entries"));
   const encoder = library.encoder ? `, encoder ${library.encoder}` : "";
-  write(".detail", `kernel ${library.kernel}\nfingerprint ${library.fingerprint.slice(0, 8)}${encoder}`);
-  if (row.dataset.fingerprint !== library.fingerprint) {
+  write(".detail", `kernel ${library.kernel}, fingerprint ${library.fingerprint.slice(0, 8)}${encoder}`);
+  if (row.open && row.dataset.fingerprint !== library.fingerprint) {
     row.dataset.fingerprint = library.fingerprint;
     ask(`glyphs/${encodeURIComponent(library.name)}`).then(
       (glyphs) => row.querySelector(".glyphs").replaceChildren(...glyphs.map(picture)),
@@ -49,16 +53,18 @@ function rowFor(library, ask) {
 }
 
 // `ask` fetches a JSON document from the daemon.
-export function drawLibraries(libraries, ask) {
+export function drawLibraries({ libraries, usage }, ask) {
+  const loads = new Map(usage.libraries.map((load) => [load.library, load]));
+  const busy = ({ name }) => loads.get(name)?.busy ?? -1;
   const filter = document.getElementById("filter");
   filter.hidden = libraries.length <= MOST_SHOWN && !filter.value;
   const shown = libraries
     .filter(({ name }) => name.toLowerCase().includes(filter.value.trim().toLowerCase()))
-    .sort((one, other) => ("error" in other) - ("error" in one))
+    .sort((one, other) => ("error" in other) - ("error" in one) || busy(other) - busy(one))
     .slice(0, MOST_SHOWN);
   for (const name of rows.keys()) if (!shown.some((library) => library.name === name)) rows.delete(name);
   const list = document.getElementById("libraries");
-  const wanted = shown.map((library) => rowFor(library, ask));
+  const wanted = shown.map((library) => rowFor(library, loads.get(library.name), ask));
   if (wanted.length !== list.children.length || wanted.some((row, at) => row !== list.children[at])) {
     list.replaceChildren(...wanted);
   }

@@ -3,10 +3,11 @@
 import { buildCharts, drawCharts } from "./charts.js";
 import { age, clock, count, duration, percent, plural, whole } from "./format.js";
 import { drawLibraries } from "./libraries.js";
+import { drawUsage } from "./usage.js";
 
 const KEPT_STEPS = 600;
 const NOTICES = {
-  "starting": "The daemon is starting: it is building and checking its kernels.",
+  "starting": "The daemon is starting: it is loading its libraries, and building and checking its kernels.",
   "not accepting": "The daemon is not accepting new work.",
   "hung": "A kernel launch is overdue. The host is answering instead, and /healthz fails.",
 };
@@ -28,7 +29,7 @@ async function ask(path) {
 
 function announce(word, mood, notice) {
   Object.assign(element("readiness"), { textContent: word, className: `pill ${mood}` });
-  Object.assign(element("notice"), { textContent: notice ?? "", hidden: !notice });
+  Object.assign(element("notice"), { textContent: notice ?? "", hidden: !notice, className: `notice ${mood}` });
   document.title = word === "ready" ? `glyphd · ${location.host}` : `${word} · glyphd`;
 }
 
@@ -52,9 +53,10 @@ function drawTiles({ recent, totals, errors }) {
   element("errors").classList.toggle("bad", recent.errors > 0);
 }
 
-function drawDaemon({ readiness, device, version, recent, connections }) {
+function drawDaemon({ readiness, device, version, recent, connections, usage }) {
   if (readiness !== "ready") announce(readiness, readiness === "hung" ? "bad" : "warn", NOTICES[readiness]);
-  else if (device.set_aside) announce("device set aside", "warn", "The device gave a wrong answer or an error. The host answers until the device passes its self-test.");
+  else if (device.set_aside) announce("device set aside", "warn", `The device gave a wrong answer or an error. The host answers until the device passes its self-test. ${usage.reason}`);
+  else if (usage.state) announce(usage.state, usage.state === "slow" ? "warn" : "note", usage.reason);
   else announce("ready", "good");
   element("about").textContent = `version ${version} · up ${age(recent.end)} · ${plural(connections, "connection")}`;
   const faults = device.faults ? ` · ${plural(device.faults, "device fault")}` : "";
@@ -65,9 +67,10 @@ function draw() {
   const chosen = buttons.find((button) => `#${button.dataset.seconds}` === location.hash) ?? buttons[0];
   for (const button of buttons) button.setAttribute("aria-pressed", button === chosen);
   if (!state) return;
+  drawUsage(state.usage);
   drawTiles(state);
   drawCharts(state, steps, Number(chosen.dataset.seconds));
-  drawLibraries(state.libraries, ask);
+  drawLibraries(state, ask);
 }
 
 async function fetchState() {

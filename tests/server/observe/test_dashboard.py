@@ -1,6 +1,8 @@
 """The dashboard in headless Chromium. GLYPHD_SCREENSHOTS names a folder to keep pictures in."""
 
 import os
+import re
+import time
 
 import pytest
 from selenium import webdriver
@@ -34,7 +36,7 @@ class Page:
         self.resize(1280)
         self.driver.get_log("browser")
         self.driver.get(f"http://{credentials}127.0.0.1:{daemon.http_port}/")
-        self.wait_for("#readiness", "ready")
+        wait_until(lambda: self.texts("#about") != [""], "the page has the daemon's state", 60)
 
     def resize(self, width):
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
@@ -66,7 +68,7 @@ def test_it_shows_an_idle_daemon_then_its_load_and_keeps_the_history(start_daemo
     page.open(daemon)
     assert page.driver.find_element(By.ID, "no-libraries").is_displayed()
     assert page.texts(".tiles b") == ["0", "–", "–", "0", "–", "0"]
-    assert len(page.texts(".plot[data-empty]")) == 5
+    assert len(page.texts(".plot[data-empty]")) == 6
     page.keep("idle")
 
     client = daemon.client(protocol=3)
@@ -81,12 +83,14 @@ def test_it_shows_an_idle_daemon_then_its_load_and_keeps_the_history(start_daemo
     assert page.texts("#saved b") != ["0"]
     assert client.info()["device"] in page.texts("#device")[0]
     assert client.execute_command("DESCRIBE", "book")[b"kernel"].decode() in page.texts(".detail")[0]
-    assert len(page.texts("figure")) == 24
+    assert page.texts("figure") == []
+    page.driver.find_element(By.TAG_NAME, "summary").click()
+    wait_until(lambda: len(page.texts("figure")) == 24, "the opened library shows its glyphs", 30)
     assert not any(word in page.texts("body")[0] for word in ("NaN", "undefined", "null"))
 
     before = page.plotted("throughput")
     page.driver.refresh()
-    page.wait_for("#readiness", "ready")
+    wait_until(lambda: page.plotted("throughput"), "the page is back", 30)
     assert before and all(point in page.plotted("throughput") for point in before)
 
     page.driver.find_element(By.CSS_SELECTOR, "[data-seconds='600']").click()
@@ -97,12 +101,58 @@ def test_it_shows_an_idle_daemon_then_its_load_and_keeps_the_history(start_daemo
     assert [entry for entry in page.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
 
 
+def test_one_screen_says_whose_job_has_slowed_another_client(start_daemon, page):
+    daemon = start_daemon("--backend", "host")
+    viewer, job = daemon.client(client_name="viewer"), daemon.client(client_name="<b>reindex</b>")
+    for name, size in (("book", 256), ("warehouse", 20000)):
+        job.execute_command("CREATE", name, "MODEL", oracle.MODEL)
+        job.execute_command("ADD", name, oracle.records(size).tobytes())
+    few, many = oracle.records(200, seed=1).tobytes(), oracle.records(4000, seed=2).tobytes()
+
+    def view():
+        viewer.execute_command("SCORE", "book", few)
+        time.sleep(0.02)
+
+    def blames_the_job():
+        return re.search("on book from viewer .* Library warehouse .* for <b>reindex</b> ", page.texts("#notice")[0])
+
+    page.open(daemon)
+    with repeating(view):
+        page.wait_for("#clients .who b", "viewer")
+        with repeating(lambda: job.execute_command("TOP", "warehouse", 64, many)):
+            wait_until(lambda: blames_the_job() and page.texts("#slow td"), "the page gives the cause", 60)
+            page.keep("slow")
+            assert page.texts("#readiness") == ["slow"]
+            assert page.texts("#clients .who b") == ["<b>reindex</b>", "viewer"]
+            assert page.texts("#clients .name") == page.texts(".library h3") == ["warehouse", "book"]
+            assert "TOP warehouse records=4000" in page.texts("#slow td")
+            assert page.run("return document.getElementById('busy-chart').getBoundingClientRect().bottom") < 900
+            status = daemon.ctl("status").stdout
+    assert re.search(r"^slow .* Library warehouse .* for <b>reindex</b> .*^warehouse .*^book ", status, re.M | re.S)
+
+
+def test_one_spike_does_not_flatten_a_chart_but_a_lasting_rise_is_shown(start_daemon, page):
+    page.open(start_daemon("--backend", "host"))
+    script = """
+        const [queued, done] = arguments;
+        Promise.all([import("./dashboard/charts.js"), fetch("dashboard/state").then((reply) => reply.json())])
+          .then(([{ drawCharts }, state]) => {
+            const steps = queued.map((queued, at) => ({ ...state.recent, seconds: 1, end: at, queued }));
+            drawCharts({ ...state, recent: steps.at(-1) }, steps, 60);
+            const chart = Chart.getChart("queue-chart");
+            done([chart.scales.y.max, chart.canvas.parentNode.dataset.peak]);
+          });"""
+    assert page.driver.execute_async_script(script, [100] * 30 + [1e6] + [100] * 20) == [150, "▲ peak 1M"]
+    assert page.driver.execute_async_script(script, [100] * 30 + [1e6] * 10) == [1e6, ""]
+
+
 def test_glyphs_are_drawn_labels_stay_text_and_a_narrow_window_holds_it_all(start_daemon, page):
     daemon = start_daemon("--backend", "host", env={"GLYPHD_PASSWORD": "sesame"})
     client, name, entries = daemon.client(password="sesame"), "w" * 64, oracle.records(3)
     client.execute_command("CREATE", name, "ENCODER", "<b>bold</b>")
     client.execute_command("ADD", name, entries.tobytes(), "LABELS", MARKUP, "ſt", "")
     page.open(daemon, credentials="anyone:sesame@")
+    page.driver.find_element(By.TAG_NAME, "summary").click()
     page.wait_for("figcaption", MARKUP, "ſt", "#2")
     assert "<b>bold</b>" in page.texts(".detail")[0]
     assert page.texts("#libraries img, #libraries b") == []
