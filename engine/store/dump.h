@@ -1,4 +1,4 @@
-// A whole library as bytes, for backups and replicas. docs/storage.md gives the format.
+// A whole library as bytes, for backups and replicas. docs/operations.md gives the format.
 #pragma once
 
 #include <cstddef>

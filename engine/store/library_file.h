@@ -1,4 +1,4 @@
-// One library in one SQLite file. docs/storage.md gives the format.
+// One library in one SQLite file. docs/operations.md gives the format.
 #pragma once
 
 #include <cstdint>
