@@ -14,6 +14,7 @@
 typedef struct {
   uint requests;
   uint rows;
+  uint group_rows;
   uint candidates;
   uint usable;
   uint k;
@@ -47,12 +48,11 @@ typedef struct {
 // Hard requests come in bursts, such as the specks of a picture, and would hold one group up. So the requests are dealt
 // out to the groups like cards. The last rows of a group may get a position past the end.
 uint PositionOf(const Job* job, uint row) {
-  return row % GROUP_REQUESTS * (job->sizes.rows / GROUP_REQUESTS) + row / GROUP_REQUESTS;
+  const uint group_rows = job->sizes.group_rows;
+  return row < job->sizes.rows ? row % group_rows * (job->sizes.rows / group_rows) + row / group_rows : UINT_MAX;
 }
 
-global const Record* RequestOf(const Job* job, uint row) {
-  return (global const Record*)job->buffer + PositionOf(job, row);
-}
+global const Record* RequestAt(const Job* job, uint position) { return (global const Record*)job->buffer + position; }
 
 uint BoundOf(global const Record* request) { return request->classes_and_bound >> 16; }
 
@@ -70,10 +70,10 @@ uint ScoreOfMatch(global const Tables* tables, local const ushort* cell, const R
 }
 
 // Matches that find no room are only counted. Returns false once there are more than anyone wants.
-bool Emit(const Job* job, uint row, uint id, uint score) {
+bool Emit(const Job* job, uint position, uint id, uint score) {
   global uint* output = job->buffer + job->sizes.output_at;
   const uint place = atomic_inc(output);
-  if (place < job->sizes.room) vstore3((uint3)(PositionOf(job, row), id, score), place, output + 1);
+  if (place < job->sizes.room) vstore3((uint3)(position, id, score), place, output + 1);
   return place < job->sizes.most_matches;
 }
 
@@ -170,7 +170,7 @@ kernel void ScanListed(JOB_PARAMETERS) {
   const uint row = get_global_id(0);
   const uint position = PositionOf(&job, row);
   if (position >= sizes.requests) return;
-  const Record request = *RequestOf(&job, row);
+  const Record request = *RequestAt(&job, position);
   const uint2 range = vload2(position, buffer + sizes.ranges_at);
   global ulong* list = ListOf(&job, get_global_id(1), row);
   Clear(&job, list);
@@ -183,7 +183,7 @@ kernel void ScanListed(JOB_PARAMETERS) {
     if (sizes.k != 0) {
       const ulong keys[KEYS_AT_ONCE] = {KeyOf(&job, score, index), EMPTY, EMPTY, EMPTY};
       Insert(&job, list, keys);
-    } else if (!Emit(&job, row, candidate.limit, score)) {
+    } else if (!Emit(&job, position, candidate.limit, score)) {
       break;
     }
   }
@@ -211,6 +211,6 @@ kernel void Finish(JOB_PARAMETERS) {
     const ulong key = *SlotIn(&job, list, slot);
     const uint index = key >> 24 & 0xFFFFFF;
     results[slot] = index < sizes.candidates ? (uint2)(candidates[index].limit, (uint)(key >> 48))
-                                             : (uint2)(NO_MATCH, BoundOf(RequestOf(&job, row)));
+                                             : (uint2)(NO_MATCH, BoundOf(RequestAt(&job, position)));
   }
 }

@@ -1,8 +1,8 @@
 // Every request against every candidate, on a GPU: the skeleton around a filter. See gpu_common.cl.
 //
-// A group takes GROUP_REQUESTS requests, its rows, through one stretch of the candidates, a tile at a time. A stretch
-// is a whole number of tiles. `candidates`, `eligible` and `groups` are padded to whole tiles, the records with ones of
-// no class.
+// A group takes up to GROUP_REQUESTS requests, its rows, through one stretch of the candidates, a tile at a time. A
+// stretch is a whole number of tiles. `candidates`, `eligible` and `groups` are padded to whole tiles, the records with
+// ones of no class.
 //
 // Survivors of the filter are rare and scattered, so scoring each where it is found would idle the rest of its warp.
 // They wait in a queue until there are enough for all the group. Those that then match are chained by row, and one
@@ -30,11 +30,13 @@ typedef struct {
   Job job;
   global ulong* lists;  // From its first row
   local ScanMemory* memory;
-  uint first_row;
   uint rows;  // That have a request
 } Share;
 
-global const Record* RequestIn(const Share* share, uint row) { return RequestOf(&share->job, share->first_row + row); }
+// As PositionOf, for a row of this group.
+uint PositionIn(uint row) { return row * (uint)get_num_groups(0) + (uint)get_group_id(0); }
+
+global const Record* RequestIn(const Share* share, uint row) { return RequestAt(&share->job, PositionIn(row)); }
 
 uint RowOf(uint own) { return own * ROW_STEP + get_local_id(0) / ITEMS_PER_REQUEST; }
 
@@ -70,7 +72,7 @@ void ScoreQueued(const Share* share, uint place) {
   const uint score = ScoreOfMatch(job->tables, memory->cell, &request, &candidate);
   if (score == NO_MATCH) return;
   if (job->sizes.k == 0) {
-    if (!Emit(job, share->first_row + row, candidate.limit, score)) atomic_min(&memory->to_beat[row], 0);
+    if (!Emit(job, PositionIn(row), candidate.limit, score)) atomic_min(&memory->to_beat[row], 0);
     return;
   }
   if (score > memory->to_beat[row]) return;
@@ -122,13 +124,11 @@ kernel void Scan(JOB_PARAMETERS) {
   local ScanMemory memory;
 
   const uint item = get_local_id(0);
-  const uint first_row = get_group_id(0) * GROUP_REQUESTS;
   const Job job = JOB;
   const Share share = {.job = job,
-                       .lists = ListOf(&job, get_group_id(1), first_row),
+                       .lists = ListOf(&job, get_group_id(1), get_group_id(0) * sizes.group_rows),
                        .memory = &memory,
-                       .first_row = first_row,
-                       .rows = (sizes.requests - (uint)get_group_id(0) - 1) / (sizes.rows / GROUP_REQUESTS) + 1};
+                       .rows = (sizes.requests - (uint)get_group_id(0) - 1) / (uint)get_num_groups(0) + 1};
   uint index = get_group_id(1) * sizes.stretch;
   const uint end = min(index + sizes.stretch, sizes.candidates);
 

@@ -46,7 +46,6 @@ class GpuKernel final : public Kernel {
  public:
   GpuKernel(const Device& device, const GpuProgram& program, const Tuning& tuning, std::chrono::milliseconds timeout)
       : device_(device),
-        timeout_(timeout),
         product_(program.product.value_or(CellProduct::kOfLevels)),
         vectors_per_candidate_(program.vectors_per_candidate),
         group_size_(tuning.at("work_group_size")),
@@ -58,7 +57,8 @@ class GpuKernel final : public Kernel {
         scan_(program_, "Scan"),
         scan_listed_(program_, "ScanListed"),
         finish_(program_, "Finish"),
-        emitter_(device, timeout) {
+        emitter_(device, timeout),
+        packer_(device, timeout) {
     for (std::size_t count = 0; count < kLaunchers; ++count) launchers_.emplace_back(device, timeout);
   }
 
@@ -156,7 +156,8 @@ class GpuKernel final : public Kernel {
 
   struct Sizes {
     std::uint32_t requests;
-    std::uint32_t rows;  // The same, rounded up to whole groups
+    std::uint32_t rows;        // The same, rounded up to whole groups
+    std::uint32_t group_rows;  // Of one group: at most group_requests_
     std::uint32_t candidates;
     std::uint32_t usable;  // The bits of the metrics that every candidate knows
     std::uint32_t k;       // 0 to write out every match
@@ -219,10 +220,10 @@ class GpuKernel final : public Kernel {
 
     cl::Kernel pack(program_, "Pack");
     SetArguments(pack, tables, packed.candidates, packed.usable, packed.vectors);
-    Launcher launcher(device_, timeout_);
-    launcher.Launch(pack, padded, kSmallGroup);
+    const Lock lock(packing_);
+    packer_.Launch(pack, padded, kSmallGroup);
     Work work;
-    launcher.Wait(work);
+    packer_.Wait(work);
     return packed;
   }
 
@@ -236,10 +237,12 @@ class GpuKernel final : public Kernel {
     });
   }
 
-  // Into as few as fill the device, since each part starts with nothing to beat, and leaves a list to merge.
+  // Into as few as fill the device, since each part starts with nothing to beat, and leaves a list to merge. Where that
+  // still leaves units idle, each group gets fewer requests: its time grows with their matches.
   void CutIntoParts(const Scan& scan, std::size_t first, std::size_t requests, Sizes& sizes) const {
     const std::uint32_t shortest = std::max(256U, 64 * sizes.k);
     sizes.parts = DivideUp(groups_wanted_, DivideUp(requests, group_requests_) * (1 + sizes.k / 16));
+    sizes.group_rows = group_requests_;
     if (scan.shortlists != nullptr) {
       const auto longest =
           std::ranges::max(scan.shortlists->ranges.subspan(first, requests), {}, &Shortlists::Range::count);
@@ -248,6 +251,7 @@ class GpuKernel final : public Kernel {
     }
     sizes.stretch = RoundUp(std::max(DivideUp(sizes.candidates, sizes.parts), shortest), tile_);
     sizes.parts = DivideUp(sizes.candidates, sizes.stretch);
+    sizes.group_rows = std::min(group_requests_, DivideUp(2 * requests * sizes.parts, groups_wanted_));
   }
 
   // Fills the mirror with some of the requests, their shortlists and a count of 0, and returns it.
@@ -287,26 +291,25 @@ class GpuKernel final : public Kernel {
                                    std::size_t output_bytes, Job& job) REQUIRES(mutex_) {
     Sizes& sizes = job.sizes;
     sizes.requests = requests;
-    sizes.rows = RoundUp(requests, group_requests_);
+    sizes.rows = RoundUp(requests, sizes.group_rows);
     const std::span<std::byte> mirror = Stage(launcher, scan, first, output_bytes, sizes);
     const cl::Buffer& lists = launcher.Scratch(sizeof(cl_ulong) * sizes.parts * std::max(sizes.k, 1U) * sizes.rows);
     launcher.Send(0, job.OutputStart() + sizeof(std::uint32_t));
     const auto launch = [&](cl::Kernel& kernel, std::uint32_t items, std::uint32_t group, std::uint32_t parts) {
       SetArguments(kernel, sizes, job.packed.tables, job.packed.candidates, job.packed.vectors, job.eligible,
                    job.groups, launcher.Buffer(), lists);
-      launcher.Launch(kernel, {items, parts}, {group, 1});
+      launcher.Launch(kernel, {RoundUp(items, group), parts}, {group, 1});
     };
     if (scan.shortlists != nullptr) {
       launch(scan_listed_, sizes.rows, kSmallGroup, sizes.parts);
     } else {
-      launch(scan_, sizes.rows / group_requests_ * group_size_, group_size_, sizes.parts);
+      launch(scan_, sizes.rows / sizes.group_rows * group_size_, group_size_, sizes.parts);
     }
     if (sizes.k > 0) launch(finish_, sizes.rows, kSmallGroup, 1);
     return mirror.last(output_bytes);
   }
 
   const Device device_;
-  const std::chrono::milliseconds timeout_;
   const CellProduct product_;
   const std::uint32_t vectors_per_candidate_;
   const std::uint32_t group_size_;
@@ -325,6 +328,8 @@ class GpuKernel final : public Kernel {
   cl::Kernel finish_ GUARDED_BY(mutex_);
   std::deque<Launcher> launchers_ GUARDED_BY(mutex_);
   Launcher emitter_ GUARDED_BY(mutex_);
+  mutable Mutex packing_;  // So that scans go on while a segment is packed
+  mutable Launcher packer_ GUARDED_BY(packing_);
 };
 
 KernelVariant GpuVariant(const std::string& name, const GpuProgram& program, cl_uint least_capability,
