@@ -53,7 +53,8 @@ Router::Cost Router::CostOf(const Load& load, Place place) const {
 
 std::size_t Router::LaunchSize(const Load& load, Place place, Duration target) const {
   const Cost cost = CostOf(load, place);
-  const double pairs = std::min(std::max(target, kLaunchPerFixedCost * cost.fixed) / cost.each_pair, kMostPairs);
+  const double pairs = std::min(std::max(target, kLaunchPerFixedCost * cost.fixed) / cost.each_pair,
+                                cost.halve_next ? cost.earlier_pairs / 2 : kMostPairs);
   return std::max<std::size_t>(1, static_cast<std::uint64_t>(pairs) / load.pairs_each);
 }
 
@@ -64,10 +65,14 @@ void Router::Measured(const Load& load, Place place, std::size_t requests, Durat
 
   // The fixed cost is where the line through two launches of very different sizes meets zero requests. No launch is
   // shorter than that, which undoes what one slow launch might suggest.
+  cost.halve_next = false;
   if (pairs >= 2 * cost.earlier_pairs || 2 * pairs <= cost.earlier_pairs) {
     cost.fixed = elapsed - pairs * (elapsed - cost.earlier_time) / (pairs - cost.earlier_pairs);
     cost.earlier_pairs = pairs;
     cost.earlier_time = elapsed;
+  } else if (place == Place::kDevice && elapsed > max_launch / 2) {
+    // A fixed cost near the target would keep launches at one size for ever. So one is halved, ever more seldom.
+    cost.halve_next = ++cost.alike > 1 && std::has_single_bit(cost.alike);
   }
   std::shift_right(cost.latest.begin(), cost.latest.end(), 1);
   cost.latest.front() = elapsed;

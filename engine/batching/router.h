@@ -52,6 +52,8 @@ class Router {
     double earlier_pairs = 0;  // With earlier_time: a launch to compare one of another size with
     Duration earlier_time{};
     std::array<Duration, 3> latest{};
+    std::uint32_t alike = 0;  // How many long launches were too like the earlier one to be compared with it
+    bool halve_next = false;
   };
   using Key = std::tuple<const void*, std::uint32_t, int, int, Place>;
 

@@ -50,9 +50,9 @@ TEST(Router, GivesLoneJobsUpToHalfOfTheCallersTimeWhileTheDeviceIsSaturated) {
 TEST(Router, SoonReachesLaunchesOfTheTargetAndRemembersThem) {
   Router router(false);
   const auto time_of = [](double requests) { return 40us + requests * 1us; };
-  EXPECT_LE(Cut(router, kLargeBook, 78000, time_of).size(), 6);
+  EXPECT_LE(Cut(router, kLargeBook, 78000, time_of).size(), 7);
   const auto again = Cut(router, kLargeBook, 78000, time_of);
-  EXPECT_EQ(again.size(), 4);
+  EXPECT_LE(again.size(), 5);
   for (const auto launch : again) EXPECT_LE(launch, 21ms);
 }
 
@@ -66,13 +66,20 @@ TEST(Router, DoesNotTrustARateThatWasMeasuredWithOtherBounds) {
 }
 
 TEST(Router, DoesNotCollapseWhereSmallerLaunchesAreNoShorter) {
-  for (const auto fixed : {5ms, 23ms, 200ms}) {
+  for (const auto fixed : {5ms, 15ms, 19ms, 20ms, 23ms, 200ms}) {
     Router router(false);
     const auto time_of = [fixed](double requests) { return fixed + requests * 1us; };
     Cut(router, kLargeBook, 78000, time_of);
     Router::Duration total{};
     for (const auto launch : Cut(router, kLargeBook, 78000, time_of)) total += launch;
     EXPECT_LE(total, 1.4 * time_of(78000));
+  }
+}
+
+TEST(Router, FindsAFixedCostThatIsAsLongAsTheTarget) {
+  for (const auto fixed : {19800us, 20000us, 20200us}) {
+    Router router(false);
+    EXPECT_LE(Cut(router, kLargeBook, 78000, [fixed](double) { return fixed; }).size(), 12);
   }
 }
 
