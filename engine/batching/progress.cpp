@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace glyphd {
@@ -59,12 +60,35 @@ std::uint16_t BoundAfter(const Progress& progress, std::span<const Result> row) 
   return std::min(last, row.front().score + progress.job.question.margin + 1);
 }
 
+// A long list is sorted a byte at a time, which has no branches to mispredict. Bytes that all share are passed over.
+void SortResults(std::span<Result> results) {
+  constexpr std::size_t kLongList = 48;
+  if (results.size() < kLongList) {
+    std::ranges::sort(results, {}, OrderOf);
+    return;
+  }
+  std::uint64_t differing = 0;
+  for (const Result& result : results) differing |= OrderOf(result) ^ OrderOf(results.front());
+  std::vector<Result> spare(results.size());
+  std::span<Result> from = results;
+  std::span<Result> to = spare;
+  for (unsigned shift = 0; differing >> shift != 0; shift += 8) {
+    if ((differing >> shift & 255U) == 0) continue;
+    std::array<std::uint32_t, 256> starts{};
+    for (const Result& result : from) ++starts[OrderOf(result) >> shift & 255U];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (const Result& result : from) to[starts[OrderOf(result) >> shift & 255U]++] = result;
+    std::swap(from, to);
+  }
+  if (from.data() != results.data()) std::ranges::copy(from, results.begin());
+}
+
 void AddToList(Progress& progress, std::size_t request, std::span<const Result> found) {
   std::vector<Result>& list = progress.answers.lists[request];
   const std::size_t before = list.size();
   list.reserve(before + found.size());
   const auto middle = list.insert(list.end(), found.begin(), found.end());
-  std::ranges::sort(middle, list.end(), {}, OrderOf);
+  SortResults({middle, list.end()});
   std::ranges::inplace_merge(list, middle, {}, OrderOf);
   list.erase(std::unique(list.begin(), list.end()), list.end());  // A shortlist may repeat an id
   progress.list_bytes += (list.size() - before) * sizeof(Result);
