@@ -45,6 +45,8 @@ void PrepareProcess() {
   // A file job takes and frees megabytes for each command. Kept by the allocator, they cost no page faults next time.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // With an arena for each thread, each would keep that much for ever: malloc_trim shrinks only the first.
+  mallopt(M_ARENA_MAX, 1);
 }
 
 int WaitForSignal(std::chrono::milliseconds patience) {

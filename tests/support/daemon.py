@@ -30,8 +30,9 @@ def wait_until(condition, what, seconds=120):
 
 
 class Daemon:
-    def __init__(self, folder, *flags, env=None, programs=BIN, **popen_options):
-        self.programs = programs
+    def __init__(self, folder, *flags, env=None, programs=BIN, under=(), **popen_options):
+        """`under` is a command that ends by executing its last arguments, such as unshare."""
+        self.programs, self.under = programs, under
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = folder / "data"
         self.log_path = folder / "log"
@@ -43,7 +44,7 @@ class Daemon:
     def start(self):
         places = ["--port", str(self.port), "--http-port", str(self.http_port), "--data-dir", self.data_dir]
         with self.log_path.open("a") as log:
-            command = [self.programs / "glyphd", *places, *self.flags]
+            command = [*self.under, self.programs / "glyphd", *places, *self.flags]
             self.process = subprocess.Popen(command, stderr=log, **self.popen_options)
         wait_until(self._ready, "the daemon is ready")
 
