@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import headline  # noqa: E402
 import latency  # noqa: E402
 import launches  # noqa: E402
+import python_matcher  # noqa: E402
 import questions  # noqa: E402
 import scale  # noqa: E402
 import storage  # noqa: E402
@@ -30,6 +31,7 @@ PARTS = {
     "batching": launches.batching,
     "questions": questions.questions,
     "random": launches.nothing_to_skip,
+    "python": python_matcher.against_cpp,
     "latency": latency.lone_requests,
     "redis": latency.against_redis,
     "curves": lambda rig: scale.plot(scale.curves(rig), BIN.parent / "throughput.png"),

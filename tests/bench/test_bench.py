@@ -18,9 +18,9 @@ def bench(*arguments, **environment):
 
 
 def test_the_benchmarks_run_and_find_every_answer_right(test_data):
-    printed = bench("main", "codes", "questions", "latency")
+    printed = bench("main", "codes", "questions", "python", "latency")
     assert "real glyphs" in printed
-    for way in ("Serial loop", "IndexFlatL2", "recall", "submit", "MARGIN", "IndexBinaryFlat", "LEARN", "PING"):
+    for way in ("Serial loop", "IndexFlatL2", "recall", "submit", "MARGIN", "IndexBinaryFlat", "LEARN", "C++", "PING"):
         assert way in printed
 
 
