@@ -81,6 +81,19 @@ def test_a_change_is_made_once(desk, fault, status):
     assert "size: 200\n" in desk.ctl("describe", "book").stdout
 
 
+@pytest.mark.parametrize("command", ["dump", "restore"])
+def test_a_dump_that_breaks_between_pages_is_known_by_its_kind_and_changes_nothing(desk, command):
+    desk.call("ADD", "book", oracle.records(25_000).tobytes())
+    desk.ctl("dump", "book", "whole.dump")
+    arguments = ("dump", "book", "out.dump") if command == "dump" else ("restore", "copy", "whole.dump")
+    for fault in (CUT, b"-ERR OUTOFTURN in other words\r\n"):
+        with proxy(
+            desk.daemon, lambda name, count, fault=fault: fault if name == command.upper() and count == 2 else None
+        ) as address:
+            assert "lost between two pages" in ctl("--server", address, *arguments, status=1)
+    assert not Path("out.dump").exists() and desk.call("LIBRARIES") == [b"book"]
+
+
 def test_a_job_never_mixes_two_versions_of_a_library(desk):
     def change_midway(name, count):
         if (name, count) == ("SCORE", 3):

@@ -10,6 +10,7 @@ import pytest
 from support import oracle
 from support.daemon import BIN, wait_until
 from support.nats import PASSWORD, PROGRAM, NatsPeer, NatsServer
+from support.pages import draw_page
 from support.programs import self_signed
 from support.wire import Wire, encode
 
@@ -55,11 +56,11 @@ class Cluster:
         assert PASSWORD not in message
         return message
 
-    def expect_single_node_output(self, submitter, *flags, files=None, output="job.csv"):
+    def expect_single_node_output(self, submitter, *flags, files=None, output="job.csv", daemon=None):
         message = submitter.communicate(timeout=120)[1]
         assert submitter.returncode == 0 and "batch" not in message, message
         single = self.folder / f"single-{output}"
-        self.worker(joined=False).ctl("submit", BOOK, *(files or self.files), *flags, "--output", single)
+        (daemon or self.worker(joined=False)).ctl("submit", BOOK, *(files or self.files), *flags, "--output", single)
         assert (self.folder / output).read_bytes() == single.read_bytes()
 
     def wait_for_results(self, count):
@@ -263,3 +264,22 @@ def test_all_scores_says_why_workers_that_differ_in_their_next_id_cannot_share_i
     wire = cluster.slow_workers()[0].wire
     wire.must("REMOVE", BOOK, wire.must("ADD", BOOK, oracle.records(1)))
     assert "differ in their next id" in cluster.failure(cluster.submit("--all-scores", output="job.npy"))
+
+
+@pytest.mark.release_only
+def test_a_worker_reads_a_page_with_the_notes_of_its_restored_library(cluster):
+    lines, page = ["the miller sent his three sons", "north into the old lands"], cluster.folder / "page.png"
+    draw_page(lines * 6)[0].save(page)
+    page.with_suffix(".gt.txt").write_text("\n".join(lines * 6))
+    primary = cluster.start_daemon("--backend", "host")
+    primary.ctl("import", BOOK, page)
+    primary.ctl("dump", BOOK, cluster.folder / "book.dump")
+    worker = cluster.worker()
+    worker.ctl("restore", BOOK, cluster.folder / "book.dump", "--replace")
+    notes = worker.wire.fields("NOTES", BOOK)
+    assert notes and notes == Wire(primary).fields("NOTES", BOOK)
+
+    cluster.expect_single_node_output(cluster.submit(files=[page]), files=[page], daemon=primary)
+    (cluster.folder / "job.csv").unlink()
+    worker.wire.must("ANNOTATE", BOOK, min(notes), "999")
+    assert "from a later release" in cluster.failure(cluster.submit(files=[page]))

@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from redis._parsers import _HiredisParser, _RESP2Parser, _RESP3Parser
 from support import oracle
 from support.daemon import wait_until
 from support.programs import program
+from support.wire import Wire
 
 LIBRARY, REQUESTS = oracle.records(100, seed=1), oracle.records(500, seed=2)
 BEST = oracle.best(LIBRARY, REQUESTS)
@@ -87,6 +89,11 @@ def test_redis_cli_sends_its_input_as_an_argument(daemon):
     for protocol in ("-2", "-3"):
         text = tool("redis-cli", daemon, protocol, "SCORE", "book", REQUESTS[0].tobytes().hex(), "TEXT")
         assert text.split() == [b"100", b"0", b"new"]
+
+
+def test_the_advice_for_an_unknown_command_works_in_redis_cli(daemon):
+    advice = re.search(r": ([A-Z ]+) names them", Wire(daemon).call("SCOER"))[1]
+    assert b"score" in tool("redis-cli", daemon, stdin=f"{advice}\n".encode()).lower().split()
 
 
 def test_redis_cli_pipes_a_library_in(daemon):

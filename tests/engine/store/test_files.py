@@ -71,7 +71,7 @@ def test_damaged_and_newer_files_are_named_and_left_while_the_rest_serve(start_d
     damaged, newer = daemon.data_dir / "damaged.sqlite", daemon.data_dir / "newer.sqlite"
     damaged.write_bytes(damaged.read_bytes().replace(b"xxxx", b"xyxx"))
     with closing(sqlite3.connect(newer)) as file:
-        file.execute("PRAGMA user_version = 2")
+        file.execute("PRAGMA user_version = 3")
     found = {file: file.read_bytes() for file in (damaged, newer)}
 
     daemon.start()
@@ -81,6 +81,7 @@ def test_damaged_and_newer_files_are_named_and_left_while_the_rest_serve(start_d
         for reply in wire.pipeline(("SCORE", file.stem, bytes(48)), ("ADD", file.stem, bytes(48)), ("DROP", file.stem)):
             assert kind(reply) == "STORAGE" and str(file) in reply
         assert str(file) in daemon.log()
+    assert "needs a newer release" in wire.call("DESCRIBE", "newer")
     assert wire.must("ADD", "sound", bytes(48)) == 600
     daemon.process.terminate()
     assert daemon.process.wait(60) == 0
@@ -120,3 +121,18 @@ def test_notes_take_a_version_1_library_to_version_2_with_the_same_fingerprint(s
 
     wire.must("ANNOTATE", "copy", *(word for name in notes for word in (name, b"")))
     assert wire.must("DUMP", "copy") == [0, (FIXTURES / "version-1.dump").read_bytes()]
+
+
+def test_a_replica_takes_new_notes_though_the_fingerprint_is_the_same(start_daemon, tmp_path):
+    primary = start_daemon("--backend", "host")
+    replica = start_daemon("--backend", "host", "--read-only", "--allow-restore")
+    primary.ctl("restore", "book", FIXTURES / "version-1.dump")
+    for spelling in (b"first", b"second", b""):
+        Wire(primary).must("ANNOTATE", "book", "spelling", spelling)
+        primary.ctl("dump", "book", tmp_path / "book.dump")
+        replica.ctl("restore", "book", tmp_path / "book.dump", "--replace")
+        replica.kill()
+        replica.start()
+        notes = Wire(replica).fields("NOTES", "book", "IF", VERSION_1["fingerprint"])
+        assert notes == ({"spelling": spelling} if spelling else {})
+    assert kind(Wire(replica).call("ANNOTATE", "book", "spelling", "third")) == "READONLY"
