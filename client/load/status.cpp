@@ -7,6 +7,7 @@
 #include <boost/json/parse.hpp>
 #include <cstdlib>
 #include <ostream>
+#include <sstream>
 
 #include "proto/figures.h"
 
@@ -59,12 +60,12 @@ void PrintClients(const Json& usage, std::ostream& out) {
   }
   if (clients.size() > 1) PrintTable(clients, "<<>>>>>", out);
 
-  Table slow{{"slow command", "at", "took", "client"}};
+  Table slow{{"slow command", "ended", "took", "client"}};
   for (const Json& entry : usage.at("slow_commands").as_array()) {
     std::vector<std::string> words;
     for (const Json& word : entry.at("words").as_array()) words.emplace_back(word.as_string());
     slow.push_back({fmt::format("{}", fmt::join(words, " ")),
-                    fmt::format("{:%F %T}", fmt::localtime(static_cast<std::time_t>(NumberAt(entry, "start")))),
+                    fmt::format("{:%F %T}", fmt::localtime(static_cast<std::time_t>(NumberAt(entry, "end")))),
                     AsDuration(NumberAt(entry, "seconds")), AsClient(entry.at("client"))});
   }
   if (slow.size() > 1) PrintTable(slow, "<<><", out);
@@ -96,7 +97,9 @@ void PrintActivity(std::map<std::string, std::string> info, const Json& usage, s
   line("daemon",
        fmt::format("glyphd {}, {}{}, up {}", info["glyphd_version"], number("ready") != 0 ? "ready" : "NOT READY",
                    number("read_only") != 0 ? ", read-only" : "", AsUptime(number("uptime_in_seconds"))));
-  if (const std::string state = TextAt(usage, "state"); !state.empty()) line(state, TextAt(usage, "reason"));
+  std::string state = TextAt(usage, "state");
+  std::istringstream reason(TextAt(usage, "reason"));
+  for (std::string sentence; std::getline(reason, sentence); state.clear()) line(state, sentence);
   line("backend", info["backend"] + (info["device"].empty() ? "" : " on " + info["device"]));
   line("connections", WithCommas(number("connected_clients")));
   line("queue", WithCommas(number("queued_records")) + " records");

@@ -56,7 +56,7 @@ void ListClients(const Context& context, const Command& command, ReplyWriter& ou
   out.Bulk(lines);
 }
 
-void KillClient(const Context& context, const Session& session, const Command& command, ReplyWriter& out) {
+void KillClient(const Context& context, Session& session, const Command& command, ReplyWriter& out) {
   RequireFullPassword(session, "CLIENT KILL");
   const bool old_form = command.size() == 3;  // An address alone
   std::uint64_t id = 0;
@@ -79,10 +79,14 @@ void KillClient(const Context& context, const Session& session, const Command& c
     Refuse("the form is CLIENT KILL ID id | ADDR address [SKIPME yes|no]");
   std::int64_t killed = 0;
   for (const Session* other : context.sessions()) {
-    if ((id != 0 && id != other->id) || (!address.empty() && address != other->address) ||
-        (skip_me && other == &session))
+    if ((id != 0 && id != other->id) || (!address.empty() && address != other->address)) continue;
+    if (other != &session) {
+      context.kill(other->id, {ErrorKind::kInvalid, fmt::format("ended by CLIENT KILL from {}", session.address)});
+    } else if (skip_me) {
       continue;
-    context.kill(other->id, {ErrorKind::kInvalid, fmt::format("ended by CLIENT KILL from {}", session.address)});
+    } else {
+      session.closing = true;  // Like QUIT, so its earlier commands are still answered
+    }
     ++killed;
   }
   if (old_form && killed == 0) Refuse("No such client: CLIENT LIST gives the addresses");

@@ -52,11 +52,11 @@ boost::json::object Described(const Caller& client) {
   return object;
 }
 
-boost::json::object Described(const UsageRow& row, double seconds) {
+boost::json::object Described(const UsageRow& row, const Load& load) {
   const Usage& usage = row.usage;
   return {{"library", row.library},
-          {"busy", std::min(1.0, usage.busy_seconds / seconds)},
-          {"rate", usage.requests / seconds},
+          {"busy", load.Share(usage.busy_seconds)},
+          {"rate", usage.requests / load.seconds},
           {"queued", row.queued_records},
           {"wait", OrNull(usage.turns > 0 ? std::optional(usage.queue_seconds / usage.turns) : std::nullopt)},
           {"p50", OrNull(usage.latencies.Quantile(0.5))}};
@@ -67,16 +67,16 @@ boost::json::object DescribedUsage(Telemetry& telemetry) {
   boost::json::object usage{{"state", load->state}, {"reason", load->reason}};
   boost::json::array& clients = usage["clients"].emplace_array();
   for (const UsageRow& row : load->clients) {
-    boost::json::object object = Described(row, load->seconds);
+    boost::json::object object = Described(row, *load);
     const bool slowed = load->sufferer == clients.size();
     object.insert({{"client", Described(row.client)}, {"closed", row.closed}, {"slowed", slowed}});
     clients.push_back(std::move(object));
   }
   boost::json::array& libraries = usage["libraries"].emplace_array();
-  for (const UsageRow& row : load->libraries) libraries.push_back(Described(row, load->seconds));
+  for (const UsageRow& row : load->libraries) libraries.push_back(Described(row, *load));
   boost::json::array& slow = usage["slow_commands"].emplace_array();
   for (const SlowLog::Entry& entry : telemetry.GetSlowLog().Latest(kSlowCommandsShown)) {
-    slow.push_back(boost::json::object{{"start", InSeconds(entry.start.time_since_epoch())},
+    slow.push_back(boost::json::object{{"end", InSeconds(entry.start.time_since_epoch() + entry.elapsed)},
                                        {"seconds", InSeconds(entry.elapsed)},
                                        {"words", boost::json::array(entry.words.begin(), entry.words.end())},
                                        {"client", Described(entry.client)}});

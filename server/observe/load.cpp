@@ -15,7 +15,7 @@ constexpr double kBusyShare = 0.8;
 constexpr double kNoticeableSeconds = 0.002;
 constexpr double kRise = 4;            // Times the usual median
 constexpr double kUsualDrift = 1.002;  // Each step, so that a lasting change is usual after ten minutes or so
-constexpr std::uint64_t kQuestionsForUsual = 10;
+constexpr std::uint64_t kQuestionsForUsual = 4;
 
 // The later ones say more about the cause.
 enum class Symptom { kNone, kLongMedian, kStalled, kHeldUp, kRisen };
@@ -33,7 +33,8 @@ Symptom SymptomOf(const UsageRow& row, double others_share, double slow_seconds)
 
 std::string Called(const Caller& client) {
   if (client.id == 0 || client.id == Ledger::kGone) return client.address;
-  return fmt::format("{}{}(client {} at {})", client.name, client.name.empty() ? "" : " ", client.id, client.address);
+  const std::string numbered = fmt::format("client {} at {}", client.id, client.address);
+  return client.name.empty() ? numbered : fmt::format("{} ({})", client.name, numbered);
 }
 
 std::string Complaint(const UsageRow& row, Symptom symptom) {
@@ -52,26 +53,23 @@ std::string Complaint(const UsageRow& row, Symptom symptom) {
 }
 
 void Judge(Load& load, double slow_seconds) {
-  double busy = 0;
-  for (const UsageRow& row : load.libraries) busy += row.usage.busy_seconds;
   Symptom worst = Symptom::kNone;
   for (std::size_t index = 0; index < load.clients.size(); ++index) {
     const UsageRow& row = load.clients[index];
-    const Symptom symptom = SymptomOf(row, (busy - row.usage.busy_seconds) / load.seconds, slow_seconds);
+    const Symptom symptom = SymptomOf(row, load.Share(load.busy_seconds - row.usage.busy_seconds), slow_seconds);
     if (symptom == Symptom::kNone || symptom < worst) continue;  // Of equals, the one that uses least
     worst = symptom;
     load.sufferer = index;
   }
-  if (!load.sufferer && busy < kBusyShare * load.seconds) return;
+  if (!load.sufferer && load.Share(load.busy_seconds) < kBusyShare) return;
   load.state = load.sufferer ? "slow" : "busy";
-  if (load.sufferer) load.reason = Complaint(load.clients[*load.sufferer], worst) + " ";
+  if (load.sufferer) load.reason = Complaint(load.clients[*load.sufferer], worst) + "\n";
   const UsageRow& top = load.libraries.front();
-  const auto percent = [&load](double seconds) { return std::min(100.0, 100 * seconds / load.seconds); };
-  load.reason += percent(busy) < 10
+  const Caller& heaviest = std::ranges::find(load.clients, top.library, &UsageRow::library)->client;
+  load.reason += load.Share(load.busy_seconds) < 0.1
                      ? "The device has finished little work lately."
-                     : fmt::format("Library {} has {:.0f}% of the device's time, most of all for {}.", top.library,
-                                   percent(top.usage.busy_seconds),
-                                   Called(std::ranges::find(load.clients, top.library, &UsageRow::library)->client));
+                     : fmt::format("Library {} has {:.0f}% of the device's time, and its heaviest user is {}.",
+                                   top.library, 100 * load.Share(top.usage.busy_seconds), Called(heaviest));
 }
 
 template <typename Key>
@@ -112,6 +110,7 @@ Load LoadMeter::Add(std::vector<UsageRow> step, double seconds, double slow_seco
   for (const auto& [length, rows] : steps_) {
     load.seconds += length;
     for (const UsageRow& row : rows) {
+      load.busy_seconds += row.usage.busy_seconds;
       for (UsageRow* sum : {&clients[{row.client.id, row.library}], &libraries[row.library]}) {
         sum->client = row.client;
         sum->library = row.library;

@@ -1,6 +1,7 @@
 // Who has used the device in the last few seconds, and whether that has slowed anybody. No I/O and no clock.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <string_view>
@@ -12,11 +13,15 @@
 namespace glyphd {
 
 struct Load {
+  // The host can score beside the device, so a second may hold more than a second's work.
+  [[nodiscard]] double Share(double scoring_seconds) const { return scoring_seconds / std::max(seconds, busy_seconds); }
+
   double seconds = 0;
+  double busy_seconds = 0;
   std::vector<UsageRow> clients;        // The busiest first. Of many, only the busiest and the one that `reason` names
   std::vector<UsageRow> libraries;      // The busiest first, each summed over all its clients
   std::string_view state;               // "slow", "busy", or empty
-  std::string reason;                   // For people: who suffers, and who has the device
+  std::string reason;                   // For people: a line on who suffers, and one on who has the device
   std::optional<std::size_t> sufferer;  // A place in `clients`
 };
 

@@ -153,7 +153,7 @@ void Telemetry::Sample(const Engine& engine) {
   const auto load = std::make_shared<Load>(state.meter.Add(std::move(step), seconds, InSeconds(slow_command_.load())));
   for (UsageRow& row : load->clients) row.closed = state.ledger.Find(row.client.id).client.id != row.client.id;
   std::map<std::string, double> busy;
-  for (const UsageRow& row : load->libraries) busy[row.library] = row.usage.busy_seconds / load->seconds;
+  for (const UsageRow& row : load->libraries) busy[row.library] = load->Share(row.usage.busy_seconds);
   state.ledger.KeepSeriesOf(engine.Libraries().Names());
   state.ledger.Promote(busy);
   const Lock lock(state.mutex);

@@ -55,7 +55,7 @@ function drawTiles({ recent, totals, errors }) {
 
 function drawDaemon({ readiness, device, version, recent, connections, usage }) {
   if (readiness !== "ready") announce(readiness, readiness === "hung" ? "bad" : "warn", NOTICES[readiness]);
-  else if (device.set_aside) announce("device set aside", "warn", `The device gave a wrong answer or an error. The host answers until the device passes its self-test. ${usage.reason}`);
+  else if (device.set_aside) announce("device set aside", "warn", `The device gave a wrong answer or an error. The host answers until the device passes its self-test.\n${usage.reason}`);
   else if (usage.state) announce(usage.state, usage.state === "slow" ? "warn" : "note", usage.reason);
   else announce("ready", "good");
   element("about").textContent = `version ${version} · up ${age(recent.end)} · ${plural(connections, "connection")}`;

@@ -25,15 +25,16 @@ function fill(id, rows) {
   const section = document.getElementById(id);
   if (!getSelection().isCollapsed && section.contains(getSelection().anchorNode)) return;  // It is being copied
   section.querySelector("tbody").replaceChildren(...rows);
+  section.querySelector("table").hidden = rows.length === 0;
   section.querySelector("p").hidden = rows.length > 0;
 }
 
 export function drawUsage({ clients, slow_commands: commands }) {
   fill("clients", clients.map((row) =>
     node("tr", row.slowed ? "slowed" : "", clientCell(row.client, row.closed), node("td", "name", row.library), ...usageCells("td", row))));
-  fill("slow", commands.map(({ start, seconds, words, client }) => {
-    const old = Date.now() / 1000 - start > 12 * 3600;
-    const when = old ? new Date(start * 1000).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : clock(start);
+  fill("slow", commands.map(({ end, seconds, words, client }) => {
+    const old = Date.now() / 1000 - end > 12 * 3600;
+    const when = old ? new Date(end * 1000).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : clock(end);
     const who = node("td", "name", client.name || client.address);
     who.title = client.id ? `client ${client.id} at ${client.address}` : "";
     return node("tr", "", node("td", "muted", when), node("td", "figure", duration(seconds)), node("td", "name", words.join(" ")), who);

@@ -39,8 +39,8 @@ TEST(LoadMeter, NamesTheLibraryAndTheClientBehindARiseThatIsUnderTheSlowLimit) {
                                      Asking(2, "archive", 0.95, {}, milliseconds(48))});
   EXPECT_EQ(load.state, "slow");
   EXPECT_EQ(load.reason,
-            "Questions on book from job1 (client 1 at here) take 94.2 ms, up from 1.24 ms. "
-            "Library archive has 95% of the device's time, most of all for job2 (client 2 at here).");
+            "Questions on book from job1 (client 1 at here) take 94.2 ms, up from 1.23 ms.\n"
+            "Library archive has 95% of the device's time, and its heaviest user is job2 (client 2 at here).");
   EXPECT_EQ(Steadily(meter, {Asking(1, "book", 0.02, {}, microseconds(1200))}).state, "");
   EXPECT_TRUE(Steadily(meter, {}).clients.empty());
 }
@@ -62,6 +62,14 @@ TEST(LoadMeter, LargerQuestionsAndAClientsOwnQueueAreNoSlowdown) {
   EXPECT_EQ(Steadily(meter, {Asking(1, "book", 0.4, {}, milliseconds(20), 5000)}).state, "");
   EXPECT_EQ(Steadily(meter, {Asking(2, "book", 0.9, milliseconds(95), milliseconds(96))}).state, "busy");
   EXPECT_EQ(Steadily(meter, {Asking(3, "book", 0.1, {}, milliseconds(120))}).state, "slow");
+}
+
+TEST(LoadMeter, SharesAddUpToOneWhereTheHostScoresBesideTheDevice) {
+  LoadMeter meter;
+  const Load load =
+      Steadily(meter, {Asking(1, "book", 0.25, {}, milliseconds(1)), Asking(2, "archive", 1, {}, milliseconds(50))});
+  EXPECT_NEAR(load.Share(load.clients.at(0).usage.busy_seconds), 0.8, 1e-9);
+  EXPECT_NEAR(load.Share(load.clients.at(1).usage.busy_seconds), 0.2, 1e-9);
 }
 
 TEST(Ledger, SharesABatchByRequestsAndCountsEachRequestOnce) {

@@ -102,7 +102,9 @@ def test_it_shows_an_idle_daemon_then_its_load_and_keeps_the_history(start_daemo
 
 
 def test_one_screen_says_whose_job_has_slowed_another_client(start_daemon, page):
-    daemon = start_daemon("--backend", "host")
+    daemon = start_daemon(
+        "--backend", "host", "--max-launch", "200ms"
+    )  # So that even a fast machine holds the viewer up
     viewer, job = daemon.client(client_name="viewer"), daemon.client(client_name="<b>reindex</b>")
     for name, size in (("book", 256), ("warehouse", 20000)):
         job.execute_command("CREATE", name, "MODEL", oracle.MODEL)
@@ -114,21 +116,24 @@ def test_one_screen_says_whose_job_has_slowed_another_client(start_daemon, page)
         time.sleep(0.02)
 
     def blames_the_job():
-        return re.search("on book from viewer .* Library warehouse .* for <b>reindex</b> ", page.texts("#notice")[0])
+        return re.search("on book from viewer .*\nLibrary warehouse .* is <b>reindex</b> ", page.texts("#notice")[0])
 
     page.open(daemon)
     with repeating(view):
         page.wait_for("#clients .who b", "viewer")
         with repeating(lambda: job.execute_command("TOP", "warehouse", 64, many)):
-            wait_until(lambda: blames_the_job() and page.texts("#slow td"), "the page gives the cause", 60)
+            wait_until(
+                lambda: blames_the_job() and "TOP warehouse records=4000" in page.texts("#slow td"),
+                "the page gives the cause",
+                60,
+            )
             page.keep("slow")
             assert page.texts("#readiness") == ["slow"]
             assert page.texts("#clients .who b") == ["<b>reindex</b>", "viewer"]
             assert page.texts("#clients .name") == page.texts(".library h3") == ["warehouse", "book"]
-            assert "TOP warehouse records=4000" in page.texts("#slow td")
             assert page.run("return document.getElementById('busy-chart').getBoundingClientRect().bottom") < 900
             status = daemon.ctl("status").stdout
-    assert re.search(r"^slow .* Library warehouse .* for <b>reindex</b> .*^warehouse .*^book ", status, re.M | re.S)
+    assert re.search(r"^slow .* Library warehouse .* is <b>reindex</b> .*^warehouse .*^book ", status, re.M | re.S)
 
 
 def test_one_spike_does_not_flatten_a_chart_but_a_lasting_rise_is_shown(start_daemon, page):

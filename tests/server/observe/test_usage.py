@@ -1,6 +1,7 @@
 """The accounts of libraries and clients, CLIENT LIST, CLIENT KILL and SLOWLOG."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -115,7 +116,20 @@ def test_client_kill_takes_the_forms_that_redis_does(serve):
         assert kind(wire.call("CLIENT", "KILL", *words)) == "ERR", words
     me = wire.must("CLIENT", "ID")
     assert wire.must("CLIENT", "KILL", "ID", me) == 0
-    assert wire.must("CLIENT", "KILL", "ID", me, "SKIPME", "no") == 1 and wire.ended()
+    results, killed = wire.pipeline(
+        ("SCORE", "book", oracle.records(3000)), ("CLIENT", "KILL", "ID", me, "SKIPME", "no")
+    )
+    assert (len(results), killed) == (3000 * 8, 1) and wire.ended()
+
+
+def test_a_client_on_the_unix_socket_is_listed_with_what_it_has_learnt(serve, tmp_path_factory):
+    path = str(tmp_path_factory.mktemp("unix") / "socket")
+    daemon, _ = serve("--unix", path)
+    local = redis.Redis(unix_socket_path=path, client_name="local")
+    local.execute_command("LEARN", "book", oracle.records(9).tobytes())
+    (row,) = (row for row in daemon.client().client_list() if row["name"] == "local")
+    assert (row["library"], row["records"]) == ("book", "9") and str(os.getpid()) in row["addr"]
+    assert cli(daemon, "CLIENT", "KILL", "ADDR", row["addr"]) == "1\n"
 
 
 def test_either_password_may_look_but_only_the_full_one_may_act(start_daemon):
