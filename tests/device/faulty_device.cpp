@@ -5,7 +5,7 @@
 //   hang           the kernel does not start
 //   host-memory    a launch is refused for lack of the host's memory
 //   device-memory  a launch is refused for lack of the device's
-//   small-buffers  no buffer may be larger than 1 MiB
+//   small-buffers  no buffer may be larger than 8 MiB
 //   first-program  the program that was built first never builds
 //   platform       a platform that only returns errors comes before the real ones
 //   gpu            the device says that it is a GPU of NVIDIA's, as one under PoCL's CUDA driver does
@@ -76,14 +76,14 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
-  if (CurrentFault() == "gpu" || CurrentFault() == "device-memory") {
+  if (CurrentFault() == "gpu") {
     if (name == CL_DEVICE_TYPE) return Reply(cl_device_type{CL_DEVICE_TYPE_GPU}, value, size);
     if (name == CL_DEVICE_EXTENSIONS) return Reply("cl_nv_device_attribute_query", value, size);
     if (name == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) return Reply(cl_uint{9}, value, size);
     if (name == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV) return Reply(cl_uint{0}, value, size);
   }
   if (CurrentFault() == "small-buffers" && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) {
-    return Reply(cl_ulong{1} << 20U, value, size);
+    return Reply(cl_ulong{8} << 20U, value, size);
   }
   return REAL(clGetDeviceInfo)(device, name, room, value, size);
 }

@@ -140,6 +140,34 @@ def test_a_kernel_gives_way_only_for_a_fault_that_lasts(start_daemon, tmp_path, 
     assert rig.daemon.metric("glyphd_device_faults_total") == 0
 
 
+@pytest.mark.release_only
+def test_a_segment_larger_than_any_buffer_goes_to_the_host_and_spares_the_device(start_daemon, tmp_path):
+    rig = Rig(start_daemon, tmp_path, fault="small-buffers", env={"POCL_MAX_PTHREAD_COUNT": "1"})
+    large, requests = np.resize(LIBRARY, 200_000), rig.fresh_requests()[:20]
+    rig.wire.must("CREATE", "large", "MODEL", oracle.MODEL)
+    rig.wire.must("ADD", "large", large)
+
+    def score_large():
+        assert rig.wire.must("SCORE", "large", requests) == oracle.best(LIBRARY, requests).tobytes()
+
+    for _ in range(3):
+        assert rig.launches_for(score_large) == 0
+        assert rig.launches_for(rig.score) > 0
+    assert rig.daemon.log().count("the host scores 200000 entries that do not fit") == 1
+    assert rig.daemon.metric("glyphd_device_faults_total") == 0
+
+
+def test_a_lack_of_memory_fails_one_command_and_is_no_fault_of_the_device(start_daemon, tmp_path):
+    rig = Rig(start_daemon, tmp_path)
+    rig.score()
+    for fault in ("host-memory", "device-memory"):  # On a processor they are the same memory
+        rig.inject(fault)
+        assert "out of memory" in rig.wire.call("SCORE", "book", rig.fresh_requests())
+        rig.inject("")
+        assert rig.launches_for(rig.score) > 0
+    assert rig.daemon.metric("glyphd_device_faults_total") == 0
+
+
 def test_a_platform_that_fails_hides_no_other(start_daemon, tmp_path):
     rig = Rig(start_daemon, tmp_path, fault="platform")
     assert rig.launches_for(rig.score) > 0
@@ -171,6 +199,7 @@ def small_disk(tmp_path):
         holder.communicate()
 
 
+@pytest.mark.release_only
 def test_with_the_disk_nearly_full_the_host_serves_until_there_is_room(start_daemon, tmp_path, small_disk):
     disk = small_disk("size=32m")
     (disk / "filler").write_bytes(bytes((32 << 20) - 120_000))
