@@ -85,21 +85,22 @@ def report(title, entrants, rounds, pairs, rival_of, with_peak):
         name, scored = entrant.name, entrant.pairs_scored
         if name.startswith(OTHER):
             continue
-        row = [name, *best_and_median(times[name]), f"{scored / pairs:.1%}" if scored else ""]
+        row = [name, *best_and_median(times[name]), int(entrant.launches) or ""]
+        row.append(f"{scored / pairs:.1%}" if scored else "")
         row.append(f"{scored / peak / best[name]:.0%}" if scored and peak else "")
         row.append(ratio(best[rival_of(name)] / best[name]) if rival_of(name) in best else "")
         row.append(ratio(best[name] / best["SCORE"]) if "SCORE" in best else "")
         if OTHER + name in best:
             row += [*best_and_median(times[OTHER + name]), ratio(best[name] / best[OTHER + name])]
         rows.append(row)
-    header = ["Way", "Best", "Median", "Pairs scored", "Of peak", "× FAISS's speed", "× SCORE's time"]
+    header = ["Way", "Best", "Median", "Launches", "Pairs scored", "Of peak", "× FAISS's speed", "× SCORE's time"]
     table(title, [*header, "Other: best", "Other: median", "× other's time"], rows)
     if peak:
         print(f"\nThe cores' peak is {peak / 1e9:.1f} G pairs a second.")
 
 
 def glyphs(rig, size):
-    repeats, entrants, notes = 7 if size < 10000 else 2, [], []
+    repeats, entrants, notes = 7 if size < 10000 else 5, [], []
     for name, (question, model, bound) in QUESTIONS.items():
         if rig.only.search(name):
             requests = rig.requests.copy()

@@ -1,5 +1,6 @@
 """The kernels in process, without the socket: each instruction set, what batching gains, and the sieve at its worst."""
 
+import re
 import subprocess
 
 from apart import Apart
@@ -8,7 +9,7 @@ from race import all_times, at_most, best_and_median, duration, race, ratio, tab
 from rig import equal_to
 from workload import SIZES, random_records
 
-VARIANTS = {"squared": ("dot-vnni", "dot-avx2"), "irregular": ("shuffle-avx512", "shuffle-avx2")}
+VARIANTS = {"squared": r"\bdot-\w+", "irregular": r"\bshuffle-\w+"}
 
 
 def _scorer(model, library, variant, requests):
@@ -19,11 +20,13 @@ def _scorer(model, library, variant, requests):
 
 def instruction_sets(rig):
     builds = [build.daemon.programs for build in (rig, rig.other) if build]
+    if not (builds[-1] / "libglyphd_bench.so").is_file():
+        print(f"\nThe other build is left out here, since there is no libglyphd_bench.so in {builds.pop()}")
     listed = [subprocess.check_output([programs / "glyphd", "devices"], text=True) for programs in builds]
     processes, rows = [Apart({"GLYPHD_BIN": str(programs)}) for programs in builds], []
     for size in SIZES:
         for model, variants in VARIANTS.items():
-            for variant in (name for name in variants if name in listed[0] and rig.only.search(name)):
+            for variant in filter(rig.only.search, re.findall(variants, listed[0])):
                 entrants, right = [], equal_to(rig.best(model, size))
                 for build, process in enumerate(processes):
                     if variant in listed[build]:

@@ -22,6 +22,10 @@ double MultiplyForAWhile() {
     GLYPHD_TWELVE("vpdpbusd %%zmm14, %%zmm15, %%zmm");
     return 64 * kInstructions;
   }
+  if (__builtin_cpu_supports("avx512bw")) {
+    GLYPHD_TWELVE("vpmaddubsw %%zmm14, %%zmm15, %%zmm");
+    return 64 * kInstructions;
+  }
   if (__builtin_cpu_supports("avx2")) {
     GLYPHD_TWELVE("vpmaddubsw %%ymm14, %%ymm15, %%ymm");
     return 32 * kInstructions;

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+LONG_TURN = 1  # Seconds, after which an entrant is not repeated until the next round
+
 
 @dataclass
 class Entrant:
@@ -13,10 +15,11 @@ class Entrant:
     run: Callable
     check: Callable  # Given what `run` returned; true if it is right
     scale: float = 1  # For one that is timed on a sample
-    repeats: int = 1  # Runs in each round
+    repeats: int = 1  # The most runs in each round
     pid: int = field(default_factory=os.getpid)  # Of the process that does the work
     prepare: Callable = lambda: None  # Before each run, outside the timing
     pairs_scored: float = 0  # In the latest run, where that is known
+    launches: float = 0  # Likewise
 
 
 @dataclass
@@ -43,6 +46,7 @@ def all_times(entrants, rounds):
     times = {entrant.name: [] for entrant in entrants}
     for _ in range(rounds):
         for entrant in entrants:
+            turn_ends = time.perf_counter() + LONG_TURN
             for _ in range(entrant.repeats):
                 entrant.prepare()
                 start = time.perf_counter()
@@ -51,6 +55,8 @@ def all_times(entrants, rounds):
                 times[entrant.name].append(timed.seconds * entrant.scale)
                 if not entrant.check(timed.answer):
                     raise SystemExit(f"wrong answer from: {entrant.name}")
+                if time.perf_counter() > turn_ends:
+                    break
             settle(entrant.pid)
     return times
 

@@ -22,7 +22,7 @@ LOADS = {
     "Single records, 1,000 in flight": ["--pipeline", 1000],
     "Commands of 16,384 records": ["--records", 16384, "--pipeline", 4],
 }
-RECORDING = re.compile(r"prometheus|Telemetry|RecordScoring|RecordAnswered|Latenc")
+RECORDING = re.compile(r"prometheus|Telemetry|Ledger|LoadMeter|Usage|Latenc")
 # Recording reads the clock and takes locks, but so do the scheduler, Asio and the OpenCL driver.
 SHARED = re.compile(r"vdso|clock_gettime|steady_clock|pthread_mutex")
 

@@ -108,7 +108,7 @@ class Rig:
         return self.counted(Entrant(name, run, check, repeats=repeats))
 
     def counted(self, entrant):
-        """Makes the entrant's check demand a launch, and keep the number of pairs that its latest run scored."""
+        """Makes the entrant's check demand a launch, and keep the launches and pairs of its latest run."""
 
         def totals():
             info = self.client.info()
@@ -118,8 +118,8 @@ class Rig:
             before[:] = totals()
 
         def check(answer):
-            launches, entrant.pairs_scored = totals() - before
-            return own_check(answer) and launches > 0
+            entrant.launches, entrant.pairs_scored = totals() - before
+            return own_check(answer) and entrant.launches > 0
 
         before, own_check = np.zeros(2), entrant.check
         entrant.prepare, entrant.check, entrant.pid = prepare, check, self.daemon.process.pid

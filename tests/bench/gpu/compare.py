@@ -28,18 +28,19 @@ LIBRARY, REQUESTS, SQUARED = (
     WORKLOAD / "squared.toml",
 )
 METRICS = ["height", "width", "area", "aspect", "top", "bottom", "bearing"]
-KERNELS = ["auto", "gpu-table"]
+QUESTIONS = ["SCORE", "TOP 2 DISTINCT", "TOP 4 DISTINCT", "TOP 4 DISTINCT MARGIN 50", "TOP 16", "WITHIN 60"]
 # Each divides 78,000. The smallest keeps a slice's scores in the card's cache; the largest makes fewest launches.
 SLICES = [240, 3120, 15600, 39000]
 
 
-def time_ours(model: Path, results: Path, *more_kernels: str) -> float:
-    """Prints every kernel's time, and returns that of the one that the daemon picks."""
-    command = [BIN / "gpu_bench", model, LIBRARY, REQUESTS, results, *KERNELS, *more_kernels]
+def time_ours(model: Path, results: Path, questions: list[str], *kernels: str) -> float:
+    """Prints the time of each question by each kernel, and returns the first."""
+    command = [BIN / "gpu_bench", model, LIBRARY, REQUESTS, results, *questions, *kernels]
     output = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
     rows = [json.loads(line) for line in output.splitlines()]
     for row in rows:
-        print(f"| {model.name} | {row['variant']} | {row['ms']:.2f} | {row['kernel_ms']:.2f} on the device |")
+        way = f"{row['question']} by {row['variant']}"
+        print(f"| {model.name} | {way} | {row['ms']:.2f} | {row['kernel_ms']:.2f} on the device |")
     return float(rows[0]["ms"])
 
 
@@ -78,8 +79,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.npy"
         for model in (WORKLOAD / "irregular.toml", ROOT / "config" / "default-model.toml"):
-            time_ours(model, results)
-        ours = time_ours(SQUARED, results, "gpu-dp4a")
+            time_ours(model, results, QUESTIONS, "auto")
+        ours = time_ours(SQUARED, results, QUESTIONS, "auto")
+        time_ours(SQUARED, results, ["SCORE"], "gpu-dp4a", "gpu-table")
         theirs = time_pytorch(results)
     print(f"\n{ours:.2f} ms (target: under 5), {theirs / ours:.1f} times PyTorch's fastest exact way (target: 2)")
 
