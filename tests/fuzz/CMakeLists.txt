@@ -33,4 +33,12 @@ glyphd_fuzzer(model glyphd_model)
 glyphd_fuzzer(box glyphd_read
   SOURCES client/read/text/box_file.cpp client/read/text/text.cpp
   LINK glyphd_encoder)
+glyphd_fuzzer(typed glyphd_read
+  SOURCES client/read/text/*.cpp
+  LINK glyphd_encoder)
+glyphd_fuzzer(pdf_page glyphd_read
+  SOURCES client/read/pdf/page_content.cpp
+  LINK glyphd_encoder)
+target_link_libraries(fuzz_pdf_page PRIVATE PkgConfig::ImageLibraries)
+target_compile_definitions(fuzz_pdf_page PRIVATE POINTERHOLDER_TRANSITION=4)
 glyphd_fuzzer(resp glyphd_server)

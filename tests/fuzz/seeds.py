@@ -75,6 +75,25 @@ def box():
     ]
 
 
+def typed():
+    code = RANDOM.randbytes(32).hex()
+    texts = [
+        ['id,label\n1,"a ""b"""\n2,\n', "Title\r\n\r\nn;Label;ID\r\n9;ſ;1\r\n;;\r\n", '1\t"\n2\t"\n'],
+        [f"{code},a,\n0x{code} b\n# c\n", f'label;code\n"a;b";{code}\n;\n', f"\ufeffa,{code}\r#\t{code}\r"],
+        ["a\n\nſt\n", "label\r\na\r\n\r\nb\r\n", "a\n \nb\n\n\n"],
+        ["1-2,3", "-2; 3–"],
+    ]
+    return [bytes([4 * 3 + reader]) + text.encode() for reader, each in enumerate(texts) for text in each]
+
+
+def pdf_page():
+    return [
+        b"q 90 0 0 60 0 0 cm /Scan Do Q BT 3 Tr (a) Tj ET",
+        b"0 -60 90 0 0 60 cm /Scan Do 0 0 1 1 re f",
+        b"q .5 0 0 1 0 0 cm /Form Do Q BI /W 1 /H 1 ID x EI",
+    ]
+
+
 def model():
     table = [[abs(row - column) for column in range(16)] for row in range(16)]
     texts = [
@@ -89,5 +108,5 @@ def model():
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate({"resp": resp, "npy": npy, "box": box, "model": model}[sys.argv[1]]()):
+    for number, seed in enumerate(globals()[sys.argv[1]]()):
         (folder / f"seed-{number}").write_bytes(seed)

@@ -46,8 +46,9 @@ struct Square {
   bool in_picture = false;
   bool by_picture = false;  // Within the box around one
   bool seen = false;
-  int ink = 0;  // These two count only what is neither text nor a margin
+  int ink = 0;  // These three count only what is neither text nor a margin
   int pieces = 0;
+  int specks = 0;  // Among the pieces
 };
 
 // Solid and about round, or as thin as a hair.
@@ -72,6 +73,8 @@ class ClutterFinder {
         pictorial_(all_.size()) {
     for (std::size_t index = 0; index < all_.size(); ++index) {
       const Rect& box = all_[index].box;
+      if (IsNarrow(box) && IsBlackMargin(box, components.Page(), size_) && all_[index].ink > 0.5 * size_ * box.Height())
+        shadows_.push_back(box);
       if (words.letters > 0 && box.Height() >= kLeastBodyHeight * size_ && box.Height() < 3 * size_ &&
           LooksLikeALetter(all_[index])) {
         squares_.ForEach(squares_.Under(box.Grown(3 * side_, side_ / 2)),
@@ -107,12 +110,16 @@ class ClutterFinder {
            (box.Height() > 6 * size_ || box.Width() > 12 * size_);
   }
 
+  [[nodiscard]] bool IsNarrow(const Rect& box) const { return box.Width() < components_.Page().Width() / 10; }
+
   bool MayBePicture(int index) {
     const Component& piece = all_[index];
     const Rect& box = piece.box;
     if (IsBlackMargin(box, components_.Page(), size_)) {
       return std::min(box.Width(), box.Height()) > ShorterSide() / 5 && piece.holes > piece.ink / 200;
     }
+    const auto goes_with = [&](const Rect& shadow) { return IsNarrow(box) && shadow.OverlapX(box) > -size_; };
+    if (std::ranges::any_of(shadows_, goes_with)) return false;
     // Frames, tables and underlined words are long too, but have little ink for their box.
     if (IsLarge(box))
       return piece.ink > 0.08 * box.Width() * box.Height() && !(words_.hold[index] && LooksLikeALetter(piece));
@@ -123,7 +130,9 @@ class ClutterFinder {
     for (int index = 0; index < std::ssize(all_); ++index) {
       if (!MayBePicture(index)) continue;
       pictorial_[index] = true;
-      ++squares_.AtCentreOf(all_[index].box).pieces;
+      Square& centre = squares_.AtCentreOf(all_[index].box);
+      ++centre.pieces;
+      centre.specks += all_[index].ink < kLeastMarkInk * size_ * size_ ? 1 : 0;
       for (const InkRun& run : components_.RunsOf(index)) {
         for (int x = run.left / side_; x * side_ < run.right; ++x) {
           squares_.At(x, run.y / side_).ink += std::min(run.right, (x + 1) * side_) - std::max(run.left, x * side_);
@@ -151,11 +160,13 @@ class ClutterFinder {
     std::vector<Rect> members;
     int dark = 0;
     int pieces = 0;
+    int specks = 0;
     const auto add = [&](Square& square, int x, int y) {
       if (square.seen || !(IsDark(square) || square.pieces >= busy)) return;
       square.seen = true;
       dark += IsDark(square) ? 1 : 0;
       pieces += square.pieces;
+      specks += square.specks;
       members.push_back({x, y, x + 1, y + 1});
     };
     add(squares_.At(start_x, start_y), start_x, start_y);
@@ -167,7 +178,7 @@ class ClutterFinder {
     }
     if (dark < 24 || std::min(extent.Width(), extent.Height()) < 5 || 6 * dark < extent.Width() * extent.Height())
       return;
-    const bool is_initial = pieces < 8 && std::max(extent.Width(), extent.Height()) < 9;
+    const bool is_initial = pieces - specks < 8 && specks < 40 && std::max(extent.Width(), extent.Height()) < 9;
     if (is_initial || LiesInLines(extent)) return;
     for (const Rect& member : members) squares_.At(member.left, member.top).in_picture = true;
     squares_.ForEach(extent.Grown(1, 1), [](Square& square, int, int) { square.by_picture = true; });
@@ -306,6 +317,7 @@ class ClutterFinder {
   std::vector<bool> taken_;
   std::vector<bool> pictorial_;  // What MayBePicture said
   std::vector<Rect> extents_;    // Of the pictures, in squares
+  std::vector<Rect> shadows_;    // Black margins that run down the page, as the spine of a book does
   Clutter clutter_;
 };
 

@@ -9,11 +9,51 @@
 namespace glyphd {
 namespace {
 
-// The box where it would be if the lines were level.
-Rect Levelled(const Rect& box, double slope) {
-  const auto right = static_cast<int>(std::lround(slope * box.CentreY()));
+// The box where it would be if the lines were level, and the columns, which `lean`, upright.
+Rect Levelled(const Rect& box, double slope, double lean) {
+  const auto right = static_cast<int>(std::lround(lean * box.CentreY()));
   const auto up = static_cast<int>(std::lround(slope * box.CentreX()));
   return {box.left + right, box.top - up, box.right + right, box.bottom - up};
+}
+
+// The letters that have a space or a margin before them. `pieces` run from the left.
+std::vector<Rect> WordStarts(const std::vector<Piece>& pieces, double text_size) {
+  const auto band_of = [&](double level) { return static_cast<std::size_t>(2 * level / text_size); };
+  std::vector<Rect> starts;
+  std::vector<double> reached;
+  for (const Piece& piece : pieces) {
+    if (!IsBodyPiece(piece, text_size)) continue;
+    const Rect& box = piece.box;
+    reached.resize(std::max(reached.size(), band_of(box.bottom) + 1), -text_size);
+    if (box.left - reached[band_of(box.CentreY())] > 0.7 * text_size) starts.push_back(box);
+    std::fill(&reached[band_of(box.top)], &reached[band_of(box.bottom)] + 1, box.right);
+  }
+  return starts;
+}
+
+// How far the columns' edges move left for each pixel down. That is the lines' slope, unless the paper was curved, or
+// the lines of one column lie between those of the next, which misleads FindSlope.
+double FindLean(const std::vector<Piece>& pieces, double slope, double text_size) {
+  constexpr int kMostSteps = 12;
+  constexpr double kStep = 0.003;
+  std::vector<Rect> edges = WordStarts(pieces, text_size);
+  if (edges.size() < 12) return slope;
+  Rect extent = edges[0].Transposed();
+  for (Rect& edge : edges) {
+    edge = {edge.top, edge.left, edge.bottom, edge.left};
+    extent = extent.Union(edge);
+  }
+  if (extent.Width() < 15 * text_size) return slope;
+  const auto bunching = [&](double lean) { return Bunching(edges, extent, -lean, text_size / 4); };
+  double best = slope;
+  double best_bunching = 1.2 * bunching(slope);
+  for (int step = -kMostSteps; step <= kMostSteps; ++step) {
+    if (const double each = bunching(slope + step * kStep); each > best_bunching) {
+      best = slope + step * kStep;
+      best_bunching = each;
+    }
+  }
+  return best;
 }
 
 // The letters at one level, on both sides of a gutter.
@@ -25,7 +65,6 @@ struct TextRow {
   int right_start = 1 << 30;
 
   [[nodiscard]] bool OnLeft() const { return left_end > -(1 << 30); }
-  [[nodiscard]] double Gap() const { return static_cast<double>(right_start) - left_end; }
   [[nodiscard]] bool OnRight() const { return right_start < 1 << 30; }
 };
 
@@ -48,19 +87,6 @@ std::vector<TextRow> RowsOf(std::vector<Rect> letters, const Gutter& gutter) {
   return rows;
 }
 
-// A line that spans the columns may have a space just at the gutter, but not one so wide, or that ends where it does.
-bool RunsAcross(const TextRow& row, std::span<const TextRow> others, double text_size) {
-  std::vector<int> starts;
-  double narrowest = 1.6 * text_size;
-  for (const TextRow& other : others) {
-    if (other.OnRight()) starts.push_back(other.right_start);
-    narrowest = std::min(narrowest, other.Gap());
-  }
-  if (starts.size() < 2 || row.Gap() > 0.85 * narrowest) return false;
-  std::ranges::sort(starts);
-  return row.right_start < starts[0] - 0.2 * text_size;
-}
-
 // The levels between which the columns beside `gutter` lie. A running head, or a note too short to cross the gutter,
 // stands apart from them and does not begin where the right column does.
 std::pair<double, double> LevelsOfColumns(const std::vector<Rect>& letters, const Gutter& gutter, double text_size) {
@@ -71,10 +97,6 @@ std::pair<double, double> LevelsOfColumns(const std::vector<Rect>& letters, cons
   while (first < end && rows[first].core_top < gutter.top) ++first;
   while (end > first && rows[end - 1].core_bottom > gutter.bottom) --end;
   if (first == end) return {gutter.top, gutter.bottom};
-
-  const auto within = [&] { return std::span(rows).subspan(first + 1, end - first - 2); };
-  while (end - first > 3 && RunsAcross(rows[first], within(), text_size)) ++first;
-  while (end - first > 3 && RunsAcross(rows[end - 1], within(), text_size)) --end;
 
   const auto gap_above = [&](std::ptrdiff_t row) { return rows[row].box.top - rows[row - 1].box.bottom; };
   const bool is_spread = gutter.right - gutter.left >= 8 * text_size && first == 0 && end == count;
@@ -107,18 +129,17 @@ class ColumnFinder {
   // Adds what lies above the best gutter, on its left, on its right and below it, each split likewise.
   void Split(std::vector<Piece> pieces, double slope, int depth, PageColumns& found) const {
     constexpr int kDeepest = 24;
-    std::vector<Rect> letters;
-    std::vector<Rect> words;
-    for (const Piece& piece : pieces) {
-      if (!IsBodyPiece(piece, size_)) continue;
-      letters.push_back(Levelled(piece.box, slope));
-      if (words_.hold[piece.component]) words.push_back(letters.back());
+    double lean = slope;
+    std::vector<Rect> letters = LettersOf(pieces, slope, lean, false);
+    GutterSearch search{FindClearGutter(letters, LettersOf(pieces, slope, lean, true), size_)};
+    if (!search.gutter) {
+      lean = FindLean(pieces, slope, size_);
+      letters = LettersOf(pieces, slope, lean, false);
+      std::ranges::sort(letters, {}, &Rect::left);
+      std::vector<Rect> rules;
+      for (const Rect& rule : rules_) rules.push_back(Levelled(rule, slope, lean));
+      search = FindAlignedGutter(letters, rules, size_);
     }
-    std::ranges::sort(letters, {}, &Rect::left);
-    std::vector<Rect> rules;
-    for (const Rect& rule : rules_) rules.push_back(Levelled(rule, slope));
-    GutterSearch search{FindClearGutter(letters, words, size_)};
-    if (!search.gutter) search = FindAlignedGutter(letters, rules, size_);
     found.doubtful |= search.doubtful;
     if (!search.gutter || depth == kDeepest) {
       found.columns.push_back({slope, std::move(pieces)});
@@ -128,11 +149,12 @@ class ColumnFinder {
     const Gutter& gutter = *search.gutter;
     const auto [top, bottom] = LevelsOfColumns(letters, gutter, size_);
     // Hyphens and commas hang into a gutter from its left.
-    const double cut = std::max((gutter.left + gutter.right) / 2.0,
-                                gutter.right - std::max(0.3 * size_, 0.4 * (gutter.right - gutter.left)));
+    const int width = gutter.right - gutter.left;
+    const double cut =
+        gutter.right - (width > 4 * size_ ? 0.5 * width : std::clamp(0.3 * size_, 0.4 * width, 0.5 * width));
     std::array<std::vector<Piece>, 4> parts;
     for (const Piece& piece : pieces) {
-      const Rect box = Levelled(piece.box, slope);
+      const Rect box = Levelled(piece.box, slope, lean);
       parts[box.CentreY() < top ? 0 : box.CentreY() > bottom ? 3 : box.CentreX() < cut ? 1 : 2].push_back(piece);
     }
     for (std::vector<Piece>& part : parts) {
@@ -143,6 +165,17 @@ class ColumnFinder {
   }
 
  private:
+  [[nodiscard]] std::vector<Rect> LettersOf(const std::vector<Piece>& pieces, double slope, double lean,
+                                            bool only_of_words) const {
+    std::vector<Rect> letters;
+    letters.reserve(pieces.size());
+    for (const Piece& piece : pieces) {
+      if (IsBodyPiece(piece, size_) && (!only_of_words || words_.hold[piece.component]))
+        letters.push_back(Levelled(piece.box, slope, lean));
+    }
+    return letters;
+  }
+
   const Words& words_;
   std::span<const Rect> rules_;
   double size_;

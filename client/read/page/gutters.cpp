@@ -2,7 +2,8 @@
 
 #include <cmath>
 #include <functional>
-#include <map>
+
+#include "client/read/page/gutter_lines.h"
 
 namespace glyphd {
 namespace {
@@ -14,16 +15,16 @@ constexpr int kNowhere = 1 << 28;
 
 int StripOf(int x, double step) { return static_cast<int>(std::floor(x / step)); }
 
-// `cover` is how many letters reach into each upright strip of `step` pixels. Those with at most `stray` count as
-// empty.
-std::vector<Gutter> GapsIn(std::map<int, int> cover, double step, int stray, int least_strips) {
+// `cover` is how many letters reach into each upright strip of `step` pixels, from the strip `first`. Those with at
+// most `stray` count as empty.
+std::vector<Gutter> GapsIn(std::span<const int> cover, int first, double step, int stray, int least_strips) {
   constexpr int kLeastStrips = 2 * kLeastColumnWidth;
-  std::erase_if(cover, [&](const auto& entry) { return entry.second <= stray; });
   std::vector<Gutter> gaps;
   int width = 0;
-  auto remaining = static_cast<int>(cover.size());
+  auto remaining = std::ranges::count_if(cover, [&](int depth) { return depth > stray; });
   int previous = 0;
-  for (const auto& [at, depth] : cover) {
+  for (int at = first; at - first < std::ssize(cover); ++at) {
+    if (cover[at - first] <= stray) continue;
     if (width >= kLeastStrips && remaining >= kLeastStrips && at - previous > least_strips) {
       gaps.push_back({static_cast<int>((previous + 1) * step), static_cast<int>(at * step), -kNowhere, kNowhere});
       width = 0;
@@ -55,21 +56,81 @@ class GutterFinder {
                              [](const Opening& each) { return std::pair(each.lines, each.x); });
     openings.resize(std::min(openings.size(), kMostTried));
     GutterSearch search;
-    for (const Opening& opening : openings) {
+    for (const Opening& whole : openings) {
+      if (whole.lines < 3 && LinesNeeded(Widened(whole)) > 4) continue;
+      const Opening opening = BetweenCrossings(whole);
+      if (opening.lines < 2) continue;
       const Gutter gutter = Widened(opening);
-      const int lines = std::min(opening.lines, LinesWithin(gutter.left - 8 * size_, gutter.left, gutter));
-      const int needed = LinesNeeded(gutter);
-      if (lines < std::min(needed, 6) ||
-          2 * opening.lines < LinesWithin(gutter.right, gutter.right + 8 * size_, gutter))
-        continue;
-      const bool between_columns = HasColumnsBeside(gutter);
-      if (between_columns && lines >= needed) return {gutter};
-      search.doubtful |= between_columns || IsRuled(gutter);
+      const Verdict verdict = Judge(opening, gutter);
+      if (verdict == Verdict::kSure) return {gutter};
+      search.doubtful |= verdict == Verdict::kDoubtful;
     }
     return search;
   }
 
  private:
+  enum class Verdict : std::uint8_t { kNone, kDoubtful, kSure };
+
+  [[nodiscard]] Verdict Judge(const Opening& opening, const Gutter& gutter) const {
+    constexpr int kEnoughEvidence = 8;
+    if (2 * opening.lines < LinesWithin(gutter.right, gutter.right + 8 * size_, gutter)) return Verdict::kNone;
+    const int on_left = LinesWithin(gutter.left - 8 * size_, gutter.left, gutter);
+    const int lines = std::min(opening.lines, on_left);
+    const int needed = LinesNeeded(gutter);
+    if (lines < 2) return Verdict::kNone;
+    if (!HasColumnsBeside(gutter, lines)) return IsRuled(gutter) ? Verdict::kDoubtful : Verdict::kNone;
+    if (lines >= needed) return Verdict::kSure;
+    // Fewer lines will do where chance is no likely cause: nothing ends the gutter, or it makes columns of one width.
+    const bool open = gutter.top == -kNowhere && gutter.bottom == kNowhere;
+    const bool last_column_is_short = open && needed <= 4 && on_left >= 4;
+    const int evidence = open || DividesEvenly(gutter) ? LinesAt(opening).Evidence() : 0;
+    if (evidence >= kEnoughEvidence || (last_column_is_short && evidence >= 4)) return Verdict::kSure;
+    return lines >= 6 || (lines >= 3 && evidence >= (open ? 5 : 7)) ? Verdict::kDoubtful : Verdict::kNone;
+  }
+
+  [[nodiscard]] GutterLines LinesAt(const Opening& opening) const {
+    const Gutter gutter = Widened(opening);
+    const auto parts = [&](double from, double to) {
+      std::vector<Rect> letters;
+      ForEachWithin(from, to, gutter, [&](const Rect& letter) { letters.push_back(letter); });
+      return LinePartsOf(std::move(letters), size_);
+    };
+    std::vector<Rect> rules;
+    std::ranges::copy_if(rules_, std::back_inserter(rules), [&](const Rect& rule) {
+      return rule.Height() > rule.Width() && rule.CentreX() > gutter.left - 2 * size_ &&
+             rule.CentreX() < gutter.right + size_;
+    });
+    const double width = kLeastColumnWidth * size_;
+    return {parts(gutter.left - width, opening.x), parts(opening.x, opening.x + width), rules, size_};
+  }
+
+  // The stretch of `whole` with most lines that no line runs across.
+  [[nodiscard]] Opening BetweenCrossings(const Opening& whole) const {
+    std::vector<Rect> crossings = LinesAt(whole).Crossings();
+    crossings.push_back({0, whole.bottom, 0, whole.bottom});
+    Opening best{whole.x, 0, 0, 0};
+    int top = whole.top;
+    for (const Rect& crossing : crossings) {
+      const int lines = LinesWithin(whole.x, whole.x + size_, {0, 0, top, crossing.top});
+      if (lines > best.lines) best = {whole.x, top, crossing.top, lines};
+      top = crossing.bottom;
+    }
+    return best;
+  }
+
+  // Whether the text beside it is as wide on one side as on the other, or two or three times as wide.
+  [[nodiscard]] bool DividesEvenly(const Gutter& gutter) const {
+    int first = kNowhere;
+    int last = -kNowhere;
+    ForEachWithin(-kNowhere, kNowhere, gutter, [&](const Rect& letter) {
+      first = std::min(first, letter.left);
+      last = std::max(last, letter.right);
+    });
+    const auto [narrow, wide] = std::minmax({gutter.right - first, last - gutter.left});
+    const int columns = (wide + narrow / 2) / narrow;
+    return columns <= 3 && std::abs(wide - columns * narrow) < 2 * size_;
+  }
+
   [[nodiscard]] std::vector<Opening> Openings() const {
     // What blocks the strip that ends at each step. The spaces of a heading are as large as its letters.
     const int first = StripOf(letters_.front().left, step_) + static_cast<int>(kLeastColumnWidth * size_ / step_);
@@ -152,18 +213,22 @@ class GutterFinder {
     return width >= 4 ? 3 : width >= 2.5 ? 4 : width >= 1.7 ? 6 : 8;
   }
 
-  // The cells of a table, and the words of lines that are all alike, soon meet another strip of paper.
-  [[nodiscard]] bool HasColumnsBeside(const Gutter& gutter) const {
+  // The cells of a table, and the words of lines that are all alike, soon meet another strip of paper. A few lines may
+  // have a narrow one by chance.
+  [[nodiscard]] bool HasColumnsBeside(const Gutter& gutter, int lines) const {
     const double width = kLeastColumnWidth * size_;
     const double gap = std::clamp(0.5 * (gutter.right - gutter.left), (IsRuled(gutter) ? 1.5 : 0.5) * size_, 2 * size_);
-    const auto is_filled = [&](double from, double to) {
+    int strips = 0;
+    for (const double from : {gutter.left - width, static_cast<double>(gutter.right)}) {
       double reached = from;
-      ForEachWithin(from - width, to, gutter, [&](const Rect& letter) {
-        if (letter.left <= reached + gap) reached = std::max<double>(reached, letter.right);
+      const auto pass = [&](double x) { strips += x > reached + 2 * size_ ? 2 : x > reached + gap ? 1 : 0; };
+      ForEachWithin(from - width, from + width, gutter, [&](const Rect& letter) {
+        pass(letter.left);
+        reached = std::max<double>(reached, letter.right);
       });
-      return reached + gap >= to;
-    };
-    return is_filled(gutter.left - width, gutter.left) && is_filled(gutter.right, gutter.right + width);
+      pass(from + width);
+    }
+    return strips <= (lines < 6 ? 1 : 0);
   }
 
   std::span<const Rect> letters_;
@@ -176,19 +241,21 @@ class GutterFinder {
 
 std::optional<Gutter> FindClearGutter(std::span<const Rect> letters, std::span<const Rect> words, double text_size) {
   const double step = text_size / 2;
-  std::map<int, int> cover;
+  if (letters.empty()) return std::nullopt;
+  const int first = StripOf(std::ranges::min(letters, {}, &Rect::left).left, step);
+  std::vector<int> cover(StripOf(std::ranges::max(letters, {}, &Rect::right).right, step) + 1 - first);
   int deepest = 0;
   for (const Rect& letter : letters) {
     for (int at = StripOf(letter.left, step); at <= StripOf(letter.right, step); ++at)
-      deepest = std::max(deepest, ++cover[at]);
+      deepest = std::max(deepest, ++cover[at - first]);
   }
   // A few lines can have their spaces one above another, so a nearly empty page needs a far wider gap.
-  std::vector<Gutter> gaps = deepest >= 10 ? GapsIn(cover, step, deepest / 12, 4) : std::vector<Gutter>();
-  if (gaps.empty()) gaps = GapsIn(cover, step, deepest >= 10 ? 1 : 0, 16);
+  std::vector<Gutter> gaps = deepest >= 10 ? GapsIn(cover, first, step, deepest / 12, 4) : std::vector<Gutter>();
+  if (gaps.empty()) gaps = GapsIn(cover, first, step, deepest >= 10 ? 1 : 0, 16);
   for (const Gutter& gap : gaps) {
     const int middle = (gap.left + gap.right) / 2;
     const auto crosses = [&](const Rect& word) {
-      return word.left < middle + 0.5 * word.Height() && word.right > middle - 0.5 * word.Height();
+      return word.left < middle + 0.65 * word.Height() && word.right > middle - 0.65 * word.Height();
     };
     if (std::ranges::none_of(words, crosses)) return gap;
   }

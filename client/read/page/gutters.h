@@ -21,12 +21,12 @@ struct GutterSearch {
   bool doubtful = false;
 };
 
-// `letters` run from the left; `words` are those of them that are surely text.
-// A wide strip that runs the whole way down, and that nothing crosses but specks.
+// A wide strip that runs the whole way down, and that nothing crosses but specks. `words` are the letters that are
+// surely text.
 std::optional<Gutter> FindClearGutter(std::span<const Rect> letters, std::span<const Rect> words, double text_size);
 
 // The strip beside which most lines begin, however narrow it is and wherever it ends. The narrower it is, the more
-// lines it takes to be sure of it, unless it holds a rule.
+// lines it takes to be sure of it, unless it holds a rule. `letters` run from the left.
 GutterSearch FindAlignedGutter(std::span<const Rect> letters, std::span<const Rect> rules, double text_size);
 
 }  // namespace glyphd

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "client/read/page/broken_rules.h"
 #include "client/read/page/clutter.h"
 #include "client/read/page/columns.h"
 #include "client/read/page/lines.h"
@@ -76,7 +77,7 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, std::vector<std::string>
     sheet.Renew();
   }
 
-  std::vector<Rect> rules = LiftRules(sheet.components, sheet.SizeAmidClutter(), *sheet.ink);
+  auto [rules, hide_letters] = LiftRules(sheet.components, sheet.SizeAmidClutter(), *sheet.ink);
   if (!rules.empty()) sheet.Renew();
 
   // Dust is too little to sway the text's size, so it is only left out of the lines. The rest is erased.
@@ -94,13 +95,14 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, std::vector<std::string>
   const double text_size =
       clutter.speckle.empty() && clutter.pictures.empty() ? TextSize(sheet.components) : sheet.SizeAmidClutter();
 
-  SortedInk sorted = SortInk(sheet.components, text_size);
+  SortedInk sorted = SortInk(sheet.components, sheet.words, text_size);
   Layout layout{std::move(sheet.components), frame, text_size, {}, sorted.set_aside, std::move(warnings)};
-  layout.set_aside +=
-      {clutter.speckle.size() + clutter.dust.size() - dust.size(), rules.size(), 0, clutter.pictures.size()};
   std::vector<Piece> pieces;
   pieces.reserve(sorted.text.size());
   for (const int component : sorted.text) pieces.push_back({layout.components.All()[component].box, component});
+  std::ranges::copy(TakeBrokenRules(pieces, text_size), std::back_inserter(rules));
+  layout.set_aside +=
+      {clutter.speckle.size() + clutter.dust.size() - dust.size(), rules.size(), 0, clutter.pictures.size()};
   rules.insert(rules.end(), sorted.rules.begin(), sorted.rules.end());
   PageColumns found = FindColumns(std::move(pieces), sheet.words, rules, text_size);
   for (PageColumn& column : found.columns) {
@@ -116,6 +118,7 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, std::vector<std::string>
   if (!sorted.oversize.empty()) layout.warnings.push_back(OversizeWarning(sorted.oversize, frame));
   warn(clutter.doubtful_ink > 0,
        "the page is strewn with specks as large as dots, so its dots and punctuation may be wrong");
+  warn(hide_letters, "some letters end in an underline, which may hide their feet or tails");
   warn(found.doubtful, "some lines may be in columns, but were read across");
   const Rect& page = layout.components.Page();
   warn(sheet.words.letters == 0 && !layout.regions.empty() && std::min(page.Width(), page.Height()) > 20 * text_size,

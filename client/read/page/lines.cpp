@@ -8,19 +8,6 @@
 namespace glyphd {
 namespace {
 
-// How sharply the bottom edges bunch when seen along `slope`.
-double Bunching(std::span<const Piece> pieces, const Rect& extent, double slope, double step) {
-  const double slack = std::abs(slope) * extent.Width();
-  std::vector<double> bins(static_cast<std::size_t>((extent.Height() + 2 * slack) / step) + 2);
-  for (const Piece& piece : pieces) {
-    const double at = (piece.box.bottom - extent.top + slack - slope * (piece.box.CentreX() - extent.left)) / step;
-    const auto bin = static_cast<std::size_t>(at);
-    bins[bin] += static_cast<double>(bin) + 1 - at;
-    bins[bin + 1] += at - static_cast<double>(bin);
-  }
-  return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
-}
-
 // Works in levels: heights on the page with the slope taken out.
 class LineFinder {
  public:
@@ -161,15 +148,28 @@ class LineFinder {
 
 }  // namespace
 
+double Bunching(std::span<const Rect> boxes, const Rect& extent, double slope, double step) {
+  const double slack = std::abs(slope) * extent.Width();
+  std::vector<double> bins(static_cast<std::size_t>((extent.Height() + 2 * slack) / step) + 2);
+  for (const Rect& box : boxes) {
+    const double at = (box.bottom - extent.top + slack - slope * (box.CentreX() - extent.left)) / step;
+    const auto bin = static_cast<std::size_t>(at);
+    bins[bin] += static_cast<double>(bin) + 1 - at;
+    bins[bin + 1] += at - static_cast<double>(bin);
+  }
+  return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
+}
+
 double FindSlope(std::span<const Piece> pieces, double text_size) {
   constexpr double kSteepest = 0.105;
   constexpr std::size_t kFewest = 12;
-  std::vector<Piece> bodies;
-  std::ranges::copy_if(pieces, std::back_inserter(bodies),
-                       [&](const Piece& piece) { return IsBodyPiece(piece, text_size); });
+  std::vector<Rect> bodies;
+  for (const Piece& piece : pieces) {
+    if (IsBodyPiece(piece, text_size)) bodies.push_back(piece.box);
+  }
   if (bodies.size() < kFewest) return 0;
-  Rect extent = bodies[0].box;
-  for (const Piece& body : bodies) extent = extent.Union(body.box);
+  Rect extent = bodies[0];
+  for (const Rect& body : bodies) extent = extent.Union(body);
   const double step = text_size / 4;
   const double turn = std::clamp(step / extent.Width(), 0.001, 0.01);
   double best = 0;

@@ -17,6 +17,10 @@ inline bool IsBodyPiece(const Piece& piece, double text_size) {
 // lines fall for each pixel to the right. A mark that is near no line is left out.
 std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size);
 
+// How sharply the boxes' bottom edges bunch, in bins of `step` pixels, when seen along `slope`. `extent` holds them
+// all.
+double Bunching(std::span<const Rect> boxes, const Rect& extent, double slope, double step);
+
 // The slope, within about 6 degrees, at which the boxes' bottom edges line up best.
 double FindSlope(std::span<const Piece> pieces, double text_size);
 

@@ -118,7 +118,7 @@ class Mender {
     // Two letters also touch here and there, but then their joint shape is far rarer than either's own.
     const int whole = census_->CountAlike(EncodeOnPage(components_, both, nullptr, line.baseline, size_));
     const auto is_rare = [&](std::size_t part) {
-      return census_->CountAlike(line.RecordAt(part, components_, size_)) <= 4 * whole;
+      return census_->CountAlike(line.RecordAt(part, components_, size_), 4 * whole + 1) <= 4 * whole;
     };
     return whole > 0 && (is_rare(at) || is_rare(at + 1));
   }

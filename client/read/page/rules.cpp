@@ -109,6 +109,8 @@ class RuleSharer {
     stood_on_ = std::ranges::count_if(slices_, touched) > 0.3 * static_cast<double>(slices_.size());
   }
 
+  [[nodiscard]] bool IsTouchedFromAbove(int at) const { return slices_[at].above > ragged_; }
+
   // The rows to erase in the column `at`, from the first up to the second.
   [[nodiscard]] std::pair<int, int> Erased(int at) const {
     const Slice& slice = slices_[at];
@@ -154,6 +156,7 @@ struct Lifting {
   std::vector<Rect> rules;
   std::vector<Rect> erased;
   std::int64_t ink = 0;
+  int guessed = 0;  // Columns in which a letter ends in the rule
   bool frees_anything = false;
 };
 
@@ -170,6 +173,7 @@ void FindRules(const Cutout& cutout, double text_size, const std::function<bool(
     const RuleSharer sharer(std::move(slices), text_size);
     for (int x = rule.box.left; x < rule.box.right; ++x) {
       const auto [top, bottom] = sharer.Erased(x - rule.box.left);
+      lifting.guessed += top < bottom && sharer.IsTouchedFromAbove(x - rule.box.left) ? 1 : 0;
       if (top < bottom) lifting.erased.push_back(cutout.OnPage({x, top, x + 1, bottom}));
     }
     lifting.rules.push_back(cutout.OnPage(rule.box));
@@ -185,8 +189,9 @@ bool MayHoldRules(const Component& piece, const Rect& page, double text_size) {
 
 }  // namespace
 
-std::vector<Rect> LiftRules(const Components& components, double text_size, Pix& ink) {
+LiftedRules LiftRules(const Components& components, double text_size, Pix& ink) {
   std::vector<Rect> rules;
+  int guessed = 0;
   for (int index = 0; index < std::ssize(components.All()); ++index) {
     const Component& piece = components.All()[index];
     const auto is_long_run = [&](const InkRun& run) { return run.right - run.left >= 1.3 * text_size; };
@@ -211,8 +216,9 @@ std::vector<Rect> LiftRules(const Components& components, double text_size, Pix&
       pixRasterop(&ink, part.left, part.top, part.Width(), part.Height(), PIX_CLR, nullptr, 0, 0);
     }
     rules.insert(rules.end(), lifting.rules.begin(), lifting.rules.end());
+    guessed += tall || IsBlackMargin(piece.box, components.Page(), text_size) ? 0 : lifting.guessed;
   }
-  return rules;
+  return {std::move(rules), guessed > 0.5 * text_size};
 }
 
 }  // namespace glyphd

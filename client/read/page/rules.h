@@ -7,7 +7,12 @@
 
 namespace glyphd {
 
-// Erases them from `ink`, which `components` were made of, and leaves the letters. Returns their boxes.
-std::vector<Rect> LiftRules(const Components& components, double text_size, Pix& ink);
+struct LiftedRules {
+  std::vector<Rect> boxes;
+  bool hide_letters = false;  // Letters end within an underline, so their lowest parts had to be guessed
+};
+
+// Erases them from `ink`, which `components` were made of, and leaves the letters.
+LiftedRules LiftRules(const Components& components, double text_size, Pix& ink);
 
 }  // namespace glyphd

@@ -49,10 +49,17 @@ std::span<const ShapeCensus::Shape> ShapeCensus::AboutAsHigh(const Shape& shape)
           std::ranges::upper_bound(shapes_, height(shape) + kHeightSlack, {}, height)};
 }
 
-int ShapeCensus::CountAlike(const Record& record) const {
+int ShapeCensus::CountAlike(const Record& record, int enough) const {
   const Shape shape(record);
-  return static_cast<int>(
-      std::ranges::count_if(AboutAsHigh(shape), [&](const Shape& other) { return shape.Distance(other) < reach_; }));
+  int count = 0;
+  const auto is_enough = [&](const Shape& other) { return shape.Distance(other) < reach_ && ++count >= enough; };
+  // Those of the same height are the likeliest, so they come first.
+  const std::span<const Shape> near = AboutAsHigh(shape);
+  const auto same = std::ranges::partition_point(
+      near, [&](const Shape& other) { return other.metrics[kHeight] < shape.metrics[kHeight]; });
+  return std::any_of(same, near.end(), is_enough) || std::any_of(std::reverse_iterator(same), near.rend(), is_enough)
+             ? enough
+             : count;
 }
 
 }  // namespace glyphd

@@ -16,7 +16,7 @@ class ShapeCensus {
   explicit ShapeCensus(std::span<const Record> sample);
 
   // How many of the sample could be impressions of the same piece of type. The rougher the print, the more is allowed.
-  [[nodiscard]] int CountAlike(const Record& record) const;
+  [[nodiscard]] int CountAlike(const Record& record, int enough = 1 << 30) const;
 
  private:
   struct Shape {

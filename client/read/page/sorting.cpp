@@ -43,16 +43,17 @@ class Fringes {
     for (const Component& piece : components.All()) {
       if (!IsBlackMargin(piece.box, page_, text_size_)) continue;
       NoteEdges(piece.box);
-      if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20)
-        strips_.push_back(piece.box);
+      if (piece.box.Width() < page_.Width() / 10 || piece.box.Height() < page_.Height() / 20) strips_.push_back(piece);
     }
   }
 
-  [[nodiscard]] bool Hold(const Rect& box) const {
+  [[nodiscard]] bool Hold(const Rect& box, bool in_a_word) const {
     if (IsBlackMargin(box, page_, text_size_)) return true;
-    const auto holds = [&](const Rect& strip) {
-      return box.OverlapX(strip) + text_size_ / 2 >= box.Width() &&
-             box.OverlapY(strip) + text_size_ / 2 >= box.Height();
+    const auto holds = [&](const Component& strip) {
+      // The box of a slanting rule reaches into the text beside it.
+      const bool is_rule = strip.ink < 0.2 * text_size_ * std::max(strip.box.Width(), strip.box.Height());
+      return !(is_rule && in_a_word) && box.OverlapX(strip.box) + text_size_ / 2 >= box.Width() &&
+             box.OverlapY(strip.box) + text_size_ / 2 >= box.Height();
     };
     return box.left <= clear_.left || box.top <= clear_.top || box.right >= clear_.right ||
            box.bottom >= clear_.bottom || std::ranges::any_of(strips_, holds);
@@ -72,7 +73,7 @@ class Fringes {
   Rect page_;
   double text_size_;
   Rect clear_{-1, -1, page_.right + 1, page_.bottom + 1};
-  std::vector<Rect> strips_;
+  std::vector<Component> strips_;
 };
 
 }  // namespace
@@ -111,7 +112,7 @@ double TextSize(std::span<const Component> components, const Rect& page) {
   return std::max(size, least);
 }
 
-SortedInk SortInk(const Components& components, double text_size) {
+SortedInk SortInk(const Components& components, const Words& words, double text_size) {
   SortedInk sorted;
   const double largest = kMaxGlyphSide / 2.0;
   const Fringes fringes(components, text_size);
@@ -127,7 +128,7 @@ SortedInk SortInk(const Components& components, double text_size) {
                       breadth < 0.5 * text_size + 0.05 * length;
     if (static_cast<double>(ink) < kLeastMarkInk * text_size * text_size) {
       ++sorted.set_aside.specks;
-    } else if (fringes.Hold(box)) {
+    } else if (fringes.Hold(box, words.hold[index])) {
       ++sorted.set_aside.margins;
       if (thin) sorted.rules.push_back(box);
     } else if (thin) {

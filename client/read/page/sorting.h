@@ -5,6 +5,7 @@
 
 #include "client/read/chunk.h"
 #include "client/read/page/frame.h"
+#include "client/read/page/words.h"
 
 namespace glyphd {
 
@@ -28,7 +29,7 @@ struct SortedInk {
   std::vector<Rect> rules;
 };
 
-SortedInk SortInk(const Components& components, double text_size);
+SortedInk SortInk(const Components& components, const Words& words, double text_size);
 
 // For at least one box that is too large to be text.
 std::string OversizeWarning(const std::vector<Rect>& boxes, const PageFrame& frame);
