@@ -1,13 +1,13 @@
 // The kernel. Each work-item takes Launch::requests_per_item requests at a time until none are left, and answers them
 // together by the variant's search, or one by one from their shortlists.
 
-_Static_assert(sizeof(Scratch) <= SCRATCH_BYTES, "the host gives too little scratch memory");
+_Static_assert(sizeof(Scratch) + 8 * MAX_KEYS <= SCRATCH_BYTES, "the host gives too little scratch memory");
 
-INLINE uint ScoreMetrics(global const Costs* costs, global const Query* query, global const Record* candidate) {
+INLINE uint ScoreMetrics(global const Costs* costs, ushort8 starts, global const Record* candidate) {
   uint score = 0;
 #pragma unroll
   for (uint metric = 0; metric < METRICS; ++metric) {
-    score += costs->metrics[metric][query->metric_starts[metric] + candidate->metrics[metric]] &
+    score += costs->metrics[metric][starts[metric] + candidate->metrics[metric]] &
              -(candidate->known >> metric & 1);
   }
   return score;
@@ -19,11 +19,12 @@ OUTLINE void GoThroughShortlist(Scan* scan, uint slot) {
   global const uint* listed = (global const uint*)(words + scan->launch.listed_at) + range.x;
   global const Query* query = scan->queries + slot;
   const Bytes32 request = *(global const RecordCells*)scan->requests[scan->first + slot].cells;
+  const ushort8 starts = MetricStarts(scan->requests + scan->first + slot);
   for (uint place = 0; place < range.y; ++place) {
     const uint index = CountBelow(scan, listed[place]);
     if (index >= query->end || scan->ids[index] != listed[place]) continue;
     global const Record* candidate = scan->records + index;
-    const uint metrics = ScoreMetrics(scan->costs, query, candidate);
+    const uint metrics = ScoreMetrics(scan->costs, starts, candidate);
     if (metrics > ScoreIn(query->worst)) continue;
     Offer(scan, slot, index, metrics + ScoreCells(scan->costs, request, *(global const RecordCells*)candidate->cells));
   }
@@ -32,7 +33,8 @@ OUTLINE void GoThroughShortlist(Scan* scan, uint slot) {
 kernel void answer(const Launch launch, global const Costs* costs, global const uchar* tiles,
                    global const Record* records, global const uint* ids, global const uint* eligible,
                    global const uint* groups, global ulong* buffer, global uchar* memory) {
-  global Scratch* scratch = (global Scratch*)(memory + get_global_id(0) * SCRATCH_BYTES);
+  global ulong* keys = (global ulong*)(memory + get_global_id(0) * SCRATCH_BYTES);
+  global Scratch* scratch = (global Scratch*)(keys + MAX_KEYS);
   global Counters* counters = (global Counters*)(buffer + launch.counters_at);
   Scan scan;
   scan.launch = launch;
@@ -46,13 +48,16 @@ kernel void answer(const Launch launch, global const Costs* costs, global const 
   scan.counters = counters;
   scan.output = (global ulong*)(counters + 1);
   scan.queries = scratch->queries;
+  scan.keys = keys;
   scan.pairs = 0;
+  for (int i = 0; i < 12; ++i) scan.stat[i] = 0; //STAT
   scan.pending = 0;
   while (!GivenUp(&scan)) {
     scan.first = atomic_add(&counters->next_request, launch.requests_per_item);
     if (scan.first >= launch.requests) break;
     scan.slots = min(launch.requests_per_item, launch.requests - scan.first);
     BeginQueries(&scan);
+    scan.stat[0] += scan.slots; //STAT
     if (launch.has_shortlists) {
       for (uint slot = 0; slot < scan.slots; ++slot) GoThroughShortlist(&scan, slot);
     } else {
@@ -61,6 +66,9 @@ kernel void answer(const Launch launch, global const Costs* costs, global const 
     ConcludeQueries(&scan);
   }
   Flush(&scan);
+#ifdef STATS //STAT
+  if (scan.stat[0] * 3 > launch.requests && scan.stat[0] > 500) { printf("  x100: start %d finish %d keep %d windows %d branches %d leafcalls %d choose32 %d\n", (int)(scan.stat[1]*100/scan.stat[0]), (int)(scan.stat[2]*100/scan.stat[0]), (int)(scan.stat[3]*100/scan.stat[0]), (int)(scan.stat[4]*100/scan.stat[0]), (int)(scan.stat[5]*100/scan.stat[0]), (int)(scan.stat[6]*100/scan.stat[0]), (int)(scan.stat[7]*100/scan.stat[0])); } //STAT
+#endif //STAT
   const uint before = atomic_add(&counters->pairs_low, (uint)scan.pairs);
   atomic_add(&counters->pairs_high, (uint)((scan.pairs + before) >> 32));
 }

@@ -1,49 +1,39 @@
-// Bounds: the least that requests can score against anything in a box. A vector holds the same cell of LANES requests,
-// and the box's range for that cell picks a row of least costs, so one shuffle serves them all, whatever the model.
-// Sums saturate in bytes, which can only lower a bound.
+// Bounds: the least that requests can score against anything in a box. Sums saturate in bytes, which can only lower a
+// bound. For many requests, a vector holds the same cell of 64 of them, and the box's range for that cell picks a row of
+// least costs. For a single one, a vector holds the same cell of 32 boxes, and the request's level picks the rows.
 
-#define TILE_BOXES 4
+#define BLOCK 64
+#define TILE_BOXES (LANES / 16)
+#define BYTE_CELLS 8  // Cells that are summed in a byte
 
-typedef VECTOR(ushort, LANES / 2) HalfWords;
-typedef VECTOR(uint, LANES / 4) Fours;
-
-// LANES requests. The first half of them are in the even bytes and the second half in the odd, to widen in order.
+// BLOCK requests. The first half of them are in the even bytes and the second half in the odd, to widen in order.
 typedef struct {
-  Bytes levels[64];
-  Bytes low[METRICS];  // An unknown metric spans 0 to 255
-  Bytes high[METRICS];
+  Bytes64 levels[64];
+  Bytes64 low[METRICS];  // An unknown metric spans 0 to 255
+  Bytes64 high[METRICS];
 } Block;
 
+// Bounds by box and by request: those of the quiet cells and the metrics, and those of everything.
 typedef struct {
-  HalfWords even;
-  HalfWords odd;
+  global ushort* quiet;
+  global ushort* whole;
+  size_t stride;
 } Bounds;
 
-#define ZIP_FOUR(first) \
-  first, first + LANES, first + 1, first + 1 + LANES, first + 2, first + 2 + LANES, first + 3, first + 3 + LANES
+#define ZIP_FOUR(first) first, first + 64, first + 1, first + 65, first + 2, first + 66, first + 3, first + 67
 #define ZIP_EIGHT(first) ZIP_FOUR(first), ZIP_FOUR(first + 4)
-#if LANES == 32
-#define ZIP(first) ZIP_EIGHT(first), ZIP_EIGHT(first + 16)
-#else
 #define ZIP(first) ZIP_EIGHT(first), ZIP_EIGHT(first + 16), ZIP_EIGHT(first + 32), ZIP_EIGHT(first + 48)
-#endif
 
 // One of the three 16-byte parts of the requests in `slots`, with a vector for each of its bytes.
-INLINE void Transpose(global const Record* requests, global const ushort* slots, uint part, Bytes* rows) {
-#define PART(byte) (((global const uchar16*)(requests + slots[(byte) % 2 * (LANES / 2) + (byte) / 2]))[part])
-#define TWO_PARTS(byte) __builtin_shufflevector(PART(byte), PART(byte + 16), THIRTY_TWO(0))
+INLINE void Transpose(global const Record* requests, global const ushort* slots, uint part, Bytes64* rows) {
+#define PART(byte) (((global const uchar16*)(requests + slots[(byte) % 2 * WIDTH + (byte) / 2]))[part])
+#define TWO_PARTS(byte) JOIN(PART(byte), PART(byte + 16))
 #pragma unroll
-  for (uint row = 0; row < 16; ++row) {
-#if LANES == 32
-    rows[row] = TWO_PARTS(row);
-#else
-    rows[row] = __builtin_shufflevector(TWO_PARTS(row), TWO_PARTS(row + 32), THIRTY_TWO(0), THIRTY_TWO(32));
-#endif
-  }
+  for (uint row = 0; row < 16; ++row) rows[row] = JOIN_BYTES(TWO_PARTS(row), TWO_PARTS(row + 32));
   // Four perfect shuffles transpose 16 x 16.
 #pragma unroll
   for (uint round = 0; round < 4; ++round) {
-    Bytes zipped[16];
+    Bytes64 zipped[16];
 #pragma unroll
     for (uint row = 0; row < 8; ++row) {
       zipped[2 * row] = __builtin_shufflevector(rows[row], rows[row + 8], ZIP(0));
@@ -55,84 +45,131 @@ INLINE void Transpose(global const Record* requests, global const ushort* slots,
 }
 
 OUTLINE void MakeBlock(global const Record* requests, global const ushort* slots, Block* block) {
-  Bytes rows[16];
+  Bytes64 rows[16];
 #pragma unroll 1
   for (uint part = 0; part < 2; ++part) {
     Transpose(requests, slots, part, rows);
 #pragma unroll
     for (uint row = 0; row < 16; ++row) {
-      block->levels[PLACE_OF_CELL(32 * part + 2 * row)] = rows[row] >> (uchar)4;
-      block->levels[PLACE_OF_CELL(32 * part + 2 * row + 1)] = rows[row] & (uchar)15;
+      block->levels[32 * part + 2 * row] = rows[row] >> (uchar)4;
+      block->levels[32 * part + 2 * row + 1] = rows[row] & (uchar)15;
     }
   }
   Transpose(requests, slots, 2, rows);
 #pragma unroll
   for (uint metric = 0; metric < METRICS; ++metric) {
-    const Bytes unknown = AS(Bytes, (rows[METRICS] & (uchar)(1 << metric)) == (uchar)0);
+    const Bytes64 unknown = AS(Bytes64, (rows[METRICS] & (uchar)(1 << metric)) == (uchar)0);
     block->low[metric] = rows[metric] & ~unknown;
     block->high[metric] = rows[metric] | unknown;
   }
 }
 
-INLINE void AddBytes(Bounds* bounds, Bytes bytes, const ushort shift) {
-  bounds->even = ADD_SAT(bounds->even, (AS(HalfWords, bytes) & (ushort)255) << shift);
-  bounds->odd = ADD_SAT(bounds->odd, AS(HalfWords, bytes) >> (ushort)8 << shift);
+// A gap in a metric costs at least near[gap] + FAR_UNIT x far[gap / 4], with each index held to 15.
+INLINE void CostOfGaps(global const Costs* costs, uint metric, Bytes64 gaps, Bytes64* near, Bytes64* far) {
+  const Bytes64 near_cost = LookUp(&costs->gaps[metric][0], MIN(gaps, (Bytes64)15));
+  const Bytes64 far_cost = LookUp(&costs->gaps[metric][1], MIN(gaps, (Bytes64)63) >> (uchar)2);
+  *near = ADD_SAT(*near, near_cost);
+  *far = ADD_SAT(*far, far_cost);
 }
 
-INLINE void AddGapPart(global const Costs* costs, const Bytes* gaps, const uint part, const uchar shift,
-                       Bounds* bounds) {
-  Bytes sum = 0;
-#pragma unroll
-  for (uint metric = 0; metric < METRICS; ++metric) {
-    const Bytes cost = LookUp(costs->gaps[metric][part], MIN(gaps[metric] >> shift, (Bytes)15));
-    sum = ADD_SAT(sum, cost);
-  }
-  AddBytes(bounds, sum, 4 * part);
+// Adds bytes to the sums of the even and the odd ones. The first of those also gets 256 x the odd, modulo 65,536.
+INLINE void AddBytes(Words* sums, Bytes64 bytes, const ushort unit) {
+  sums[0] += AS(Words, bytes) * unit;
+  sums[1] += (AS(Words, bytes) >> (ushort)8) * unit;
 }
 
-// A gap in a metric costs at least ones[gap] + 16 x sixteens[gap / 2] + 256 x hundreds[gap / 8], each index held to 15.
-// The hundreds are for gaps past 31, and count only with `far`.
-INLINE void AddGaps(global const Costs* costs, const Bytes* gaps, bool far, Bounds* bounds) {
-  AddGapPart(costs, gaps, 0, 0, bounds);
-  AddGapPart(costs, gaps, 1, 1, bounds);
-  if (far) AddGapPart(costs, gaps, 2, 3, bounds);
-}
-
-// Writes the block's bounds for each of TILE_BOXES boxes, MAX_SLOTS apart.
-OUTLINE void BoundBoxes(global const Costs* costs, const Block* block, global const Box* boxes, bool far,
-                        global ushort* out) {
-  Bounds sums[TILE_BOXES] = {0};  // `even` also has 256 x the odd bytes, modulo 65,536
+INLINE void AddCells(global const Costs* costs, const Block* block, global const Boxes* boxes, uint part, size_t box,
+                     Words (*sums)[2]) {
 #pragma unroll 1
-  for (uint first = 0; first < 64; first += 4) {
+  for (size_t first = 0; first < 32; first += BYTE_CELLS) {
+    Bytes64 bytes[TILE_BOXES] = {0};
 #pragma unroll
-    for (uint box = 0; box < TILE_BOXES; ++box) {
-      Bytes four = 0;
-#pragma unroll
-      for (uint place = first; place < first + 4; ++place) {
-        const Bytes cost = LookUp(costs->floors[0] + boxes[box].rows[place], block->levels[place]);
-        four = ADD_SAT(four, cost);
+    for (size_t cell = 0; cell < BYTE_CELLS; ++cell) {
+      const Bytes64 levels = block->levels[boxes->order[part][first + cell]];
+      FOR_TILE(b, TILE_BOXES) {
+        const Bytes64 cost = LookUp(RowsAt(costs->floors, boxes->floors[part][first + cell][box + b]), levels);
+        bytes[b] = ADD_SAT(bytes[b], cost);
       }
-      sums[box].even += AS(HalfWords, four);
-      sums[box].odd += AS(HalfWords, four) >> (ushort)8;
+    }
+    FOR_TILE(b, TILE_BOXES) AddBytes(sums[b], bytes[b], 1);
+  }
+}
+
+INLINE void AddMetrics(global const Costs* costs, const Block* block, global const Boxes* boxes, size_t box,
+                       Words (*sums)[2]) {
+  Bytes64 near[TILE_BOXES] = {0};
+  Bytes64 far[TILE_BOXES] = {0};
+#pragma unroll 1
+  for (size_t metric = 0; metric < costs->metric_count; ++metric) {
+    FOR_TILE(b, TILE_BOXES) {
+      const Bytes64 above = SUB_SAT((Bytes64)boxes->low[metric][box + b], block->high[metric]);
+      const Bytes64 below = SUB_SAT(block->low[metric], (Bytes64)boxes->high[metric][box + b]);
+      CostOfGaps(costs, metric, above | below, near + b, far + b);
     }
   }
+  FOR_TILE(b, TILE_BOXES) {
+    AddBytes(sums[b], near[b], 1);
+    AddBytes(sums[b], far[b], FAR_UNIT);
+  }
+}
+
+// For the first `count` boxes, and a few more.
+OUTLINE void BoundBlock(global const Costs* costs, const Block* block, global const Boxes* boxes, uint count,
+                        const Bounds* bounds, uint first) {
   const ushort unit = costs->floor_unit;
-#pragma unroll
-  for (uint box = 0; box < TILE_BOXES; ++box) {
-    Bounds bounds = {sums[box].even - (sums[box].odd << (ushort)8), sums[box].odd};
-    if (unit != 1) {
-      const HalfWords most = (ushort)(NEVER / unit);
-      bounds = (Bounds){MIN(bounds.even, most) * unit, MIN(bounds.odd, most) * unit};
-    }
-    if (costs->has_metrics) {
-      Bytes gaps[METRICS];
-#pragma unroll
-      for (uint metric = 0; metric < METRICS; ++metric) {
-        gaps[metric] = SUB_SAT(AS(Bytes, (Fours)boxes[box].low[metric]), block->high[metric]) |
-                       SUB_SAT(block->low[metric], AS(Bytes, (Fours)boxes[box].high[metric]));
+  for (size_t box = 0; box < count; box += TILE_BOXES) {
+    Words sums[TILE_BOXES][2] = {0};
+    AddMetrics(costs, block, boxes, box, sums);
+#pragma unroll 1
+    for (int part = QUIET; part >= LIVELY; --part) {
+      AddCells(costs, block, boxes, part, box, sums);
+      global ushort* out = (part == QUIET ? bounds->quiet : bounds->whole) + first;
+      FOR_TILE(b, TILE_BOXES) {
+        Words sides[2] = {sums[b][0] - (sums[b][1] << (ushort)8), sums[b][1]};
+        Scale(sides, 2, unit);
+        FOR_TILE(side, 2)((global Words*)(out + (box + b) * bounds->stride))[side] = sides[side];
       }
-      AddGaps(costs, gaps, far, &bounds);
     }
-    *(global Bounds*)(out + box * ROW_SLOTS) = bounds;
+  }
+}
+
+INLINE Words BoundMetrics(global const Costs* costs, global const Record* request, global const Boxes* boxes) {
+  Bytes64 near = 0;
+  Bytes64 far = 0;
+#pragma unroll 1
+  for (uint metric = 0; metric < costs->metric_count; ++metric) {
+    const Bytes32 value = request->metrics[metric];
+    const Bytes32 low = *(global const Bytes32*)boxes->low[metric];
+    const Bytes32 high = *(global const Bytes32*)boxes->high[metric];
+    const Bytes32 gaps = (SUB_SAT(low, value) | SUB_SAT(value, high)) & (uchar)(-(request->known >> metric & 1));
+    CostOfGaps(costs, metric, JOIN_BYTES(gaps, gaps), &near, &far);
+  }
+  return CONVERT(Words, near.lo) + CONVERT(Words, far.lo) * (ushort)FAR_UNIT;
+}
+
+OUTLINE void BoundRequest(global const Costs* costs, global const Record* request, global const Boxes* boxes,
+                          const Bounds* bounds, uint place) {
+  Words sums = BoundMetrics(costs, request, boxes);
+#pragma unroll 1
+  for (int part = QUIET; part >= LIVELY; --part) {
+    const Bytes32 levels = LevelsOf(request, *(global const Bytes32*)boxes->order[part]);
+#pragma unroll 1
+    for (size_t first = 0; first < 32; first += BYTE_CELLS) {
+      Bytes64 bytes = 0;
+#pragma unroll
+      for (size_t cell = 0; cell < BYTE_CELLS; ++cell) {
+        const Bytes64 cost = LookUp(costs->sides + ((const volatile uchar*)&levels)[first + cell],
+                                    *(global const Bytes64*)boxes->ends[part][first + cell]);
+        bytes = ADD_SAT(bytes, cost);
+      }
+      sums += CONVERT(Words, __builtin_shufflevector(bytes, bytes, SIXTEEN(0), SIXTEEN(32))) +
+              CONVERT(Words, __builtin_shufflevector(bytes, bytes, SIXTEEN(16), SIXTEEN(48)));
+    }
+    Words scaled = sums;
+    Scale(&scaled, 1, costs->floor_unit);
+    global ushort* out = (part == QUIET ? bounds->quiet : bounds->whole) + place;
+    const size_t stride = bounds->stride;
+#pragma unroll
+    for (uint box = 0; box < WIDTH; ++box, out += stride) *out = ((const volatile ushort*)&scaled)[box];
   }
 }

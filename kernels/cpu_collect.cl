@@ -1,18 +1,23 @@
 // What every search shares: a request's state, and the two collectors, which keep its k best or emit every match.
 //
 // A match is a key of score, index and group, so that keys order matches by score and then by id. The k best stand, in
-// order, in the request's row of the output, where they become results at the end. The row starts full of keys that
+// order, in the request's row of keys, and become results at the end. The row starts full of keys that
 // have the request's bound and no group. Emitted matches are triples of request, id and score; they are counted even
 // where there is no room, so that the host knows how much to make.
 
 #define PENDING_MATCHES 512
+#define FEW_KEYS 4
+#ifdef STATS //STAT
+#define STAT(i, n) (((Scan*)scan)->stat[i] += (n))
+#else //STAT
+#define STAT(i, n)
+#endif //STAT
 
 typedef struct {
   ulong worst;  // Only a key below this counts
   uint end;     // The limit, as an index
   ushort classes;
-  ushort metric_starts[METRICS];  // Its part of each row of Costs::metrics
-} __attribute__((aligned(32))) Query;
+} Query;
 
 typedef struct {
   Launch launch;
@@ -29,22 +34,22 @@ typedef struct {
   uint first;
   uint slots;
   global Query* queries;
+  global ulong* keys;
   ulong pairs;
+  ulong stat[12]; //STAT
   uint pending;  // Matches not yet written out
   uint pending_words[3 * PENDING_MATCHES];
 } Scan;
 
-INLINE ulong KeyOf(ulong score, ulong index, uint group) { return score << 48 | index << 24 | group; }
-INLINE uint ScoreIn(ulong key) { return key >> 48; }
-INLINE uint IndexIn(ulong key) { return key >> 24 & 0xFFFFFF; }
-INLINE uint GroupIn(ulong key) { return key & 0xFFFFFF; }
+INLINE ulong KeyOf(ulong score, ulong index, uint group) { return score << 44 | index << 22 | group; }
+INLINE uint ScoreIn(ulong key) { return key >> 44; }
+INLINE uint IndexIn(ulong key) { return key >> 22 & 0x3FFFFF; }
+INLINE uint GroupIn(ulong key) { return key & 0x3FFFFF; }
 
 // The score that an entry from `first_index` on must be below, to come before the key.
 INLINE ushort ScoreToBeat(ulong key, uint first_index) { return ScoreIn(key) + (first_index < IndexIn(key)); }
 
-INLINE global ulong* RowOf(const Scan* scan, uint slot) {
-  return scan->output + (size_t)(scan->first + slot) * scan->launch.k;
-}
+INLINE global ulong* RowOf(const Scan* scan, uint slot) { return scan->keys + slot * scan->launch.row_keys; }
 
 INLINE bool IsEligible(const Scan* scan, uint index) {
   return !scan->launch.has_eligible || (scan->eligible[index / 32] >> index % 32 & 1) != 0;
@@ -71,32 +76,41 @@ INLINE uint CountBelow(const Scan* scan, uint id) {
   return low;
 }
 
+// Where the request's part of each row of Costs::metrics starts. The eighth number means nothing.
+INLINE ushort8 MetricStarts(global const Record* request) {
+  const ushort8 known = (ushort8)request->known & (ushort8)(1, 2, 4, 8, 16, 32, 64, 128);
+  const ushort8 metrics = CONVERT(ushort8, *(global const uchar8*)request->metrics);
+  return known != (ushort)0 ? (ushort)255 - metrics : (ushort8)UNKNOWN_METRIC;
+}
+
 OUTLINE void BeginQueries(const Scan* scan) {
-  const uint last_id = scan->ids[scan->launch.entries - 1];
-  for (uint slot = 0; slot < scan->slots; ++slot) {
-    global const Record* request = scan->requests + scan->first + slot;
-    global Query* query = scan->queries + slot;
-    const ushort8 known = (ushort8)request->known & (ushort8)(1, 2, 4, 8, 16, 32, 64, 128);
-    const ushort8 metrics = CONVERT(ushort8, *(global const uchar8*)request->metrics);
-    typedef ushort8 __attribute__((aligned(2))) Starts;  // The last falls in the query's padding
-    *(global Starts*)query->metric_starts = known != (ushort)0 ? (ushort)255 - metrics : (ushort8)UNKNOWN_METRIC;
+  const uint entries = scan->launch.entries;
+  const uint last_id = scan->ids[entries - 1];
+  global const Record* request = scan->requests + scan->first;
+  for (global Query *query = scan->queries, *end = query + scan->slots; query != end; ++query, ++request) {
     query->worst = KeyOf(request->bound, 0, 0);
-    query->end = request->limit > last_id ? scan->launch.entries : CountBelow(scan, request->limit);
+    query->end = request->limit > last_id ? entries : CountBelow(scan, request->limit);
     query->classes = request->classes;
-    if (scan->launch.k == 1) continue;
-    for (uint rank = 0; rank < scan->launch.k; ++rank) RowOf(scan, slot)[rank] = KeyOf(request->bound, 0, 0);
+  }
+  for (uint slot = 0, keys = scan->launch.row_keys; keys > 1 && slot < scan->slots; ++slot) {
+    global ulong* row = RowOf(scan, slot);
+    const ulong worst = scan->queries[slot].worst;
+    for (uint rank = 0; rank < keys; ++rank) row[rank] = worst;
   }
 }
 
 // Turns the keys into results: id, score and two zero bytes.
 OUTLINE void ConcludeQueries(const Scan* scan) {
   const uint k = scan->launch.k;
-  for (uint slot = 0; slot < scan->slots; ++slot) {
-    const uint bound = scan->requests[scan->first + slot].bound;
-    global ulong* row = RowOf(scan, slot);
+  global const uint* ids = scan->ids;
+  global const Record* requests = scan->requests + scan->first;
+  global ulong* result = scan->output + (size_t)scan->first * k;
+  for (uint slot = 0, slots = scan->slots; slot < slots; ++slot) {
+    const uint bound = requests[slot].bound;
+    global const ulong* row = k == 1 ? &scan->queries[slot].worst : RowOf(scan, slot);
+#pragma unroll 1
     for (uint rank = 0; rank < k; ++rank) {
-      const ulong key = k == 1 ? scan->queries[slot].worst : row[rank];
-      row[rank] = (ulong)ScoreIn(key) << 32 | (ScoreIn(key) < bound ? scan->ids[IndexIn(key)] : UINT_MAX);
+      *result++ = (ulong)ScoreIn(row[rank]) << 32 | ids[IndexIn(row[rank])] | -(uint)(ScoreIn(row[rank]) >= bound);
     }
   }
 }
@@ -119,19 +133,41 @@ INLINE uint* Emit(Scan* scan, uint count) {
   return scan->pending_words + 3 * (scan->pending - count);
 }
 
-// For k above 1, and a key below Query::worst. It takes the place of the last, or of an earlier one of its group.
-INLINE void Keep(const Scan* scan, uint slot, ulong key) {
-  const uint k = scan->launch.k;
-  global ulong* row = RowOf(scan, slot);
-  uint rank = k - 1;
-  if (scan->launch.has_groups | scan->launch.has_shortlists) {
-    for (rank = 0; rank < k - 1 && GroupIn(row[rank]) != GroupIn(key) && GroupIn(row[rank]) != 0;) ++rank;
-    if (row[rank] <= key) return;
-  }
-  for (; rank > 0 && key < row[rank - 1]; --rank) row[rank] = row[rank - 1];
-  row[rank] = key;
+INLINE void SettleWorst(const Scan* scan, uint slot) {
+  global const ulong* row = RowOf(scan, slot);
+  const ulong last = row[scan->launch.k - 1];
   const ulong past_margin = KeyOf(min(ScoreIn(row[0]) + scan->launch.margin + 1, (uint)NEVER), 0, 0);
-  scan->queries[slot].worst = min(row[k - 1] - GroupIn(row[k - 1]), past_margin);
+  scan->queries[slot].worst = min(last - GroupIn(last), past_margin);
+}
+
+// For k above 1. The key takes the place of the last, or of an earlier one of its group, if it is below that.
+INLINE void Keep(const Scan* scan, uint slot, ulong key) {
+  global ulong* row = RowOf(scan, slot);
+  // Each key in turn stays or moves down, until one of the same group has been met.
+  const uint group = GroupIn(key);
+  for (uint rank = 0, k = scan->launch.k; rank < k; ++rank) {
+    const ulong held = row[rank];
+    row[rank] = min(held, key);
+    key = max(held, key) | -(ulong)(GroupIn(held) == group);
+    if (k > FEW_KEYS && (key == ULONG_MAX || GroupIn(held) == 0)) break;
+  }
+  SettleWorst(scan, slot);
+}
+
+// The same for several keys without groups, where a row is whole vectors. Each vector passes on what falls out of it.
+INLINE void KeepAll(const Scan* scan, uint slot, long* keys, uint count) {
+  global long16* row = (global long16*)RowOf(scan, slot);
+  for (uint first = 0; first < scan->launch.k; first += 16, ++row) {
+    long16 held = *row;
+    for (uint turn = 0; turn < count; ++turn) {
+      const long16 key = keys[turn];
+      const long16 moved = MAX(held, key);
+      held = MIN(held, AS(long16, __builtin_shufflevector(key, moved, SIXTEEN(15))));
+      keys[turn] = moved.sf;
+    }
+    *row = held;
+  }
+  SettleWorst(scan, slot);
 }
 
 // Collects one candidate, if it counts.
@@ -152,6 +188,8 @@ INLINE void Offer(Scan* scan, uint slot, uint index, uint score) {
   }
 }
 
-INLINE Words Scale(Words sums, ushort unit) {
-  return unit == 1 ? sums : sums * unit | AS(Words, sums > (ushort)(NEVER / max(unit, (ushort)1)));
+INLINE void Scale(Words* sums, const uint count, ushort unit) {
+  if (__builtin_expect(unit == 1, 1)) return;
+  const ushort most = NEVER / max(unit, (ushort)1);
+  FOR_TILE(r, count) sums[r] = sums[r] * unit | AS(Words, sums[r] > most);
 }

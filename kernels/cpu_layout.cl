@@ -5,15 +5,19 @@
 // Scores are 16-bit numbers that saturate, which is exact, since no score from NEVER up matches.
 //
 // Set when the program is built: LANES, the bytes in a vector; NATIVE, 0 to emulate instructions that the processor
-// lacks; TILE_REQUESTS, the requests scored together against a leaf; MAX_SLOTS, the most requests that a work-item
+// lacks; COMPRESS, 1 where it has vpcompressw; TILE_REQUESTS, the requests scored together against a leaf; MAX_SLOTS, the most requests that a work-item
 // takes at a time, a multiple of 64; SCRATCH_BYTES, the memory that each work-item has to itself.
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
+#define MAX_TILE 8
+// For a count up to MAX_TILE that is constant only once its function is inlined. A plain loop would be unrolled too early.
+#define FOR_TILE(r, count) _Pragma("unroll") for (uint r = 0; r < MAX_TILE; ++r) if (r < count)
 #define METRICS 7
 #define NEVER 0xFFFF
 #define WIDTH 32                    // Entries in a leaf, and leaves in a branch
-#define ROW_SLOTS (MAX_SLOTS + 96)  // Rows of a power of two would share their places in the cache
+#define ROW_SLOTS (MAX_SLOTS + 96)  // With room for padding
+#define MAX_KEYS (1 << 17)          // Of all the requests that a work-item takes at a time
 
 typedef struct {
   ulong cells[4];
@@ -24,29 +28,45 @@ typedef struct {
   uint limit;
 } Record;
 
+// A branch has its own order of the cells. First come the 32 that vary most within its leaves, the lively half, and then
+// the quiet half.
+enum { LIVELY, QUIET };
+
 // Its columns are its entries, in order of index. An unused column repeats the first, but has no classes.
 typedef struct {
-  uchar cells[32 * WIDTH];  // The records' bytes, arranged as cpu_dot.cl or cpu_shuffle.cl wants them
+  // Of each half, an entry has 16 bytes: level n in the high bits of byte n, and level 16 + n in the low bits. They are
+  // arranged as cpu_dot.cl or cpu_shuffle.cl wants them.
+  uchar cells[2][16 * WIDTH];
+  ushort norms[2][WIDTH];  // For cpu_dot.cl
   uchar metrics[METRICS][WIDTH];
   uchar known[WIDTH];
-  ushort norms[WIDTH];  // Sums of the squared levels
   ushort classes[WIDTH];
   uint indexes[WIDTH];
-  uchar lowest[WIDTH];  // By metric, among the entries that know it
-  uchar highest[WIDTH];
+  uint first_window;
+  uchar windows_up_to[METRICS + 1];  // [m]: how many are for the first m metrics
+  uint spare[13];
 } Leaf;
 
-// The range of every value in a leaf or a branch. A centre is a box without extent.
-typedef struct {
-  ushort rows[64];    // Offsets into Costs::floors; cell c is at PLACE_OF_CELL(c)
-  uint low[METRICS];  // Each in all four bytes. A metric that some entry does not know spans 0 to 255
-  uint high[METRICS];
-  uint first_index;
-  uint classes;
-} Box;
+#define WINDOW (LANES == 64 ? 32 : 8)
 
-// Cells that are summed in one byte lie far apart, so that one stroke does not saturate it.
-#define PLACE_OF_CELL(cell) ((cell) * 27 % 64)
+// WINDOW neighbouring values of a metric. A leaf's windows hold each value that its entries know, once.
+typedef struct {
+  uchar metric;
+  uchar lowest;
+} Window;
+
+// The boxes of 32 leaves or branches. A box is the range of every value, and a centre is a box without extent.
+typedef struct {
+  uchar order[2][32];
+  // The ranges of the cells, in that order, in two forms: the lowest levels of 16 boxes and then their highest, twice;
+  // and as offsets into Costs::floors.
+  uchar ends[2][32][2 * WIDTH];
+  ushort floors[2][32][WIDTH];
+  uchar low[METRICS][WIDTH];   // A metric that some entry does not know spans 0 to 255
+  uchar high[METRICS][WIDTH];
+  uint first_indexes[WIDTH];
+  ushort classes[WIDTH];
+} Boxes;
 
 // Under DISTINCT, a tag names the group of entries with one label. Groups count from 1.
 #define NO_TAG 0
@@ -62,28 +82,44 @@ typedef struct {
 #define METRIC_SPAN 800
 #define UNKNOWN_METRIC 512
 
+#define FAR_UNIT 32
+
+// Two rows of 16 bytes, and the same two again: on AMD, repeating them while loading would cost as much as a shuffle.
 typedef struct {
-  // A cell's cost is the sum over the planes of a number up to 63 times the plane's unit. By the byte of a request:
-  // the row for its first level, and the row for its second.
-  uchar planes[PLANES][256][32];
-  uchar floors[256][16];  // [lowest level x 16 + highest][request level]: the least cost, in floor_unit
-  uchar gaps[8][3][16];   // [metric]: the least cost of a gap, in ones, sixteens and 256s; see cpu_boxes.cl
-  uchar bits[256][8];     // Where the ones of a byte are
+  uchar bytes[64];
+} Rows;
+
+INLINE global const Rows* RowsAt(global const Rows* rows, size_t offset) {
+  return (global const Rows*)(rows->bytes + offset);
+}
+
+typedef struct {
+  // A cell's cost is the sum over the planes of a number up to 63 times the plane's unit. By two levels of a request:
+  // the row for the first, and the row for the second.
+  Rows planes[PLANES][256];
+  // Least costs, in floor_unit.
+  Rows floors[256];       // [range][request level]
+  Rows gaps[METRICS][2];  // Of a gap in a metric: see CostOfGaps
+  Rows sides[16];  // [request level]: of a range that lies above it, by its lowest; or below it, by its highest
+  ushort bits[256][8];    // Where the ones of a byte are
   ushort cell[256];
   ushort metrics[METRICS][METRIC_SPAN];  // By 255 - request + candidate; zeros from UNKNOWN_METRIC on
   ushort plane_units[PLANES];
   ushort plane_count;
   ushort floor_unit;
   ushort square_weight;  // Where a cell costs this times its squared difference
-  ushort has_metrics;
+  ushort metric_count;   // Those after these cost nothing
 } Costs;
 
 typedef struct {
   uint requests;
   uint requests_per_item;
   uint k;  // 0 to emit every match
+  uint row_keys;  // k, or more
   uint margin;
   uint sieve;
+  uint home_branches;  // See cpu_sieve.cl
+  uint home_leaves;
   uint entries;
   uint has_eligible;
   uint has_groups;
@@ -113,9 +149,9 @@ typedef struct {
 
 typedef VECTOR(ushort, WIDTH) Words;  // A number for each column of a leaf, or for each of 32 requests
 typedef VECTOR(short, WIDTH) Flags;   // What comparing those gives: all ones where it holds
-typedef VECTOR(uchar, LANES) Bytes;
 typedef VECTOR(uchar, 32) Bytes32;
 typedef VECTOR(uchar, 64) Bytes64;
 typedef VECTOR(uchar, 32) __attribute__((aligned(8))) RecordCells;
 
 #define JOIN(first, second) __builtin_shufflevector(first, second, THIRTY_TWO(0))
+#define JOIN_BYTES(first, second) __builtin_shufflevector(first, second, THIRTY_TWO(0), THIRTY_TWO(32))

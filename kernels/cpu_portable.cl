@@ -1,8 +1,11 @@
 // The few operations on vectors that a processor may have an instruction for, written out for any processor.
 
 #define MIN(left, right) ((left) < (right) ? (left) : (right))
+#define MAX(left, right) ((left) > (right) ? (left) : (right))
 #define ADD_SAT(left, right) ((left) + MIN(~(left), right))
 #define SUB_SAT(left, right) ((left) - MIN(left, right))
+
+INLINE void Prefetch(global const void* start, uint bytes) {}
 
 // A bit for each flag.
 INLINE uint MaskOf(Flags flags) {
@@ -13,38 +16,43 @@ INLINE uint MaskOf(Flags flags) {
   return halves.x | halves.y << 16;
 }
 
+INLINE bool AnyBelow(Flags values, Flags limits) { return MaskOf(values < limits) != 0; }
+
 INLINE ushort Least(Words words) {
   const ushort8 eight = min(min(words.lo.lo, words.lo.hi), min(words.hi.lo, words.hi.hi));
   const ushort4 four = min(eight.lo, eight.hi);
   return min(min(four.x, four.y), min(four.z, four.w));
 }
 
-// Every index is below 16. Trying each in turn is quicker than looking up each lane, wherever there are vectors.
-INLINE Bytes LookUp(global const uchar* row, Bytes indexes) {
-  Bytes found = 0;
+// Every index is below 16, or here gives 0. Trying each in turn is quicker than looking up each lane, wherever there are vectors.
+INLINE Bytes32 LookUp32(global const uchar* row, Bytes32 indexes) {
+  Bytes32 found = 0;
 #pragma unroll 4
-  for (uchar index = 0; index < 16; ++index) found |= AS(Bytes, indexes == index) & row[index];
+  for (uchar index = 0; index < 16; ++index) found |= AS(Bytes32, indexes == index) & row[index];
   return found;
 }
 
+// The record's level in each of these cells.
+INLINE Bytes32 LevelsOf(global const Record* record, Bytes32 cells) {
+  global const uchar* bytes = (global const uchar*)record->cells;
+  const Bytes32 pairs = LookUp32(bytes, cells >> (uchar)1) | LookUp32(bytes + 16, (cells >> (uchar)1) - (uchar)16);
+  return ((cells & (uchar)1) == (uchar)0 ? pairs >> (uchar)4 : pairs) & (uchar)15;
+}
+
 // Runs of 16 indexes look in the two rows in turn.
-INLINE Bytes64 LookUpInTwo(global const uchar* rows, Bytes64 indexes) {
-  const Bytes first = LookUp(rows, __builtin_shufflevector(indexes, indexes, SIXTEEN(0), SIXTEEN(32)));
-  const Bytes second = LookUp(rows + 16, __builtin_shufflevector(indexes, indexes, SIXTEEN(16), SIXTEEN(48)));
+INLINE Bytes64 LookUp(global const Rows* rows, Bytes64 indexes) {
+  const Bytes32 first = LookUp32(rows->bytes, __builtin_shufflevector(indexes, indexes, SIXTEEN(0), SIXTEEN(32)));
+  const Bytes32 second = LookUp32(rows->bytes + 16, __builtin_shufflevector(indexes, indexes, SIXTEEN(16), SIXTEEN(48)));
   return __builtin_shufflevector(first, second, SIXTEEN(0), SIXTEEN(32), SIXTEEN(16), SIXTEEN(48));
 }
 
 // LookUpInWindow(table, PlacesInWindow(offsets)) is table[offset], or 0 for an offset from WINDOW up.
-#define WINDOW 256
 
-INLINE Words PlacesInWindow(Words offsets) { return offsets; }
+INLINE Words PlacesInWindow(Bytes32 offsets) { return CONVERT(Words, offsets); }
 
 INLINE Words LookUpInWindow(global const ushort* table, Words places) {
-  union {
-    Words all;
-    ushort each[WIDTH];
-  } costs = {places & (ushort)(WINDOW - 1)};
+  Words found = 0;
 #pragma unroll 2
-  for (uint lane = 0; lane < WIDTH; ++lane) costs.each[lane] = table[costs.each[lane]];
-  return costs.all & AS(Words, places < (ushort)WINDOW);
+  for (ushort place = 0; place < WINDOW; ++place) found |= AS(Words, places == place) & table[place];
+  return found;
 }

@@ -1,16 +1,19 @@
-// The search through the sieve, a leaf at a time. Each request first visits its home: the leaf with the nearest centre,
-// in the branch with the nearest centre. Then come the rest of that branch, and then the other branches, for the
-// requests whose matches so far still leave them a chance there.
+// The search through the sieve, a leaf at a time. Each request first visits its homes, where a good match is likely: the
+// branches with the nearest centres, and in the first of them the leaves with the least bounds. Then comes every other
+// branch and leaf, for the requests whose matches so far still leave them a chance there.
 //
-// Scan::tiles holds the leaves; the boxes of the leaves, then of the branches; their centres, likewise; and a few spare
-// boxes. After the entries' groups in Scan::groups come the leaves' tags, and then those of the boxes.
+// Scan::tiles holds the leaves; the boxes of each branch's leaves; the boxes of each run of 32 branches; the centres of
+// each run; and the windows. After the entries' groups in Scan::groups come the leaves' tags, and then the tags of the
+// leaves' boxes and of the branches'.
 
 typedef struct {
   uint leaf_count;
   uint branch_count;
   global const Leaf* leaves;
-  global const Box* boxes;
-  global const Box* centres;
+  global const Boxes* leaf_boxes;
+  global const Boxes* branch_boxes;
+  global const Boxes* centres;
+  global const Window* windows;
   global const Words* tags;
   global const BoxTags* box_tags;
 } Tree;
@@ -19,9 +22,12 @@ INLINE Tree TreeOf(const Scan* scan) {
   Tree tree;
   tree.leaf_count = (scan->launch.entries + WIDTH - 1) / WIDTH;
   tree.branch_count = (tree.leaf_count + WIDTH - 1) / WIDTH;
+  const uint runs = (tree.branch_count + WIDTH - 1) / WIDTH;
   tree.leaves = scan->tiles;
-  tree.boxes = (global const Box*)(tree.leaves + tree.leaf_count);
-  tree.centres = tree.boxes + tree.leaf_count + tree.branch_count;
+  tree.leaf_boxes = (global const Boxes*)(tree.leaves + tree.leaf_count);
+  tree.branch_boxes = tree.leaf_boxes + tree.branch_count;
+  tree.centres = tree.branch_boxes + runs;
+  tree.windows = (global const Window*)(tree.centres + runs);
   tree.tags = (global const Words*)(scan->groups + tree.leaf_count * WIDTH);
   tree.box_tags = (global const BoxTags*)(tree.tags + tree.leaf_count);
   return tree;
@@ -31,62 +37,96 @@ INLINE BoxTags TagsOf(const Scan* scan, const Tree* tree, uint box) {
   return scan->launch.has_groups ? tree->box_tags[box] : (BoxTags){0};
 }
 
-OUTLINE void VisitLeaves(Scan* scan, global Scratch* scratch, const Tree* tree, uint first, uint count, bool at_home) {
-  global List* list = &scratch->branch;
-  for (uint leaf = first; leaf < first + count; ++leaf) {
-    const uint chosen = Choose(scan, list, tree->boxes + leaf, TagsOf(scan, tree, leaf), leaf - first, at_home,
-                               scan->launch.sieve && !at_home ? list->bounds[leaf - first] : 0);
+// `wanted` has a bit for each of the branch's leaves.
+OUTLINE void VisitLeaves(Scan* scan, global Scratch* scratch, const Tree* tree, global List* list, uint branch,
+                         uint wanted, bool at_home) {
+  while (wanted != 0) {
+    const uint box = __builtin_ctz(wanted);
+    const uint leaf = branch * WIDTH + box;
+    wanted &= wanted - 1;
+    if (wanted != 0 && list != &scratch->all) {
+      global const Leaf* next = tree->leaves + branch * WIDTH + __builtin_ctz(wanted);
+      Prefetch(next->cells[LIVELY], sizeof next->cells[LIVELY]);
+      Prefetch(next->norms[LIVELY], sizeof next->norms[LIVELY]);
+    }
+    const BoxTags tags = TagsOf(scan, tree, leaf);
+    const uint chosen = at_home ? ChooseByHome(scan->costs, list, list->homes[0], box)
+                                : ChooseByBound(scan, list, tree->leaf_boxes + branch, box, tags);
     if (chosen == 0) continue;
-    ScoreLeaf(scan, scratch, tree->leaves + leaf, tree->tags + leaf, chosen);
+    const Visit visit = {list, tree->leaves + leaf, tree->windows, tree->tags + leaf,
+                         list->bounds + list->quiet_start + box * list->stride, tags.count == 1 && !at_home ? 0 : TagsInList(scan)};
+    ScoreLeaf(scan, scratch, &visit, chosen);
     scan->pairs += chosen * min(scan->launch.entries - leaf * WIDTH, (uint)WIDTH);
   }
 }
 
-// For the requests whose home it is, or for the others.
-OUTLINE void VisitBranch(Scan* scan, global Scratch* scratch, const Tree* tree, uint branch, bool at_home) {
-  global List* all = &scratch->all;
-  global List* list = &scratch->branch;
-  const uint box = tree->leaf_count + branch;
-  const uint chosen = Choose(scan, all, tree->boxes + box, TagsOf(scan, tree, box), branch, at_home,
-                             scan->launch.sieve && !at_home ? all->bounds[branch % WIDTH] : 0);
-  if (chosen == 0 || GivenUp(scan)) return;
-  for (uint place = 0; place < chosen; ++place) list->slots[place] = all->chosen[place];
-  OpenList(scan, list, chosen);
-
-  const uint first = branch * WIDTH;
-  const uint count = min(tree->leaf_count - first, (uint)WIDTH);
-  if (at_home) {
-    FindHomes(scan, list, tree->centres + first, count);
-    VisitLeaves(scan, scratch, tree, first, count, true);
+// Each member first visits its `home_leaves` most promising leaves, one after another.
+OUTLINE void SearchBranch(Scan* scan, global Scratch* scratch, const Tree* tree, global List* list, uint branch,
+                          uint home_leaves) {
+  const uint count = min(tree->leaf_count - branch * WIDTH, (uint)WIDTH);
+  STAT(5, list->count);
+  ArrangeCells(scan, scratch, list, tree->leaf_boxes + branch);
+  BoundList(scan, list, tree->leaf_boxes + branch, count, true);
+  for (uint round = 0; round < home_leaves; ++round) {
+    FindHomes(list, list->homes[0], 0, 0, count);
+    SetOutForHomes(list, list->homes[0]);
+    VisitLeaves(scan, scratch, tree, list, branch, RuleOutHomes(list, list->homes[0], 0), true);
   }
-  if (scan->launch.sieve) BoundList(scan, list, tree->boxes + first, count);
-  VisitLeaves(scan, scratch, tree, first, count, false);
-  if (tree->branch_count == 1) return;
-  for (uint place = 0; place < chosen; ++place) Refresh(scan, all, list->slots[place], list->slots[place]);
+  VisitLeaves(scan, scratch, tree, list, branch, WantedBoxes(list, count), false);
+}
+
+// For the first `chosen` that were chosen from the list of all.
+OUTLINE void VisitBranch(Scan* scan, global Scratch* scratch, const Tree* tree, uint branch, uint chosen, uint home_leaves) {
+  if (chosen == 0 || GivenUp(scan)) return;
+  CopyChosen(scan, &scratch->all, chosen, &scratch->branch);
+  SearchBranch(scan, scratch, tree, &scratch->branch, branch, home_leaves);
+}
+
+// Sends each request to its home, if that is in the run of branches in hand.
+OUTLINE void VisitHomes(Scan* scan, global Scratch* scratch, const Tree* tree, global const ushort* homes, uint run,
+                        uint home_leaves) {
+  for (uint wanted = RuleOutHomes(&scratch->all, homes, run); wanted != 0; wanted &= wanted - 1) {
+    const uint branch = run + __builtin_ctz(wanted);
+    VisitBranch(scan, scratch, tree, branch, ChooseByHome(scan->costs, &scratch->all, homes, branch), home_leaves);
+  }
+}
+
+// Bounds a run of branches, but for those that the first `rounds` have visited. Returns how many the run has.
+OUTLINE uint BoundRun(const Scan* scan, global List* all, const Tree* tree, global const Boxes* boxes, uint run,
+                      uint rounds) {
+  const uint count = min(tree->branch_count - run, (uint)WIDTH);
+  BoundList(scan, all, boxes + run / WIDTH, count, false);
+  for (uint round = 0; round < rounds; ++round) RuleOutHomes(all, all->homes[round], run);
+  return count;
 }
 
 OUTLINE void Search(Scan* scan, global Scratch* scratch) {
   const Tree tree = TreeOf(scan);
   global List* all = &scratch->all;
-  for (uint slot = 0; slot < scan->slots; ++slot) {
-    const Bytes32 cells = *(global const RecordCells*)scan->requests[scan->first + slot].cells;
-    scratch->norms[slot] = MakeFactors(cells, scratch->factors + slot);
-    all->slots[slot] = slot;
-  }
-  OpenList(scan, all, scan->slots);
-  if (scan->launch.sieve && scan->launch.k != 0) {
-    if (tree.branch_count > 1) {
-      FindHomes(scan, all, tree.centres + tree.leaf_count, tree.branch_count);
-    } else {
-      for (uint first = 0; first < scan->slots; first += WIDTH) WORDS_AT(all->homes, first) = 0;
+  OpenList(scan, all);
+  if (tree.branch_count == 1) return SearchBranch(scan, scratch, &tree, all, 0, scan->launch.home_leaves);
+
+  const uint rounds = scan->launch.home_branches;
+  for (uint round = 0; round < rounds; ++round) {
+    for (uint run = 0; run < tree.branch_count; run += WIDTH) {
+      FindHomes(all, all->homes[round], run, run, BoundRun(scan, all, &tree, tree.centres, run, round));
     }
-    for (uint branch = 0; branch < tree.branch_count; ++branch) VisitBranch(scan, scratch, &tree, branch, true);
-    if (tree.branch_count == 1) return;
-  }
-  for (uint branch = 0; branch < tree.branch_count; ++branch) {
-    if (scan->launch.sieve && branch % WIDTH == 0) {
-      BoundList(scan, all, tree.boxes + tree.leaf_count + branch, min(tree.branch_count - branch, (uint)WIDTH));
+    for (uint run = 0; run < tree.branch_count; run += WIDTH) {
+      VisitHomes(scan, scratch, &tree, all->homes[round], run, round == 0 ? scan->launch.home_leaves : 0);
     }
-    VisitBranch(scan, scratch, &tree, branch, false);
+  }
+  for (uint run = 0; run < tree.branch_count; run += WIDTH) {
+    const uint count = BoundRun(scan, all, &tree, tree.branch_boxes, run, rounds);
+    if (rounds != 0) {
+      // A centre says little of a branch of rare glyphs, so the box with the least bound goes first.
+      FindHomes(all, all->homes[rounds], run, 0, count);
+      SetOutForHomes(all, all->homes[rounds]);
+      VisitHomes(scan, scratch, &tree, all->homes[rounds], run, 0);
+    }
+    for (uint wanted = WantedBoxes(all, count); wanted != 0; wanted &= wanted - 1) {
+      const uint box = __builtin_ctz(wanted);
+      const BoxTags tags = TagsOf(scan, &tree, tree.leaf_count + run + box);
+      VisitBranch(scan, scratch, &tree, run + box, ChooseByBound(scan, all, tree.branch_boxes + run / WIDTH, box, tags), 0);
+    }
   }
 }

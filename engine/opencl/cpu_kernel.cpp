@@ -17,6 +17,14 @@ std::uint32_t SlotsFor(const Tuning& tuning) {
   return (std::min(tuning.at("requests_per_item"), 16384U) + 63) / 64 * 64;
 }
 
+// The more matches a request keeps, the more places it must see before they are good enough to rule much out. Other
+// labels may lie far off, unless a margin leaves them out.
+void ChooseHomes(cpu_layout::Launch& launch) {
+  const bool looks_far = launch.has_groups != 0 && launch.k > 2 && launch.margin == kLoosestBound;
+  launch.home_branches = looks_far ? 4 : 1;
+  launch.home_leaves = launch.k == 1 ? 1 : 3;
+}
+
 class CpuKernel final : public Kernel {
  public:
   CpuKernel(const Device& device, const CpuProgram& program, const Tuning& tuning, const OpenClOptions& options)
@@ -25,12 +33,12 @@ class CpuKernel final : public Kernel {
         lanes_(program.lanes),
         sieve_(options.sieve),
         slots_(SlotsFor(tuning)),
-        scratch_bytes_((slots_ + 128) * (scorer_ == CellScorer::kCodes ? 1088 : 448)),
+        scratch_bytes_(8 * cpu_layout::kMostKeys + (slots_ + 128) * (scorer_ == CellScorer::kCodes ? 1088 : 640)),
         no_column_(device.Upload(nullptr, 0)),
         kernel_(
             device.Build(program.source,
-                         fmt::format("-DLANES={} -DNATIVE={:d} -DTILE_REQUESTS={} -DMAX_SLOTS={} -DSCRATCH_BYTES={}",
-                                     lanes_, program.native, tuning.at("tile_requests"), slots_, scratch_bytes_)),
+                         fmt::format("-DLANES={} -DNATIVE={:d} -DVNNI={:d} -DCOMPRESS={:d} -DTILE_REQUESTS={} -DMAX_SLOTS={} -DSCRATCH_BYTES={}",
+                                     lanes_, program.native, program.vnni, program.compress, tuning.at("tile_requests"), slots_, scratch_bytes_)),
             "answer"),
         launcher_(device, options.launch_timeout) {}
 
@@ -115,11 +123,10 @@ class CpuKernel final : public Kernel {
   }
 
   // How many requests a work-item takes at a time: as many as it takes for each leaf to serve several, in equal shares.
-  [[nodiscard]] std::uint32_t RequestsPerItem(const Scan& scan) const {
+  [[nodiscard]] std::uint32_t RequestsPerItem(const Scan& scan, std::uint32_t row_keys) const {
     const std::size_t items = device_.info.compute_units;
-    const std::size_t most =
-        scan.shortlists != nullptr ? 64 : std::clamp<std::size_t>(scan.segment.Size() / 4, 256, 16384);
-    const std::size_t round = items * std::min<std::size_t>(most, slots_);
+    const std::size_t most = scan.shortlists != nullptr ? 64 : std::max<std::size_t>(scan.segment.Size() / 4, 1024);
+    const std::size_t round = items * std::min<std::size_t>({most, slots_, cpu_layout::kMostKeys / std::max(row_keys, 1U)});
     const std::size_t shares = (scan.requests.size() + round - 1) / round * items;
     return (scan.requests.size() + shares - 1) / shares;
   }
@@ -159,8 +166,10 @@ class CpuKernel final : public Kernel {
                  Work& work) REQUIRES(mutex_) {
     const auto start = std::chrono::steady_clock::now();
     launch.requests = scan.requests.size();
-    launch.requests_per_item = RequestsPerItem(scan);
+    launch.row_keys = launch.k <= cpu_layout::kFewKeys ? launch.k : (launch.k + 15) / 16 * 16;
+    launch.requests_per_item = RequestsPerItem(scan, launch.row_keys);
     launch.sieve = sieve_ ? 1 : 0;
+    if (sieve_ && launch.k != 0) ChooseHomes(launch);
     launch.entries = scan.segment.Size();
     launch.has_eligible = scan.eligible != nullptr ? 1 : 0;
     launch.has_shortlists = scan.shortlists != nullptr ? 1 : 0;

@@ -14,6 +14,8 @@ struct CpuProgram {
   CellScorer scorer;
   std::uint32_t lanes;  // The bytes in a vector: 32 or 64
   bool native;          // Whether the processor has the instructions that the variant is named for
+  bool vnni;            // Whether to use vpdpbusd
+  bool compress;        // Whether it has vpcompressw as well
 };
 
 // Builds the kernel. `tuning` holds every tunable of its variant.

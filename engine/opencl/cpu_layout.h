@@ -9,33 +9,43 @@
 namespace glyphd::cpu_layout {
 
 inline constexpr std::uint32_t kColumns = 32;
-inline constexpr std::uint32_t kMostEntries = (1U << 24U) - 1;  // A key has 24 bits for an index
+inline constexpr std::uint32_t kMostEntries = (1U << 22U) - 1;  // A key has 22 bits for an index
 inline constexpr std::uint32_t kLargeTag = 0xFFFF;
-inline constexpr std::size_t kSpareBoxes = 3;  // The kernel reads boxes four at a time
+inline constexpr std::uint32_t kMostKeys = 1U << 17U;
+inline constexpr std::uint32_t kFewKeys = 4;
+inline constexpr int kFarUnit = 32;
 inline constexpr std::size_t kPlanes = 4;
-
-constexpr std::size_t PlaceOfCell(std::size_t cell) { return cell * 27 % kCells; }
 
 template <typename T, std::size_t kRows, std::size_t kLength>
 using Grid = std::array<std::array<T, kLength>, kRows>;
 
+using Order = std::array<std::uint8_t, kCells>;
+
 struct Leaf {
-  std::array<std::uint8_t, kCells / 2 * kColumns> cells;
+  Grid<std::uint8_t, 2, 16 * kColumns> cells;
+  Grid<std::uint16_t, 2, kColumns> norms;
   Grid<std::uint8_t, kMetrics, kColumns> metrics;
   std::array<std::uint8_t, kColumns> known;
-  std::array<std::uint16_t, kColumns> norms;
   std::array<std::uint16_t, kColumns> classes;
   std::array<std::uint32_t, kColumns> indexes;
-  std::array<std::uint8_t, kColumns> lowest;
-  std::array<std::uint8_t, kColumns> highest;
+  std::uint32_t first_window;
+  std::array<std::uint8_t, kMetrics + 1> windows_up_to;
+  std::array<std::uint32_t, 13> spare;
 };
 
-struct Box {
-  std::array<std::uint16_t, kCells> rows;
-  std::array<std::uint32_t, kMetrics> low;
-  std::array<std::uint32_t, kMetrics> high;
-  std::uint32_t first_index;
-  std::uint32_t classes;
+struct Window {
+  std::uint8_t metric;
+  std::uint8_t lowest;
+};
+
+struct Boxes {
+  Order order;
+  Grid<std::uint8_t, kCells, 2 * kColumns> ends;
+  Grid<std::uint16_t, kCells, kColumns> floors;
+  Grid<std::uint8_t, kMetrics, kColumns> low;
+  Grid<std::uint8_t, kMetrics, kColumns> high;
+  std::array<std::uint32_t, kColumns> first_indexes;
+  std::array<std::uint16_t, kColumns> classes;
 };
 
 struct BoxTags {
@@ -43,26 +53,33 @@ struct BoxTags {
   std::array<std::uint16_t, 3> tags;
 };
 
+using Row = std::array<std::uint8_t, kLevels>;
+using Rows = std::array<Row, 4>;
+
 struct Costs {
-  std::array<Grid<std::uint8_t, 256, 2 * kLevels>, kPlanes> planes;
-  Grid<std::uint8_t, kLevels * kLevels, kLevels> floors;
-  std::array<Grid<std::uint8_t, 3, 16>, 8> gaps;
-  Grid<std::uint8_t, 256, 8> bits;
+  Grid<Rows, kPlanes, 256> planes;
+  std::array<Rows, 256> floors;
+  Grid<Rows, kMetrics, 2> gaps;
+  std::array<Rows, kLevels> sides;
+  Grid<std::uint16_t, 256, 8> bits;
   Grid<std::uint16_t, kLevels, kLevels> cell;
   Grid<std::uint16_t, kMetrics, 800> metrics;
   std::array<std::uint16_t, kPlanes> plane_units;
   std::uint16_t plane_count;
   std::uint16_t floor_unit;
   std::uint16_t square_weight;
-  std::uint16_t has_metrics;
+  std::uint16_t metric_count;
 };
 
 struct Launch {
   std::uint32_t requests;
   std::uint32_t requests_per_item;
   std::uint32_t k;
+  std::uint32_t row_keys;
   std::uint32_t margin;
   std::uint32_t sieve;
+  std::uint32_t home_branches;
+  std::uint32_t home_leaves;
   std::uint32_t entries;
   std::uint32_t has_eligible;
   std::uint32_t has_groups;

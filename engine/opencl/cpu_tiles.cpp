@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "engine/opencl/cpu_layout.h"
 
@@ -71,76 +72,148 @@ void PutAt(std::vector<std::byte>& bytes, std::size_t start, std::size_t positio
   std::memcpy(&bytes[start + position * sizeof(T)], &value, sizeof(T));
 }
 
-cpu_layout::Box PackBox(const Box& box) {
-  cpu_layout::Box packed{.first_index = box.first_index, .classes = box.classes};
-  for (std::size_t cell = 0; cell < kCells; ++cell) {
-    packed.rows[cpu_layout::PlaceOfCell(cell)] = (box.low_levels[cell] * kLevels + box.high_levels[cell]) * kLevels;
+// Cells that follow one another are summed in one byte, so they lie far apart, lest one stroke saturate it.
+cpu_layout::Order ScatteredCells() {
+  cpu_layout::Order order;
+  for (std::size_t place = 0; place < kCells; ++place) order[place] = place * 19 % kCells;
+  return order;
+}
+
+cpu_layout::Order LivelyCellsFirst(std::span<const Box> leaves) {
+  std::array<std::uint32_t, kCells> keys;  // By the sum of squared ranges, and no two equal
+  std::iota(keys.begin(), keys.end(), 0);
+  for (const Box& leaf : leaves) {
+    for (std::size_t cell = 0; cell < kCells; ++cell) {
+      const std::uint32_t range = leaf.high_levels[cell] - leaf.low_levels[cell];
+      keys[cell] += kCells * range * range;
+    }
   }
-  for (std::size_t metric = 0; metric < kMetrics; ++metric) {
-    packed.low[metric] = box.low_metrics[metric] * 0x01010101U;
-    packed.high[metric] = box.high_metrics[metric] * 0x01010101U;
+  std::array<std::uint32_t, kCells> sorted = keys;
+  std::ranges::sort(sorted);
+  cpu_layout::Order order = ScatteredCells();
+  std::ranges::stable_partition(order, [&](std::size_t cell) { return keys[cell] >= sorted[kCells / 2]; });
+  return order;
+}
+
+// Of up to 32 boxes.
+cpu_layout::Boxes PackBoxes(std::span<const Box> boxes, const cpu_layout::Order& order) {
+  cpu_layout::Boxes packed{.order = order};
+  for (std::size_t column = 0; const Box& box : boxes) {
+    for (std::size_t place = 0; place < kCells; ++place) {
+      const std::uint8_t low = box.low_levels[order[place]];
+      const std::uint8_t high = box.high_levels[order[place]];
+      packed.ends[place][column / 16 * 32 + column % 16] = low;
+      packed.ends[place][column / 16 * 32 + column % 16 + 16] = high;
+      packed.floors[place][column] = (low * kLevels + high) * sizeof(cpu_layout::Rows);
+    }
+    for (std::size_t metric = 0; metric < kMetrics; ++metric) {
+      packed.low[metric][column] = box.low_metrics[metric];
+      packed.high[metric][column] = box.high_metrics[metric];
+    }
+    packed.first_indexes[column] = box.first_index;
+    packed.classes[column++] = box.classes;
   }
   return packed;
 }
 
-// `kStep` of a record's bytes stand together: 1 for cpu_shuffle.cl, and 2 or 4 for cpu_dot.cl.
+// `kStep` of a record's bytes stand together: 1 for cpu_shuffle.cl, and 4 for cpu_dot.cl.
 template <std::size_t kStep>
-cpu_layout::Leaf PackLeaf(std::span<const Record> records, std::span<const std::uint32_t> indexes) {
+cpu_layout::Leaf PackLeaf(std::span<const Record> records, std::span<const std::uint32_t> indexes, const cpu_layout::Order& order) {
   cpu_layout::Leaf leaf{};
-  leaf.lowest.fill(255);
   for (std::size_t column = 0; column < kColumns; ++column) {
     const std::uint32_t index = indexes[column < indexes.size() ? column : 0];
     const Record record = records[index];
     const std::size_t place = kStep == 1   ? column / 16 * 16 + column % 8 * 2 + column / 8 % 2
-                              : kStep == 2 ? column
-                                           : column % 2 * (kColumns / 2) + column / 2;
-    for (std::size_t pair = 0; pair < kCells / 2; pair += kStep) {
-      std::copy_n(&record.cells[pair], kStep, &leaf.cells[pair * kColumns + place * kStep]);
+                                           : column / 4 % 2 * 16 + column / 8 * 4 + column % 4;
+    const std::array<std::uint8_t, kCells> levels = Box::Of(record, index).low_levels;
+    for (std::size_t part = 0; part < 2; ++part) {
+      std::uint16_t norm = 0;
+      for (std::size_t byte = 0; byte < 16; ++byte) {
+        const unsigned high = levels[order[32 * part + byte]];
+        const unsigned low = levels[order[32 * part + 16 + byte]];
+        leaf.cells[part][(byte / kStep * kColumns + place) * kStep + byte % kStep] = high << 4U | low;
+        norm += high * (high - 30) + low * (low - 30);
+      }
+      leaf.norms[part][column] = norm;
     }
-    std::uint16_t norm = 0;
-    for (const std::uint16_t pair : record.cells) norm += (pair >> 4U) * (pair >> 4U) + (pair & 15U) * (pair & 15U);
-    for (std::size_t metric = 0; metric < kMetrics; ++metric) {
-      leaf.metrics[metric][column] = record.metrics[metric];
-      if (!record.Knows(metric)) continue;
-      leaf.lowest[metric] = std::min(leaf.lowest[metric], record.metrics[metric]);
-      leaf.highest[metric] = std::max(leaf.highest[metric], record.metrics[metric]);
-    }
+    for (std::size_t metric = 0; metric < kMetrics; ++metric) leaf.metrics[metric][column] = record.metrics[metric];
     leaf.known[column] = record.known;
-    leaf.norms[column] = norm;
     leaf.classes[column] = column < indexes.size() ? record.classes : 0;
     leaf.indexes[column] = index;
   }
   return leaf;
 }
 
-template <std::size_t kStep>
-std::vector<std::byte> PackTree(const Segment& segment) {
-  const BoxList boxes(segment);
-  const std::size_t boxes_start = boxes.Leaves() * sizeof(cpu_layout::Leaf);
-  std::vector<std::byte> tiles(boxes_start + (2 * boxes.size() + cpu_layout::kSpareBoxes) * sizeof(cpu_layout::Box));
-  Centre branch_centre;
-  for (std::size_t leaf = 0; leaf < boxes.Leaves(); ++leaf) {
-    const auto indexes = boxes.Indexes(leaf);
-    for (const std::uint32_t index : indexes) __builtin_prefetch(&segment.records[index].cells[16]);
-    PutAt(tiles, 0, leaf, PackLeaf<kStep>(segment.records, indexes));
-    Centre centre;
-    for (const std::uint32_t index : indexes) {
-      centre.Add(segment.records[index]);
-      branch_centre.Add(segment.records[index]);
+// Adds the fewest windows of `width` values that hold the leaf's metrics.
+void AddWindows(cpu_layout::Leaf& leaf, unsigned width, std::vector<cpu_layout::Window>& windows) {
+  leaf.first_window = windows.size();
+  for (std::uint8_t metric = 0; metric < kMetrics; ++metric) {
+    for (std::uint16_t covered = 0;;) {
+      std::uint16_t lowest = 256;
+      for (std::size_t column = 0; column < kColumns; ++column) {
+        const std::uint16_t value = leaf.metrics[metric][column];
+        lowest = std::min<std::uint16_t>(lowest, value >= covered && (leaf.known[column] >> metric & 1U) != 0 ? value : 256);
+      }
+      if (lowest == 256) break;
+      windows.push_back({metric, static_cast<std::uint8_t>(lowest)});
+      covered = lowest + width;
     }
-    PutAt(tiles, boxes_start, boxes.size() + leaf, PackBox(centre.AsBox()));
-    if (leaf % kColumns == kColumns - 1 || leaf == boxes.Leaves() - 1) {
-      PutAt(tiles, boxes_start, boxes.size() + boxes.BranchOf(leaf), PackBox(branch_centre.AsBox()));
-      branch_centre = {};
-    }
+    leaf.windows_up_to[metric + 1] = windows.size() - leaf.first_window;
   }
-  for (const Tree::Node& node : segment.tree.nodes) {
+}
+
+// In the order of BoxList.
+std::vector<Box> BoxesOf(const Tree& tree, const BoxList& list) {
+  std::vector<Box> boxes(list.size());
+  for (const Tree::Node& node : tree.nodes) {
     const std::size_t leaf = node.first / kColumns;
-    if (node.IsLeaf()) PutAt(tiles, boxes_start, leaf, PackBox(node.box));
-    if (leaf % kColumns == 0 && node.count == boxes.Indexes(boxes.BranchOf(leaf)).size()) {
-      PutAt(tiles, boxes_start, boxes.BranchOf(leaf), PackBox(node.box));
-    }
+    if (node.IsLeaf()) boxes[leaf] = node.box;
+    const std::size_t branch = list.BranchOf(leaf);
+    if (leaf % kColumns == 0 && node.count == list.Indexes(branch).size()) boxes[branch] = node.box;
   }
+  return boxes;
+}
+
+std::span<const Box> RunOf(std::span<const Box> boxes, std::size_t run) {
+  return boxes.subspan(run * kColumns, std::min<std::size_t>(kColumns, boxes.size() - run * kColumns));
+}
+
+template <std::size_t kStep>
+std::vector<std::byte> PackTree(const Segment& segment, std::uint32_t lanes) {
+  const BoxList list(segment);
+  const std::vector<Box> boxes = BoxesOf(segment.tree, list);
+  const auto leaves = std::span(boxes).first(list.Leaves());
+  const auto branches = std::span(boxes).subspan(list.Leaves());
+  const std::size_t runs = (branches.size() + kColumns - 1) / kColumns;
+  const std::size_t boxes_start = leaves.size() * sizeof(cpu_layout::Leaf);
+  const std::size_t windows_start = boxes_start + (branches.size() + 2 * runs) * sizeof(cpu_layout::Boxes);
+  std::vector<std::byte> tiles;
+  // Room for the most windows that there can be, so that adding them copies nothing. What is not used is never touched.
+  tiles.reserve(windows_start + leaves.size() * kMetrics * kColumns * sizeof(cpu_layout::Window));
+  tiles.resize(windows_start);
+  std::vector<cpu_layout::Window> windows;
+  std::vector<Box> centres;
+  for (std::size_t branch = 0; branch < branches.size(); ++branch) {
+    const auto own = RunOf(leaves, branch);
+    const cpu_layout::Order order = LivelyCellsFirst(own);
+    Centre centre;
+    for (std::size_t leaf = branch * kColumns; leaf < branch * kColumns + own.size(); ++leaf) {
+      const auto indexes = list.Indexes(leaf);
+      for (const std::uint32_t index : indexes) __builtin_prefetch(&segment.records[index].cells[16]);
+      for (const std::uint32_t index : indexes) centre.Add(segment.records[index]);
+      cpu_layout::Leaf packed = PackLeaf<kStep>(segment.records, indexes, order);
+      AddWindows(packed, lanes == 64 ? 32 : 8, windows);
+      PutAt(tiles, 0, leaf, packed);
+    }
+    PutAt(tiles, boxes_start, branch, PackBoxes(own, order));
+    centres.push_back(centre.AsBox());
+  }
+  for (std::size_t run = 0; run < runs; ++run) {
+    PutAt(tiles, boxes_start, branches.size() + run, PackBoxes(RunOf(branches, run), ScatteredCells()));
+    PutAt(tiles, boxes_start, branches.size() + runs + run, PackBoxes(RunOf(centres, run), ScatteredCells()));
+  }
+  const auto window_bytes = std::as_bytes(std::span(windows));
+  tiles.insert(tiles.end(), window_bytes.begin(), window_bytes.end());
   return tiles;
 }
 
@@ -197,8 +270,7 @@ cpu_layout::BoxTags TagsAmong(std::span<const std::uint32_t> indexes, const std:
 
 std::vector<std::byte> PackTiles(const Segment& segment, CellScorer scorer, std::uint32_t lanes) {
   if (scorer == CellScorer::kCodes) return PackCodes(segment.records, lanes);
-  if (scorer == CellScorer::kShuffle) return PackTree<1>(segment);
-  return lanes == 32 ? PackTree<2>(segment) : PackTree<4>(segment);
+  return scorer == CellScorer::kShuffle ? PackTree<1>(segment, lanes) : PackTree<4>(segment, lanes);
 }
 
 std::vector<std::byte> PackGroups(const Segment& segment, const std::vector<std::uint32_t>& groups) {

@@ -19,14 +19,15 @@
 namespace glyphd {
 namespace {
 
-enum class Instructions { kAny, kAvx2, kAvx512, kVnni };
+enum class Instructions { kAny, kAvx2, kAvx512, kVnni, kVbmi2 };
 
 bool HasInstructions(const Device& device, Instructions instructions) {
   if (instructions == Instructions::kAny) return true;
 #ifdef __x86_64__
   return device.own_processor && __builtin_cpu_supports("avx2") &&
          (instructions < Instructions::kAvx512 || __builtin_cpu_supports("avx512bw")) &&
-         (instructions < Instructions::kVnni || __builtin_cpu_supports("avx512vnni"));
+         (instructions < Instructions::kVnni || __builtin_cpu_supports("avx512vnni")) &&
+ (instructions < Instructions::kVbmi2 || __builtin_cpu_supports("avx512vbmi2"));
 #else
   std::ignore = device;
   return false;
@@ -63,7 +64,9 @@ KernelVariant CpuVariant(std::string name, CellScorer scorer, Instructions needs
     const CpuProgram program{.source = SourceOf(scorer, needs),
                              .scorer = scorer,
                              .lanes = needs >= Instructions::kAvx512 ? 64U : 32U,
-                             .native = HasInstructions(device, needs)};
+                             .native = HasInstructions(device, std::min(needs, Instructions::kAvx512)),
+.vnni = needs == Instructions::kVnni && HasInstructions(device, needs),
+.compress = needs >= Instructions::kAvx512 && HasInstructions(device, Instructions::kVbmi2)};
     return MakeCpuKernel(device, program, tuning, options);
   };
   return {std::move(name), SourceOf(scorer, needs), fit, std::move(space), make};
@@ -74,14 +77,15 @@ KernelVariant CpuVariant(std::string name, CellScorer scorer, Instructions needs
 std::vector<KernelVariant> CpuVariants() {
   const TuningSpace codes = {{"requests_per_item", {256, 128, 512}}, {"tile_requests", {1}}};
   const auto tiles = [](std::vector<std::uint32_t> sizes) {
-    return TuningSpace{{"requests_per_item", {2048, 1024, 4096}}, {"tile_requests", std::move(sizes)}};
+    return TuningSpace{{"requests_per_item", {8192, 4096, 2048}}, {"tile_requests", std::move(sizes)}};
   };
   return {
       CpuVariant("hamming-avx512", CellScorer::kCodes, Instructions::kAvx512, codes),
       CpuVariant("hamming-avx2", CellScorer::kCodes, Instructions::kAvx2, codes),
-      CpuVariant("dot-vnni", CellScorer::kDot, Instructions::kVnni, tiles({6, 4, 8})),
-      CpuVariant("shuffle-avx512", CellScorer::kShuffle, Instructions::kAvx512, tiles({4, 2, 6})),
-      CpuVariant("dot-avx2", CellScorer::kDot, Instructions::kAvx2, tiles({4, 3, 5})),
+      CpuVariant("dot-vnni", CellScorer::kDot, Instructions::kVnni, tiles({4, 3, 2})),
+      CpuVariant("dot-avx512", CellScorer::kDot, Instructions::kAvx512, tiles({2, 3, 4})),
+      CpuVariant("shuffle-avx512", CellScorer::kShuffle, Instructions::kAvx512, tiles({2, 1, 4})),
+      CpuVariant("dot-avx2", CellScorer::kDot, Instructions::kAvx2, tiles({2, 1, 3})),
       CpuVariant("shuffle-avx2", CellScorer::kShuffle, Instructions::kAvx2, tiles({2, 1, 3})),
       CpuVariant("portable", CellScorer::kShuffle, Instructions::kAny, tiles({1, 2})),
   };

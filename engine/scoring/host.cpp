@@ -94,6 +94,10 @@ class HostWalk {
   std::uint32_t Descend(const Tree::Node& node, Keep& keep) {
     const Tree& tree = scan_.segment.tree;
     if (node.IsLeaf()) {
+      for (const std::uint32_t index : tree.Indexes(node)) {
+        __builtin_prefetch(&scan_.segment.records[index].cells);
+        __builtin_prefetch(&scan_.segment.records[index].classes);
+      }
       for (const std::uint32_t index : tree.Indexes(node)) Offer(index, keep);
       return node.count;
     }
