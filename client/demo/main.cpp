@@ -1,17 +1,17 @@
-// The demo: builds a library from a font, prints synthetic pages in it, and reads them with the real programs.
-#include <fmt/core.h>
-#include <spawn.h>
+// The demo: prints a synthetic book, learns from a few of its pages, and reads the rest, with the real programs.
+#include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "client/ctl/local_daemon.h"
 #include "client/demo/press.h"
 #include "client/read/refuse.h"
 #include "glyphd/client.h"
@@ -20,7 +20,8 @@ namespace glyphd::demo {
 namespace {
 
 constexpr const char* kFont = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf";
-constexpr int kPages = 26;
+constexpr int kPagesToLearn = 4;
+constexpr int kPagesToRead = 26;
 constexpr int kGlyphsPerPage = 3000;
 
 std::filesystem::path ProgramFolder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
@@ -30,40 +31,59 @@ void Say(const std::string& text) {
   std::fflush(stdout);
 }
 
-// The daemon's libraries, which last only as long as the demo.
-struct DataFolder {
-  DataFolder() {
-    if (mkdtemp(path.data()) == nullptr) RefuseInput("cannot write in {}", std::filesystem::current_path().string());
+// Runs a program that lies beside this one, with its messages on standard output. It never outlives the demo.
+pid_t Start(std::vector<std::string> words) {
+  words[0] = ProgramFolder() / words[0];
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t at = 0; at < words.size(); ++at) arguments[at] = words[at].data();
+  const pid_t process = fork();
+  if (process < 0) RefuseInput("cannot run {}", words[0]);
+  if (process > 0) return process;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(STDOUT_FILENO, STDERR_FILENO);
+  execv(arguments[0], arguments.data());
+  _exit(1);
+}
+
+// Its libraries last only as long as it does.
+class DemoDaemon {
+ public:
+  DemoDaemon() {
+    if (mkdtemp(folder_.data()) == nullptr) RefuseInput("cannot write in {}", std::filesystem::current_path().string());
+    process_ = Start({"glyphd", "--port", "0", "--http-port", "0", "--unix", Address(), "--data-dir", folder_,
+                      "--log-level", "error"});
   }
-  ~DataFolder() {
+  ~DemoDaemon() {
+    kill(process_, SIGKILL);
+    waitpid(process_, nullptr, 0);
     std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
+    std::filesystem::remove_all(folder_, ignored);
   }
 
-  std::string path = "daemon-XXXXXX";
+  [[nodiscard]] std::string Address() const { return "./" + folder_ + "/socket"; }
+
+ private:
+  std::string folder_ = "daemon-XXXXXX";
+  pid_t process_;
 };
 
-// Shows the command, with `shown` in place of `files`, and runs it. Its summary goes to standard output.
-void RunGlyphctl(const std::string& server, const std::vector<std::string>& words,
-                 const std::vector<std::string>& files = {}, const std::string& shown = "") {
-  std::string line = "\n$ glyphctl";
-  for (const std::string& word : words) line += word.find('(') == std::string::npos ? " " + word : " \"" + word + '"';
-  Say(shown.empty() ? line : line + " " + shown);
-
-  std::vector<std::string> all{ProgramFolder() / "glyphctl", "--server", server};
-  all.insert(all.end(), words.begin(), words.end());
-  all.insert(all.end(), files.begin(), files.end());
-  std::vector<char*> arguments(all.size() + 1);
-  for (std::size_t at = 0; at < all.size(); ++at) arguments[at] = all[at].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t process = 0;
-  const int error = posix_spawn(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) RefuseInput("cannot run {}", all[0]);
+// Shows the command, with `shown` in place of `files`, and runs it.
+void RunGlyphctl(const std::string& server, std::vector<std::string> words, const std::vector<std::string>& files = {},
+                 const std::string& shown = "") {
+  Say(fmt::format("\n$ glyphctl {}{}", fmt::join(words, " "), shown.empty() ? "" : " " + shown));
+  words.insert(words.begin(), {"glyphctl", "--server", server});
+  words.insert(words.end(), files.begin(), files.end());
   int status = 0;
-  if (waitpid(process, &status, 0) != process || status != 0) RefuseInput("glyphctl failed");
+  if (waitpid(Start(std::move(words)), &status, 0) < 0 || status != 0) RefuseInput("glyphctl failed");
+}
+
+std::vector<std::string> PrintPages(Press& press, const std::string& folder, int count) {
+  std::filesystem::create_directories(folder);
+  std::vector<std::string> pages;
+  for (int page = 1; page <= count; ++page) {
+    press.Print(pages.emplace_back(fmt::format("{}/{:02}.tif", folder, page)), kGlyphsPerPage);
+  }
+  return pages;
 }
 
 void WaitUntilReady(const std::string& server) {
@@ -79,30 +99,28 @@ void WaitUntilReady(const std::string& server) {
 
 void RunDemo(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(kFont)) RefuseInput("{} is missing: install fonts-dejavu-core", kFont);
-  std::filesystem::create_directories(folder / "pages");
+  std::filesystem::create_directories(folder);
   std::filesystem::current_path(folder);
   unsetenv("GLYPHD_PASSWORD");
-  const DataFolder data;
-  const ctl::LocalDaemon daemon(data.path);
-  const std::string& server = daemon.Address();
+  const DemoDaemon daemon;
+  const std::string server = daemon.Address();
 
-  Say(fmt::format("Printing {} synthetic pages of {} glyphs in DejaVu Serif: blurred, noisy, askew and specked.",
-                  kPages, kGlyphsPerPage));
+  Say(fmt::format("Printing {} synthetic pages of {} glyphs, blurred, noisy, askew and specked, each with its text.",
+                  kPagesToLearn + kPagesToRead, kGlyphsPerPage));
   Press press(kFont);
-  std::vector<std::string> pages;
-  for (int page = 1; page <= kPages; ++page)
-    press.Print(pages.emplace_back(fmt::format("pages/{:02}.tif", page)), kGlyphsPerPage);
+  const std::vector<std::string> learn = PrintPages(press, "learn", kPagesToLearn);
+  const std::vector<std::string> scans = PrintPages(press, "scans", kPagesToRead);
   WaitUntilReady(server);
 
-  RunGlyphctl(server, {"import", "serif", kFont, "--characters", std::string(kProseCharacters)});
-  RunGlyphctl(server, {"submit", "serif", "--output", "report.html", "--output", "text.txt"}, pages, "pages/*.tif");
-  Say("\nMost of that time went on the images. The same glyphs as records, to time the matching alone:");
-  RunGlyphctl(server, {"encode", "--output", "requests.npy"}, pages, "pages/*.tif");
-  RunGlyphctl(server, {"submit", "serif", "requests.npy", "--ignore-labels", "--output", "results.npy"});
-  Say(fmt::format(
-      "\nThe pages are synthetic, and cut at their true boxes; docs/encoder.md has figures for real scans.\n"
-      "Open {} in a browser.",
-      std::filesystem::absolute("report.html").string()));
+  RunGlyphctl(server, {"import", "book"}, learn, "learn/*.tif");
+  RunGlyphctl(server, {"submit", "book", "--output", "book.txt", "--output", "report.html"}, scans, "scans/*.tif");
+  Say("\nThe same pages as a record for each glyph, to time the matching alone:");
+  RunGlyphctl(server, {"encode", "--output", "requests.npy"}, scans, "scans/*.tif");
+  RunGlyphctl(server, {"submit", "book", "requests.npy", "--output", "results.npy"});
+  Say(
+      fmt::format("\nThese pages are synthetic; docs/reading.md has figures for real books.\n"
+                  "The book's text is in {}. Open report.html, beside it, in a browser.",
+                  std::filesystem::absolute("book.txt").string()));
 }
 
 }  // namespace
@@ -110,7 +128,8 @@ void RunDemo(const std::filesystem::path& folder) {
 
 int main(int argc, char** argv) try {
   if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-    std::fputs("usage: glyphd_demo [FOLDER]\nWrites pages and a report into FOLDER (default build/demo).\n", stderr);
+    std::fputs("usage: glyphd_demo [FOLDER]\nWrites pages, their text and a report into FOLDER (default build/demo).\n",
+               stderr);
     return argc == 2 && std::string_view(argv[1]) == "--help" ? 0 : 2;
   }
   glyphd::demo::RunDemo(argc == 2 ? argv[1] : glyphd::demo::ProgramFolder().parent_path() / "demo");

@@ -39,7 +39,7 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
   const auto width = static_cast<int>(48 * em);
   const auto height = static_cast<int>(72 * em);
   const Image page = OwnImage(pixCreate(width, height, 1));
-  std::string boxes;
+  std::string text;
   double x = 3 * em;
   double y = 4 * em;
   while (glyphs > 0) {
@@ -48,11 +48,12 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
     if (x + 0.6 * em * static_cast<double>(word.size()) > width - 3 * em) {
       x = 3 * em;
       y += 1.3 * em;
+      text.back() = '\n';
     }
+    text += word + ' ';
     for (const char character : word) {
       const FontGlyph& master = Master(character);
-      const Rect box = Strike(master, x, y + slope * x + Between(-0.5, 0.5), scale, *page);
-      boxes += fmt::format("{} {} {} {} {} 0\n", character, box.left, height - box.bottom, box.right, height - box.top);
+      Strike(master, x, y + slope * x + Between(-0.5, 0.5), scale, *page);
       x += master.advance * scale;
     }
     x += Between(0.3, 0.45) * em;
@@ -63,7 +64,8 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
     pixRasterop(page.get(), left, static_cast<int>(Between(0, height)), side, side, PIX_SET, nullptr, 0, 0);
   }
   if (pixWrite(path.c_str(), page.get(), IFF_TIFF_G4) != 0) RefuseInput("cannot write {}", path.string());
-  if (!(std::ofstream(path.replace_extension(".box")) << boxes << std::flush))
+  text.back() = '\n';
+  if (!(std::ofstream(path.replace_extension(".gt.txt")) << text << std::flush))
     RefuseInput("cannot write {}", path.string());
 }
 
@@ -76,14 +78,13 @@ const FontGlyph& Press::Master(char character) {
   return masters_[character];
 }
 
-Rect Press::Strike(const FontGlyph& master, double x, double y, double scale, Pix& page) {
+void Press::Strike(const FontGlyph& master, double x, double y, double scale, Pix& page) {
   const Picture& picture = master.picture;
   const double left = x + master.left * scale;
   const double top = y - master.top * scale;
   const double inking = Between(105, 165);
   const int bottom = std::min(static_cast<int>(top + picture.height * scale), pixGetHeight(&page) - 1);
   const int right = std::min(static_cast<int>(left + picture.width * scale), pixGetWidth(&page) - 1);
-  std::optional<Rect> box;
   for (int row = static_cast<int>(std::ceil(top)); row <= bottom; ++row) {
     const int v = std::min(static_cast<int>((row - top) / scale), picture.height - 1);
     for (int column = static_cast<int>(std::ceil(left)); column <= right; ++column) {
@@ -91,11 +92,8 @@ Rect Press::Strike(const FontGlyph& master, double x, double y, double scale, Pi
           picture.pixels[v * picture.width + std::min(static_cast<int>((column - left) / scale), picture.width - 1)];
       if (grey == 255 || grey + Between(-70, 70) >= inking) continue;
       SET_DATA_BIT(pixGetData(&page) + row * pixGetWpl(&page), column);
-      const Rect pixel{column, row, column + 1, row + 1};
-      box = box.value_or(pixel).Union(pixel);
     }
   }
-  return box.value_or(Rect{right, bottom, right, bottom});
 }
 
 double Press::Between(double low, double high) {

@@ -10,7 +10,6 @@
 #include "client/demo/prose.h"
 #include "client/read/font/font.h"
 #include "client/read/image/image.h"
-#include "client/read/page/components.h"
 
 namespace glyphd::demo {
 
@@ -18,15 +17,15 @@ class Press {
  public:
   explicit Press(const std::filesystem::path& font) : font_(font, kMasterEm) {}
 
-  // Writes a TIFF file of exactly `glyphs` glyphs, 3,000 at most, and its .box file. Throws Error.
+  // Writes a TIFF file of exactly `glyphs` glyphs, 3,000 at most, and its .gt.txt file. Throws Error.
   void Print(std::filesystem::path path, std::size_t glyphs);
 
  private:
   static constexpr int kMasterEm = 160;
 
   const FontGlyph& Master(char character);
-  // With the pen at (x, y). Returns the box of the ink.
-  Rect Strike(const FontGlyph& master, double x, double y, double scale, Pix& page);
+  // With the pen at (x, y).
+  void Strike(const FontGlyph& master, double x, double y, double scale, Pix& page);
   double Between(double low, double high);
 
   Font font_;

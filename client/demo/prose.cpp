@@ -1,6 +1,7 @@
 #include "client/demo/prose.h"
 
 #include <array>
+#include <string_view>
 
 namespace glyphd::demo {
 

@@ -3,12 +3,8 @@
 
 #include <random>
 #include <string>
-#include <string_view>
 
 namespace glyphd::demo {
-
-// All that Prose writes, as --characters takes it.
-inline constexpr std::string_view kProseCharacters = "a-zA-Z0-9.,;:!?()'-";
 
 // Common words in no order, with capitals, numbers and punctuation. The same on every run.
 class Prose {

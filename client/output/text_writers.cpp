@@ -1,6 +1,7 @@
 // Results as the text that was read, and as a Tesseract .box file.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "client/output/line.h"
 #include "client/output/numbering.h"
@@ -33,6 +34,7 @@ class TextWriter final : public Writer {
     const std::vector<Place>& places = answers.chunk.places;
     std::string text;
     if (pages_.Enter(answers.chunk) && !places.empty()) gap_ = kPageGap;
+    if (const reader::Page* page = ReadPageOf(answers.chunk)) return WritePage(*page);
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       gap_ = std::max(gap_, static_cast<std::size_t>(places.empty() ? Break::kLine : places[glyph].before));
       const std::string_view label = to_.entries.Label(answers.At(glyph).id);
@@ -50,6 +52,20 @@ class TextWriter final : public Writer {
   }
 
  private:
+  void WritePage(reader::Page page) {
+    for (reader::Region& region : page.regions) {
+      for (reader::Line& line : region.lines) {
+        for (reader::Word& word : line.words) {
+          for (reader::Character& each : word.characters) PutReading(each.label, std::exchange(each.label, {}));
+        }
+      }
+    }
+    const std::string text = page.Text();
+    if (text.empty()) return;
+    if (std::exchange(started_, true)) to_.out << kGaps[kPageGap];
+    to_.out << std::string_view(text).substr(0, text.size() - 1);
+  }
+
   // For each Break, and then between pages.
   static constexpr std::array<std::string_view, 4> kGaps{"", " ", "\n", "\n\n"};
   static constexpr std::size_t kPageGap = 3;

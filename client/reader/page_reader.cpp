@@ -7,20 +7,22 @@
 
 #include "client/read/page/glyph.h"
 #include "client/reader/errors.h"
+#include "client/reader/search/junk.h"
+#include "client/reader/search/line_ends.h"
 #include "client/reader/search/page_search.h"
 #include "proto/utf8.h"
 
 namespace glyphd::reader {
 namespace {
 
-constexpr int kMargin = 400;
+constexpr float kMargin = 400;
 constexpr float kPoorConfidence = 0.9F;
 constexpr float kHopelessDistance = 18;
 
-Typeface FetchTypeface(Library& library) {
+std::shared_ptr<const Typeface> FetchTypeface(Library& library) {
   std::vector<PageNote> notes;
   for (const auto& [name, bytes] : library.ReadNotes(kPageNotePrefix)) notes.push_back(ParseNote(name, bytes));
-  return {library.Entries(), notes};
+  return std::make_shared<Typeface>(library.Entries(), notes);
 }
 
 struct SearchedPage {
@@ -78,6 +80,26 @@ std::vector<Point> BaselineOf(const LayoutLine& line, double text_size, const Pa
   return points;
 }
 
+// A little of it counts as specks. More gets a warning, since it could be text of a kind that the library lacks.
+void LeaveOutJunk(SearchedPage& searched, Page& page, Chunk& chunk) {
+  constexpr std::size_t kMostSpecks = 8;
+  std::optional<Rect> around;
+  for (std::size_t line = 0; line < searched.search.paths.size(); ++line) {
+    const Lattice& lattice = searched.search.lattices[line];
+    const std::vector<Step> junk = TakeOutJunk(lattice, searched.search.paths[line]);
+    chunk.set_aside.specks += junk.size();
+    if (junk.size() <= kMostSpecks) continue;
+    for (const Step& step : junk) {
+      const Rect box = searched.layout.frame.ToScan(lattice.candidates[step.candidate].box);
+      around = around.value_or(box).Union(box);
+    }
+  }
+  if (!around) return;
+  page.warnings.push_back(
+      fmt::format("left out ink that is like no text in the library, between ({}, {}) and ({}, {}) from the top left",
+                  around->left, around->top, around->right, around->bottom));
+}
+
 // Puts each character in both the page and the chunk.
 void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool crops, Page& page, Chunk& chunk) {
   const Layout& layout = searched.layout;
@@ -98,8 +120,13 @@ void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool cro
         chunk.places.push_back({{box.left, page.height - box.bottom, box.right, page.height - box.top}, before});
         if (crops) chunk.crops.push_back(CropOf(layout.components, lattice, lattice.candidates[step.candidate]));
       }
-      if (!line.words.empty()) region.lines.push_back(std::move(line));
-      ++number;
+      const std::vector<Path>& paths = searched.search.paths;
+      const Path& path = paths[number++];
+      if (line.words.empty()) continue;
+      const auto next = std::find_if(paths.begin() + static_cast<std::ptrdiff_t>(number), paths.end(),
+                                     [](const Path& each) { return !each.steps.empty(); });
+      if (next != paths.end()) line.end = EndBetween(path.steps, next->steps, typeface);
+      region.lines.push_back(std::move(line));
     }
     if (!region.lines.empty()) page.regions.push_back(std::move(region));
   }
@@ -125,6 +152,8 @@ Box BoxAround(const Parts& parts) {
 
 PageReader::PageReader(Library& library) : library_(library), typeface_(FetchTypeface(library)) {}
 
+bool PageReader::HasLabels() const { return !typeface_->empty(); }
+
 Chunk PageReader::Read(ScannedPage scanned, bool crops) const {
   PageReading reading;
   const auto match = [&](std::span<const Record> records) {
@@ -135,7 +164,7 @@ Chunk PageReader::Read(ScannedPage scanned, bool crops) const {
       return std::vector<Result>(records.size() * kMatchesEach);
     }
   };
-  const SearchedPage searched = SearchUpright(scanned.scan, typeface_, match);
+  SearchedPage searched = SearchUpright(scanned.scan, *typeface_, match);
   const Layout& layout = searched.layout;
   Page& page = reading.page = {.source = scanned.source,
                                .number = scanned.number,
@@ -144,9 +173,14 @@ Chunk PageReader::Read(ScannedPage scanned, bool crops) const {
                                .resolution = scanned.scan.resolution.x,
                                .quarter_turns = layout.frame.quarter_turns,
                                .warnings = layout.warnings};
-  Chunk chunk{.page_width = page.width, .page_height = page.height, .encoded = true, .set_aside = layout.set_aside};
-  Transcribe(searched, typeface_, crops, page, chunk);
-  if (!searched.search.paths.empty() && page.confidence < kPoorConfidence) {
+  Chunk chunk{.page_width = page.width,
+              .page_height = page.height,
+              .quarter_turns = page.quarter_turns,
+              .encoded = true,
+              .set_aside = layout.set_aside};
+  LeaveOutJunk(searched, page, chunk);
+  Transcribe(searched, *typeface_, crops, page, chunk);
+  if (!page.regions.empty() && page.confidence < kPoorConfidence) {
     page.warnings.push_back(
         fmt::format("reads badly, with perhaps {:.0f}% of its characters wrong: if its type is new to the library, "
                     "transcribe a few lines and import them",

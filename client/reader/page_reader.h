@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "client/reader/scans.h"
-#include "client/reader/search/typeface.h"
 
 namespace glyphd::reader {
 
@@ -16,18 +15,20 @@ struct PageReading {
   std::exception_ptr failure;  // Of the library, which ends the whole job
 };
 
+class Typeface;
+
 class PageReader {
  public:
   // Fetches the library's labels and notes. The library outlives the reader.
   explicit PageReader(Library& library);
 
-  [[nodiscard]] bool HasLabels() const { return !typeface_.empty(); }
+  [[nodiscard]] bool HasLabels() const;
   // Safe from any thread.
   [[nodiscard]] Chunk Read(ScannedPage scanned, bool crops) const;
 
  private:
   Library& library_;
-  Typeface typeface_;
+  std::shared_ptr<const Typeface> typeface_;
 };
 
 // The chance that a character is right, from its share of the paths and its score.

@@ -32,6 +32,8 @@ CharacterKind KindOf(char32_t character) {
       return CharacterKind::kMark;
     case UTF8PROC_CATEGORY_PS:
       return CharacterKind::kOpening;
+    case UTF8PROC_CATEGORY_PE:
+      return CharacterKind::kClosing;
     default:
       return CharacterKind::kPunctuation;
   }
@@ -40,6 +42,12 @@ CharacterKind KindOf(char32_t character) {
 bool IsHyphen(char32_t character) {
   return std::u32string_view(U"-\u2010\u2E17\u00AC").find(character) != std::u32string_view::npos;
 }
+
+bool IsDash(char32_t character) {
+  return utf8proc_category(static_cast<utf8proc_int32_t>(character)) == UTF8PROC_CATEGORY_PD;
+}
+
+char32_t LowerCase(char32_t character) { return utf8proc_tolower(static_cast<utf8proc_int32_t>(character)); }
 
 std::u32string Composed(std::string_view text) {
   utf8proc_uint8_t* bytes = nullptr;
@@ -60,6 +68,22 @@ std::u32string Composed(std::string_view text) {
 std::string Utf8Of(char32_t character) {
   std::array<utf8proc_uint8_t, 4> bytes{};
   return {bytes.data(), bytes.data() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(character), bytes.data())};
+}
+
+std::string AccentsOf(std::string_view letter) {
+  constexpr int kAbove = 230;  // Unicode's combining class
+  if (letter == "i" || letter == "j") return "\u0307";
+  std::array<utf8proc_int32_t, 8> parts{};
+  const utf8proc_ssize_t size = utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(letter.data()),
+                                                   std::ssize(letter), parts.data(), parts.size(), UTF8PROC_DECOMPOSE);
+  if (size > std::ssize(parts)) return "";
+  std::string accents;
+  for (utf8proc_ssize_t at = 1; at < size; ++at) {
+    const int position = utf8proc_get_property(parts[at])->combining_class;
+    if (position == 0) return "";
+    if (position == kAbove) accents += Utf8Of(static_cast<char32_t>(parts[at]));
+  }
+  return accents;
 }
 
 }  // namespace glyphd::reader

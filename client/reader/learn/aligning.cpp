@@ -21,6 +21,7 @@ constexpr float kNewLigature = 5;
 constexpr float kInsideWord = 8;
 constexpr float kWrongSpace = 10;
 constexpr float kUnknownCut = 1;
+constexpr float kKnownWidth = 8;
 
 class LineAligner {
  public:
@@ -156,6 +157,7 @@ class LineAligner {
     if (target.centres != nullptr) {
       for (const Centre& centre : *target.centres) score = std::min(score, shape.Score(centre.shape));
     }
+    // A form of an odd width costs more, or two wrong cuts that make up for each other would become forms for good.
     const float distance = std::sqrt(static_cast<float>(score));
     const float weight = DistanceWeight(candidate);
     const float unknown = (kUnknownBase + (1 - kUnknownBase) * candidate.weight) * guide_.unknown_distance +
@@ -163,7 +165,8 @@ class LineAligner {
                           kUnknownCut * static_cast<float>(cut_ends + candidate.parts - 1) +
                           kNewLigature * static_cast<float>(std::max(tokens.size() - 1, 0));
     const float cost = At(candidate.first, tokens.begin).cost + CandidateCost(lattice_, candidate) +
-                       SpaceCost(candidate.first, tokens.begin) + std::min(weight * distance, unknown);
+                       SpaceCost(candidate.first, tokens.begin) +
+                       std::min(weight * distance + kKnownWidth * misfit, unknown);
     Offer(candidate.end, tokens.end,
           {cost, candidate.first, tokens.begin, number, distance, distance < guide_.unknown_distance, tokens.empty()});
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "client/reader/learn/shapes.h"
+#include "client/reader/learn/centres.h"
 #include "client/reader/learn/tokens.h"
 #include "client/reader/search/spacing.h"
 

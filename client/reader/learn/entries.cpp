@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <map>
+#include <utility>
 
 #include "client/reader/parallel.h"
 
 namespace glyphd::reader {
 namespace {
 
-constexpr float kMergeRatio = 1.25F;
-constexpr float kNeighbours = 4;
-constexpr float kEditNear = 1.6F;
+constexpr float kMergeRatio = 1.25F;     // Impressions within so many usual distances become one entry
+constexpr float kNeighbourRatio = 1.6F;  // And those within so many are neighbours
+constexpr int kNeighbours = 4;
+constexpr int kAccentReach = 200;
 
 struct Proposal {
   const std::string* label;
@@ -41,7 +43,7 @@ bool IsContradicted(const Proposal& proposal, std::span<const Proposal> all, int
 
 std::vector<GapCount> GapsOf(const AlignedPage& page) {
   constexpr float kWidestGap = 2;
-  std::map<std::tuple<std::string, std::string, bool>, std::pair<int, float>> sums;
+  std::map<std::pair<std::string, std::string>, std::pair<int, float>> sums;
   for (std::size_t number = 0; number < page.lines.size(); ++number) {
     const AlignedLine& line = page.lines[number];
     const Lattice& lattice = page.lattices[number];
@@ -49,7 +51,7 @@ std::vector<GapCount> GapsOf(const AlignedPage& page) {
       const Pairing& before = line.alignment.pairings[at - 1];
       const Pairing& after = line.alignment.pairings[at];
       if (!line.sure[at - 1] || !line.sure[at] || page.text[after.tokens.begin].before != Break::kNone) continue;
-      auto& [count, sum] = sums[{before.label, after.label, false}];
+      auto& [count, sum] = sums[{before.label, after.label}];
       ++count;
       sum +=
           std::min(lattice.Gap(lattice.candidates[before.candidate], lattice.candidates[after.candidate]), kWidestGap);
@@ -57,10 +59,41 @@ std::vector<GapCount> GapsOf(const AlignedPage& page) {
   }
   std::vector<GapCount> gaps;
   for (const auto& [key, total] : sums) {
-    gaps.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), total.first,
-                    static_cast<int>(std::lround(100 * total.second))});
+    gaps.push_back({key.first, key.second, total.first, static_cast<int>(std::lround(100 * total.second))});
   }
   return gaps;
+}
+
+std::vector<AccentShape> AccentShapesOf(const AlignedPage& page) {
+  Samples samples;
+  for (std::size_t number = 0; number < page.lines.size(); ++number) {
+    const AlignedLine& line = page.lines[number];
+    const Lattice& lattice = page.lattices[number];
+    for (std::size_t at = 0; at < line.sure.size(); ++at) {
+      const Pairing& pairing = line.alignment.pairings[at];
+      const int accent = line.sure[at] ? lattice.candidates[pairing.candidate].accent : -1;
+      if (accent >= 0) samples[AccentsOf(pairing.label)].push_back(lattice.accents[accent]);
+    }
+  }
+  samples.erase("");
+  std::vector<AccentShape> shapes;
+  for (const auto& [accents, records] : samples) {
+    for (const Centre& centre : Cluster(records, kAccentReach)) shapes.push_back({accents, centre.record});
+  }
+  return shapes;
+}
+
+PageNote NoteOf(const AlignedPage& page) {
+  PageNote note{.text = RunningText(page.text), .gaps = GapsOf(page), .accents = AccentShapesOf(page)};
+  for (const AlignedLine& line : page.lines) {
+    const int end = line.alignment.span.end;
+    if (!line.trusted || line.alignment.span.empty() || end == std::ssize(page.text)) continue;
+    const Token& last = page.text[end - 1];
+    const bool parted = page.text[end].before != Break::kNone;
+    note.words_joined += !parted && IsLetter(last.kind) && IsLetter(page.text[end].kind);
+    note.words_broken += parted && IsHyphen(last.base);
+  }
+  return note;
 }
 
 }  // namespace
@@ -77,7 +110,7 @@ std::vector<PageEntries> EntriesOfPages(std::span<const AlignedPage> pages, cons
     }
   }
   ForEachIndex(proposals.size(), threads, [&](std::size_t at) {
-    proposals[at].contradicted = IsContradicted(proposals[at], proposals, score_at(kEditNear));
+    proposals[at].contradicted = IsContradicted(proposals[at], proposals, score_at(kNeighbourRatio));
   });
 
   std::vector<PageEntries> entries(pages.size());
@@ -86,8 +119,7 @@ std::vector<PageEntries> EntriesOfPages(std::span<const AlignedPage> pages, cons
     entries[proposal.page].records.push_back(proposal.centre.record);
     entries[proposal.page].labels.push_back(*proposal.label);
   }
-  for (std::size_t page = 0; page < pages.size(); ++page)
-    entries[page].note = {.text = RunningText(pages[page].text), .gaps = GapsOf(pages[page])};
+  for (std::size_t page = 0; page < pages.size(); ++page) entries[page].note = NoteOf(pages[page]);
   return entries;
 }
 

@@ -7,6 +7,7 @@
 
 #include "client/read/refuse.h"
 #include "client/reader/learn/entries.h"
+#include "client/reader/learn/spares.h"
 #include "client/reader/search/page_search.h"
 #include "proto/utf8.h"
 
@@ -161,7 +162,10 @@ void Learner::Finish() {
     digests.push_back(transcribed.digest);
   }
   if (!pages.empty()) {
-    if (!known_) known_ = CentresOfEntries(ledger_.EntriesApartFrom(digests), options_.threads);
+    if (!known_) {
+      earlier_ = ledger_.EntriesApartFrom(digests);
+      known_ = CentresOfEntries(earlier_, options_.threads);
+    }
     const FoundShapes shapes = AlignPages(pages, *known_, options_);
     std::vector<TranscribedPage*> accepted;
     std::vector<AlignedPage> accepted_pages;
@@ -175,6 +179,7 @@ void Learner::Finish() {
       entries[at].digest = accepted[at]->digest;
       if (accepted[at]->shares_text) entries[at].note.text = OwnText(accepted_pages[at]);
     }
+    if (!entries.empty() && !std::exchange(has_spares_, true)) AddSpares(earlier_, entries);
     ledger_.Replace(entries);
     for (std::size_t at = 0; at < entries.size(); ++at) {
       LearntPage& learnt = accepted[at]->learnt;

@@ -43,7 +43,9 @@ class Learner {
   std::function<void(LearntPage)> report_;
   std::vector<TranscribedPage> waiting_;
   std::size_t waiting_candidates_ = 0;
+  std::vector<Library::Entry> earlier_;  // What the library held before
   std::optional<Centres> known_;
+  bool has_spares_ = false;
 };
 
 }  // namespace glyphd::reader

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "client/reader/learn/placing.h"
 #include "client/reader/parallel.h"
@@ -11,14 +12,17 @@ namespace glyphd::reader {
 namespace {
 
 constexpr std::string_view kUnread = "\uFFFD";
-constexpr float kRounds = 9;
-constexpr float kLeastUnknown = 18;
+constexpr int kRounds = 9;
+
+// A shape is new to its label beyond so many usual distances, within these limits.
 constexpr float kUnknownRatio = 2;
-constexpr float kReachRatio = 0.85F;
-constexpr float kLigShare = 0.5F;
-constexpr float kLigCount = 3;
-constexpr float kClash = 1.5F;
-constexpr float kClashNear = 1.5F;
+constexpr float kLeastUnknown = 18;
+constexpr float kMostUnknown = 24;
+constexpr float kReachRatio = 0.85F;  // Of that distance: the reach of a centre
+
+constexpr float kLeastLigatureShare = 0.5F;
+constexpr std::size_t kFewestLigatures = 3;
+constexpr float kClashRatio = 1.5F;
 
 // Calls take(label, candidate) for each few letters that the alignment cut out of one piece of ink.
 template <class Take>
@@ -58,8 +62,7 @@ class Rounds {
   }
 
   FoundShapes Run() && {
-    const int rounds = kRounds;
-    for (int round = 0; round < rounds; ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       const bool reads = round == 0 ? !known_.empty() : round == 3 || round == 6;
       const CentreMatcher matcher(guide_.centres);
       const CentreMatcher own_matcher(shapes_.centres);
@@ -75,8 +78,8 @@ class Rounds {
           Judge(page, line, own_matcher, round > 3);
         }
       });
-      if (round + 1 < rounds) Regroup();
-      if (options_.progress) options_.progress((round + 1.0) / rounds);
+      if (round + 1 < kRounds) Regroup();
+      if (options_.progress) options_.progress((round + 1.0) / kRounds);
     }
     float closest = std::numeric_limits<float>::infinity();
     for (const AlignedPage& page : pages_) closest = std::min(closest, page.distance > 0 ? page.distance : closest);
@@ -107,12 +110,13 @@ class Rounds {
 
   // It looks like an ordinary impression of another letter, and unlike its own: the transcription is wrong.
   [[nodiscard]] bool Clashes(const Pairing& pairing, const Record& record, const CentreMatcher& matcher) const {
-    if (pairing.distance < kClashNear * shapes_.usual_distance) return false;
+    constexpr float kLabelUnseen = 200;  // No centre is so far
+    if (pairing.distance < kClashRatio * shapes_.usual_distance) return false;
     const Result nearest = matcher.Top({&record, 1}, 1)[0];
     if (!nearest.Matched() || matcher.Entries()[nearest.id].label == pairing.label) return false;
     const float distance = std::sqrt(static_cast<float>(nearest.score));
-    return distance < kClashNear * shapes_.usual_distance && pairing.distance > kClash * distance &&
-           (pairing.distance < 200 || distance < shapes_.usual_distance);
+    return distance < kClashRatio * shapes_.usual_distance && pairing.distance > kClashRatio * distance &&
+           (pairing.distance < kLabelUnseen || distance < shapes_.usual_distance);
   }
 
   // The share of the tokens that are in words which the alignment fitted with no force: each letter one piece of ink.
@@ -134,7 +138,7 @@ class Rounds {
       word += pairing.tokens.size();
       forced = forced || pairing.candidate < 0 || lattice.nodes[node].cut > 0 ||
                (!starts_word && lattice.nodes[node].gap > 0.5F &&
-                IsLetter(page.text[pairing.tokens.begin - !!pairing.tokens.empty()].kind));
+                IsLetter(page.text[pairing.tokens.begin - (pairing.tokens.empty() ? 1 : 0)].kind));
     }
     return static_cast<float>(plain + (forced ? 0 : word)) / static_cast<float>(alignment.span.size());
   }
@@ -191,8 +195,8 @@ class Rounds {
       }
     }
     std::erase_if(ligatures, [&](const auto& each) {
-      return meetings[each.first] == 0 || each.second.size() < kLigCount ||
-             static_cast<float>(each.second.size()) < kLigShare * static_cast<float>(meetings[each.first]);
+      return meetings[each.first] == 0 || each.second.size() < kFewestLigatures ||
+             static_cast<float>(each.second.size()) < kLeastLigatureShare * static_cast<float>(meetings[each.first]);
     });
   }
 
@@ -214,7 +218,7 @@ class Rounds {
       std::ranges::nth_element(distances, distances.begin() + std::ssize(distances) / 2);
       shapes_.usual_distance = std::max(3.0F, distances[distances.size() / 2]);
     }
-    guide_.unknown_distance = std::clamp(kUnknownRatio * shapes_.usual_distance, kLeastUnknown, 24.0F);
+    guide_.unknown_distance = std::clamp(kUnknownRatio * shapes_.usual_distance, kLeastUnknown, kMostUnknown);
     const float reach = kReachRatio * guide_.unknown_distance;
     guide_.centres = shapes_.centres = FindCentres(samples, static_cast<int>(reach * reach), 2, options_.threads);
     MergeCentres(guide_.centres, known_);

@@ -47,7 +47,7 @@ float UsualWidth(const Token& token) {
   if (among(U"ijlIſιίὶῖἰἱ1()[]")) return 0.5F;
   if (among(U"—")) return 1.8F;
   if (among(U"mwMWæœ&")) return token.kind == CharacterKind::kUpper ? 1.9F : 1.45F;
-  if (among(U"frtsc") || token.kind == CharacterKind::kPunctuation) return 0.7F;
+  if (among(U"frtsc") || token.kind >= CharacterKind::kOpening) return 0.7F;
   return token.kind == CharacterKind::kUpper ? 1.4F : 0.95F;
 }
 

@@ -12,25 +12,38 @@ namespace {
 constexpr float kNever = std::numeric_limits<float>::infinity();
 constexpr float kShapeBeam = 11;
 constexpr float kBeam = 11;
-constexpr float kMostStates = 10;
+constexpr std::size_t kMostStates = 10;
+constexpr float kTemperature = 1.2F;  // A path that costs this much more is e times less likely
+
+constexpr float kLigatureCost = 0.5F;
+constexpr float kAccentWeight = 0.6F;
+constexpr float kMostForAccent = 5;
+
 constexpr float kSpellingWeight = 0.8F;
-constexpr float kHyphenCost = 3;
+constexpr float kUsualSpelling = 2;  // Of a character
+constexpr float kHyphenSpelling = 3;
+constexpr float kDigitCost = 1;
+constexpr float kCaseCost = 1;
+constexpr float kMixtureCost = 3;
+
+// A space begins this share of the way from the usual gap between letters to that between words,
 constexpr float kSpaceAt = 0.42F;
-constexpr float kSpaceMost = 0.45F;
-constexpr float kSpaceSlope = 25;
-constexpr float kMostForJoin = 9;
+constexpr float kLatestSpace = 0.45F;  // or so many text sizes past the first
+constexpr float kSpaceSlope = 25;      // The cost of a text size on the wrong side of that
 constexpr float kMostForSpace = 12;
-constexpr float kJoinPunct = 2;
-constexpr float kCaseCost = 3;
-constexpr float kMixCost = 3;
-constexpr float kTemperature = 1.2F;
-constexpr float kLigature = 0.5F;
+constexpr float kMostForJoin = 9;
+// Old books leave room before a comma and after a bracket or a quotation mark, where transcriptions have no space.
+constexpr float kMostForJoinBeforeMark = 2;
+constexpr float kMostForJoinAfterMark = 4;
+constexpr float kSpaceInBracket = 2;
+constexpr float kSpacedFrom = 0.7F;  // Of the least space
+constexpr float kSpacedUpTo = 1.5F;  // Of a spaced word's middle gap
 
 // For what is rare within a word in any book: a capital after a small letter, or a digit beside a letter.
 float MixtureCost(CharacterKind before, CharacterKind after) {
   using enum CharacterKind;
   if (before == kLower && after == kUpper) return kCaseCost;
-  return (before == kDigit && IsLetter(after)) || (IsLetter(before) && after == kDigit) ? kMixCost : 0;
+  return (before == kDigit && IsLetter(after)) || (IsLetter(before) && after == kDigit) ? kMixtureCost : 0;
 }
 
 // A beam search, whose states differ in their last few characters.
@@ -42,14 +55,22 @@ class PathSearch {
         typeface_(typeface),
         spelling_(typeface.Spellings()),
         space_(spelling_.SymbolOf(U' ')),
-        least_space_(gaps.letter + std::min(kSpaceMost, kSpaceAt * (gaps.word - gaps.letter))),
-        last_node_(static_cast<int>(lattice.slices.size())),
-        at_node_(lattice.nodes.size()),
-        cheapest_(lattice.nodes.size(), kNever) {}
+        least_space_(gaps.letter + std::min(kLatestSpace, kSpaceAt * (gaps.word - gaps.letter))),
+        least_spaces_(lattice.nodes.size(), least_space_),
+        last_node_(static_cast<int>(lattice.slices.size())) {}
 
   Path Find(Spelling::Context beginning) {
     ListOptions();
-    states_.push_back({.context = beginning == 0 ? Spelling::After(0, space_) : beginning});
+    const Path path = Search(beginning);
+    return !spelling_.empty() && WidenForSpacedWords(path.steps) ? Search(beginning) : path;
+  }
+
+ private:
+  Path Search(Spelling::Context beginning) {
+    states_ = {{.context = beginning == 0 ? Spelling::After(0, space_) : beginning}};
+    edges_.clear();
+    at_node_.assign(lattice_.nodes.size(), {});
+    cheapest_.assign(lattice_.nodes.size(), kNever);
     at_node_[0] = {0};
     cheapest_[0] = 0;
     auto option = options_.begin();
@@ -63,7 +84,37 @@ class PathSearch {
     return TraceBack();
   }
 
- private:
+  // Four or more letters in a row that all stand apart are a word that is spaced for emphasis, or a heading.
+  bool WidenForSpacedWords(std::span<const Step> steps) {
+    bool found = false;
+    std::vector<float> gaps;
+    for (std::size_t at = 1; at <= steps.size(); ++at) {
+      if (at < steps.size() && IsLetter(steps[at - 1].letter->last_kind) && IsLetter(steps[at].letter->first_kind)) {
+        const float gap = GapBetween(steps[at - 1], steps[at]);
+        if (gap > kSpacedFrom * least_space_) {
+          gaps.push_back(gap);
+          continue;
+        }
+      }
+      if (gaps.size() >= 3) {
+        std::ranges::sort(gaps);
+        const int first = lattice_.candidates[steps[at - 1 - gaps.size()].candidate].end;
+        const int end = lattice_.candidates[steps[at - 1].candidate].end;
+        std::fill(&least_spaces_[first], &least_spaces_[end],
+                  std::max(least_space_, kSpacedUpTo * gaps[(gaps.size() - 1) / 2]));
+        found = true;
+      }
+      gaps.clear();
+    }
+    return found;
+  }
+
+  template <class Placed>
+  [[nodiscard]] float GapBetween(const Placed& before, const Placed& after) const {
+    return lattice_.Gap(lattice_.candidates[before.candidate], lattice_.candidates[after.candidate]) -
+           before.letter->bearings.right - after.letter->bearings.left;
+  }
+
   // A candidate under one label, or with no letter, some ink that prints nothing.
   struct Option {
     int from;
@@ -87,7 +138,7 @@ class PathSearch {
     float cost;
   };
 
-  // Keeps only those that lie on a path which, by shape alone, is nearly the best.
+  // Keeps only those that lie on a path which, by the scores alone, is nearly the best, and weighs those more finely.
   void ListOptions() {
     for (int node = 0; node < last_node_; ++node) {
       options_.push_back({node, node + 1, DropCost(lattice_.slices[node])});
@@ -100,7 +151,7 @@ class PathSearch {
           const Letter& letter = typeface_.LetterOf(*entry);
           const float cost = CandidateCost(lattice_, candidate) +
                              DistanceWeight(candidate) * std::sqrt(static_cast<float>(match.score)) +
-                             (letter.symbols.size() > 1 ? kLigature : 0);
+                             (letter.symbols.size() > 1 ? kLigatureCost : 0);
           options_.push_back({node, candidate.end, cost, at, rank, letter.symbols.empty() ? nullptr : &letter});
         }
       }
@@ -110,7 +161,7 @@ class PathSearch {
     before.front() = after.back() = 0;
     const auto guess = [](const Option& option) {
       return option.cost +
-             (option.letter ? 2 * kSpellingWeight * static_cast<float>(option.letter->symbols.size()) : 0);
+             (option.letter ? kUsualSpelling * kSpellingWeight * static_cast<float>(option.letter->symbols.size()) : 0);
     };
     for (const Option& option : options_)
       before[option.to] = std::min(before[option.to], before[option.from] + guess(option));
@@ -120,13 +171,24 @@ class PathSearch {
     std::erase_if(options_, [&](const Option& option) {
       return option.candidate >= 0 && before[option.from] + guess(option) + after[option.to] > after[0] + kShapeBeam;
     });
+    for (Option& option : options_) {
+      if (option.candidate < 0) continue;
+      const Result& match = matches_[option.candidate * kMatchesEach + option.rank];
+      const float distance =
+          typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
+      const Candidate& candidate = lattice_.candidates[option.candidate];
+      option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
+      if (candidate.accent < 0 || option.letter == nullptr || option.letter->accents < 0) continue;
+      option.cost += std::min(
+          kAccentWeight * typeface_.AccentMisfit(lattice_.accents[candidate.accent], *option.letter), kMostForAccent);
+    }
   }
 
   const std::vector<int>& Survivors(int node) {
     std::vector<int>& states = at_node_[node];
     std::erase_if(states, [&](int state) { return states_[state].cost > cheapest_[node] + kBeam; });
     std::ranges::sort(states, {}, [&](int state) { return std::pair(states_[state].cost, state); });
-    states.resize(std::min<std::size_t>(states.size(), kMostStates));
+    states.resize(std::min(states.size(), kMostStates));
     return states;
   }
 
@@ -137,17 +199,18 @@ class PathSearch {
     if (state.last < 0) return Spell({from, 0, number, false, option.cost}, state.context);
 
     const Option& last = options_[state.last];
-    const float gap = lattice_.Gap(lattice_.candidates[last.candidate], lattice_.candidates[option.candidate]) -
-                      last.letter->bearings.right - option.letter->bearings.left;
-    const float for_space = kSpaceSlope * (gap - least_space_);
-    // Old books leave room before a comma and after a bracket, where their transcriptions have no space.
-    const bool clings =
-        option.letter->first_kind == CharacterKind::kPunctuation || last.letter->last_kind == CharacterKind::kOpening;
-    const float joined = std::clamp(for_space, 0.0F, clings ? kJoinPunct : kMostForJoin) +
-                         MixtureCost(last.letter->last_kind, option.letter->first_kind);
+    const float for_space = kSpaceSlope * (GapBetween(last, option) - least_spaces_[option.from]);
+    const CharacterKind before = last.letter->last_kind;
+    const CharacterKind after = option.letter->first_kind;
+    const bool in_bracket = after == CharacterKind::kClosing || before == CharacterKind::kOpening;
+    float most_for_join =
+        before == CharacterKind::kPunctuation && !spelling_.empty() ? kMostForJoinAfterMark : kMostForJoin;
+    if (in_bracket || after == CharacterKind::kPunctuation) most_for_join = kMostForJoinBeforeMark;
+    const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(before, after);
     Spell({from, 0, number, false, option.cost + joined}, state.context);
     if (-for_space > kMostForSpace) return;
-    const float parted = std::max(-for_space, 0.0F) + kSpellingWeight * spelling_.Cost(state.context, space_);
+    const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +
+                         kSpellingWeight * spelling_.Cost(state.context, space_);
     Spell({from, 0, number, true, option.cost + parted}, Spelling::After(state.context, space_));
   }
 
@@ -157,13 +220,13 @@ class PathSearch {
     const bool ends_line =
         lattice_.slices.back().box.right - lattice_.candidates[option.candidate].box.right < 0.3 * lattice_.text_size;
     if (option.letter->hyphen && ends_line && !edge.space) {
-      edge.cost += kSpellingWeight * kHyphenCost;  // The word goes on in the next line
+      edge.cost += kSpellingWeight * kHyphenSpelling;  // The word goes on in the next line
     } else {
       for (const Spelling::Symbol symbol : option.letter->symbols) {
         edge.cost += kSpellingWeight * spelling_.Cost(context, symbol);
         context = Spelling::After(context, symbol);
       }
-      edge.cost += kSpellingWeight * static_cast<float>(option.letter->digits);
+      edge.cost += kDigitCost * static_cast<float>(option.letter->digits);
     }
     Arrive(edge, context, edge.option);
   }
@@ -239,13 +302,14 @@ class PathSearch {
       const Option& option = options_[edges_[at].option];
       const bool dropped = option.candidate < 0;
       const float weight = dropped ? lattice_.slices[option.from].weight : lattice_.candidates[option.candidate].weight;
+      const float distance =
+          dropped ? kDropCostByInk
+                  : std::sqrt(static_cast<float>(matches_[option.candidate * kMatchesEach + option.rank].score));
       weights += weight;
-      path.distance +=
-          weight * (dropped
-                        ? kDropInk
-                        : std::sqrt(static_cast<float>(matches_[option.candidate * kMatchesEach + option.rank].score)));
-      if (option.letter)
-        path.steps.push_back({option.candidate, option.rank, edges_[at].space, ShareOf(edges_[at].option, shares)});
+      path.distance += weight * distance;
+      if (option.letter == nullptr) continue;
+      path.steps.push_back({option.candidate, option.rank, option.letter, distance, edges_[at].space,
+                            ShareOf(edges_[at].option, shares)});
     }
     path.distance /= weights;
     std::ranges::reverse(path.steps);
@@ -258,6 +322,7 @@ class PathSearch {
   const Spelling& spelling_;
   Spelling::Symbol space_;
   float least_space_;
+  std::vector<float> least_spaces_;  // At each node
   int last_node_;
   std::vector<Option> options_;  // In the order of their first nodes
   std::vector<State> states_;

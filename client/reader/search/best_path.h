@@ -14,6 +14,8 @@ inline constexpr unsigned kMatchesEach = 4;
 struct Step {
   int candidate = 0;
   int rank = 0;  // Of its label among the candidate's matches
+  const Letter* letter = nullptr;
+  float distance = 0;
   bool after_space = false;
   float share = 0;  // Of all paths, each weighed by its cost, that have this letter here
 };

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <tuple>
 
 #include "glyphd/encoder.h"
 
@@ -18,7 +20,8 @@ constexpr float kShallowestValley = 0.12F;
 constexpr float kWidestCandidate = 2.6F;
 constexpr float kWidestWhole = 4;
 constexpr float kWidestInnerGap = 0.45F;
-constexpr float kMostSlices = 8;
+constexpr int kMostSlices = 8;
+constexpr float kLowestAccent = 0.8F;
 constexpr float kHeaviestSpeck = 0.15F;
 
 // The columns at which a component is thin, counted from its left edge, with both edges.
@@ -68,6 +71,7 @@ class LineCutter {
  private:
   struct CutSlice : Slice {
     float cut_before = 0;
+    bool raised = false;           // Its whole component lies above the short letters
     std::span<const InkRun> runs;  // Its component's, in its rows
   };
 
@@ -86,6 +90,7 @@ class LineCutter {
       CutSlice slice = Measure(runs, box.left + cuts[at - 1], box.left + cuts[at]);
       slice.component = piece.component;
       slice.whole = cuts.size() == 2;
+      slice.raised = box.bottom < line_.baseline.At(box.CentreX()).value_or(0) - kLowestAccent * size_;
       slice.runs = components_.RunsOf(piece.component, slice.box.top, slice.box.bottom);
       if (at > 1)
         slice.cut_before = static_cast<float>(std::min(profile[cuts[at - 1] - 1], profile[cuts[at - 1]]) / size_);
@@ -157,7 +162,7 @@ class LineCutter {
   }
 
   void AddCandidatesFrom(int first) {
-    const int last_end = std::min(static_cast<int>(slices_.size()), first + static_cast<int>(kMostSlices));
+    const int last_end = std::min(static_cast<int>(slices_.size()), first + kMostSlices);
     int right = slices_[first].box.right;
     for (int end = first + 1; end <= last_end; ++end) {
       if (slices_[end - 1].box.left - right > kWidestInnerGap * size_) break;
@@ -173,12 +178,26 @@ class LineCutter {
     }
   }
 
-  void Add(const Candidate& candidate) {
-    const Rect& box = candidate.box;
-    if (std::max(box.Width(), box.Height()) > kMaxGlyphSide) return;
-    pixels_.assign(static_cast<std::size_t>(box.Width()) * box.Height(), 255);
+  void Add(Candidate candidate) {
+    if (std::max(candidate.box.Width(), candidate.box.Height()) > kMaxGlyphSide) return;
+    members_.clear();
     for (int at = candidate.first; at < candidate.end; ++at) {
-      if (at == candidate.omitted) continue;
+      if (at != candidate.omitted) members_.push_back(at);
+    }
+    lattice_.records.push_back(EncodeMembers());
+    if (std::erase_if(members_, [&](int at) { return !slices_[at].raised; }) > 0 && !members_.empty()) {
+      const auto [found, is_new] = accents_.try_emplace(members_, lattice_.accents.size());
+      if (is_new) lattice_.accents.push_back(EncodeMembers());
+      candidate.accent = found->second;
+    }
+    lattice_.candidates.push_back(candidate);
+  }
+
+  Record EncodeMembers() {
+    Rect box = slices_[members_[0]].box;
+    for (const int at : members_) box = box.Union(slices_[at].box);
+    pixels_.assign(static_cast<std::size_t>(box.Width()) * box.Height(), 255);
+    for (const int at : members_) {
       const CutSlice& slice = slices_[at];
       for (const InkRun& run : slice.runs) {
         const int left = std::max(run.left, slice.box.left);
@@ -189,8 +208,7 @@ class LineCutter {
     const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
     Placement placement{fine(size_)};
     if (const auto y = line_.baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
-    lattice_.records.push_back(Encode({pixels_, box.Width(), box.Height()}, placement));
-    lattice_.candidates.push_back(candidate);
+    return Encode({pixels_, box.Width(), box.Height()}, placement);
   }
 
   const Components& components_;
@@ -198,6 +216,8 @@ class LineCutter {
   double size_;
   double letter_ink_;
   std::vector<CutSlice> slices_;
+  std::vector<int> members_;                 // The slices that are being encoded
+  std::map<std::vector<int>, int> accents_;  // By their slices
   std::vector<std::uint8_t> pixels_;
   Lattice lattice_;
 };

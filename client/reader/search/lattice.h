@@ -28,6 +28,7 @@ struct Candidate : Ink {
   int end = 0;
   int omitted = -1;  // A speck among them that is left out
   int parts = 1;     // The components that it draws on
+  int accent = -1;   // Its place in Lattice::accents, if some of its ink stands apart above the short letters
 };
 
 // The place before a slice, or after the last.
@@ -37,15 +38,20 @@ struct Node {
   int first_candidate = 0;
 };
 
+// The share of an overhang that narrows a gap.
+inline constexpr float kOverhang = 0.2F;
+
 struct Lattice {
   double text_size = 0;
   std::vector<Slice> slices;          // In the order of their centres
   std::vector<Node> nodes;            // One more than slices
   std::vector<Candidate> candidates;  // In the order of their first slices
   std::vector<Record> records;        // One for each candidate
+  std::vector<Record> accents;
 
   [[nodiscard]] float Gap(const Ink& before, const Ink& after) const {
-    return static_cast<float>((after.left - before.right) / text_size);
+    return static_cast<float>(
+        ((1 - kOverhang) * (after.left - before.right) + kOverhang * (after.box.left - before.box.right)) / text_size);
   }
 };
 

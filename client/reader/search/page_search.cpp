@@ -11,7 +11,6 @@ constexpr float kSizeSlack = 0.06F;
 constexpr float kPoorLine = 1.3F;
 constexpr float kPoorDistance = 14;
 constexpr float kClearGain = 0.95F;
-constexpr float kLineGaps = 1;
 constexpr double kCapitalHeight = 1.45;  // In text sizes
 
 std::vector<const LayoutLine*> LinesOf(const Layout& layout) {
@@ -92,7 +91,7 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
   page.matches = MatchAll(page.lattices, match);
   const UsualGaps page_gaps = FindUsualGaps(page.lattices);
   const auto search = [&](const Lattice& lattice, std::span<const Result> matches, std::size_t line) {
-    return FindBestPath(lattice, matches, typeface, kLineGaps ? FindUsualGaps({&lattice, 1}, page_gaps) : page_gaps,
+    return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps),
                         line == 0 ? 0 : page.paths[line - 1].ending);
   };
   const std::vector<const LayoutLine*> lines = LinesOf(layout);

@@ -1,15 +1,15 @@
 #include "client/reader/search/spacing.h"
 
 #include <algorithm>
+#include <array>
+#include <vector>
 
 namespace glyphd::reader {
-namespace {
-constexpr float kDoubt = 3;
-}
 
 // A gap within a word is the usual one plus a bearing on either side. Each side is fitted in turn to what the other
 // leaves.
 Spacing::Spacing(std::span<const GapCount> gaps) {
+  constexpr float kDoubt = 3;  // As if so many usual gaps had been seen beside each letter
   struct Mean {
     float value = 0;
     float sum = 0;
@@ -24,7 +24,6 @@ Spacing::Spacing(std::span<const GapCount> gaps) {
   std::vector<Pair> pairs;
   Mean usual;
   for (const GapCount& gap : gaps) {
-    if (gap.space) continue;
     pairs.push_back({{&sides[0][gap.before], &sides[1][gap.after]},
                      static_cast<float>(gap.sum) / 100,
                      static_cast<float>(gap.count)});

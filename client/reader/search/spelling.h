@@ -1,6 +1,7 @@
 // How likely a character is after the few before it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <unordered_map>
@@ -8,16 +9,18 @@
 
 namespace glyphd::reader {
 
-// A character 6-gram with interpolated Kneser-Ney smoothing. With no text, all characters are alike.
+// A character 6-gram with interpolated Kneser-Ney smoothing. With no text, all characters are alike. Case is judged
+// apart, so that what is known of words holds in headings too.
 class Spelling {
  public:
-  using Symbol = std::uint16_t;
+  using Symbol = std::uint16_t;   // The lowest bit is set for a capital
   using Context = std::uint64_t;  // The last symbols, the latest lowest
 
   // Words are parted by single spaces.
   explicit Spelling(std::u32string_view text = {});
 
   [[nodiscard]] Symbol SymbolOf(char32_t character) const;
+  [[nodiscard]] bool empty() const { return used_ == 0; }
   // -ln p
   [[nodiscard]] float Cost(Context context, Symbol symbol) const;
   [[nodiscard]] static Context After(Context context, Symbol symbol) {
@@ -36,11 +39,16 @@ class Spelling {
   };
 
   static constexpr std::uint64_t Mask(int symbols) { return (std::uint64_t{1} << kBits * symbols) - 1; }
+  static constexpr Context WithoutCase(Context context) { return context & ~(Mask(kOrder) / Mask(1)); }
+  [[nodiscard]] std::size_t CaseSetting(Context context) const;
   [[nodiscard]] std::size_t Find(std::uint64_t symbols, int length) const;
   Gram& Insert(std::uint64_t symbols, int length);
 
   std::unordered_map<char32_t, Symbol> symbols_;
-  std::vector<Gram> grams_;  // A hash table, at most half full
+  std::vector<char32_t> characters_{U'a'};  // By half the symbol. The first stands for all that were not seen
+  std::vector<bool> is_letter_{true};
+  std::array<std::array<float, 2>, 6> case_costs_{};  // In each setting: of a small letter and of a capital
+  std::vector<Gram> grams_;                           // A hash table, at most half full
   std::size_t used_ = 0;
 };
 

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "client/reader/notes.h"
+#include "client/reader/search/shape.h"
 #include "client/reader/search/spacing.h"
 #include "client/reader/search/spelling.h"
+#include "client/reader/search/variation.h"
 #include "client/reader/unicode.h"
 #include "glyphd/reader.h"
 
@@ -21,8 +23,12 @@ struct Letter {
   CharacterKind first_kind = CharacterKind::kPunctuation;
   CharacterKind last_kind = CharacterKind::kPunctuation;
   bool hyphen = false;
+  bool dash = false;
+  int accents = -1;  // The number of the kind that stands above it, if that was learnt
   int digits = 0;
   Bearings bearings;
+  std::vector<Centre> forms;  // Such as upright and italic
+  int variation = 0;
 };
 
 class Typeface {
@@ -38,11 +44,24 @@ class Typeface {
   // Null for no match, and for an entry that was not given.
   [[nodiscard]] const Entry* Find(std::uint32_t id) const;
   [[nodiscard]] const Letter& LetterOf(const Entry& entry) const { return letters_[entry.letter]; }
+  // From a record to the entry that it matched with `score`, in the light of the other entries of that label.
+  [[nodiscard]] float Distance(const Record& record, const Entry& entry, unsigned score) const;
+  // How much further `accent` is from the letter's own kind than from the nearest. A letter's record shows it too
+  // coarsely.
+  [[nodiscard]] float AccentMisfit(const Record& accent, const Letter& letter) const;
+  // The transcriptions mostly have words whole where a line's end had broken them.
+  [[nodiscard]] bool JoinsWords() const { return joins_words_; }
   [[nodiscard]] const Spelling& Spellings() const { return spelling_; }
   [[nodiscard]] bool empty() const { return entries_.empty(); }
 
  private:
+  void FindForms();
+  void FindAccents(std::span<const PageNote> notes);
+
   Spelling spelling_;
+  bool joins_words_ = false;
+  std::vector<std::vector<Shape>> accents_;  // By kind
+  std::vector<Variation> variations_;        // The first is that of all the letters, for those with few entries
   std::vector<Letter> letters_;
   std::vector<Entry> entries_;  // By id
 };

@@ -70,12 +70,16 @@ struct Word {
   [[nodiscard]] std::string Text() const;
 };
 
+// What becomes of a line's end in the page's text. Only a library whose transcriptions have words whole joins lines.
+enum class LineEnd : std::uint8_t { kBreak, kJoin, kJoinWithoutHyphen };
+
 struct Line {
   Box box;
   std::vector<Point> baseline;  // From the left; at least two
   float text_size = 0;          // The height of its short letters
   std::vector<Word> words;
   float confidence = 0;
+  LineEnd end = LineEnd::kBreak;
 
   [[nodiscard]] std::string Text() const;
 };
@@ -105,7 +109,7 @@ struct Page {
   std::vector<std::string> warnings;  // Whole messages, which name the page
   std::string error;                  // If not empty: why the page or file gave nothing
 
-  // A line of text for each line, each with its line end.
+  // A line of text for each line. One that is joined to the next takes that line's first word.
   [[nodiscard]] std::string Text() const;
 };
 
