@@ -67,7 +67,7 @@ class Importer {
       if (totals_.added > 0) {
         line += fmt::format(" ({} labelled), ids {}-{}", totals_.labelled, totals_.first_id, totals_.last_id);
       }
-      if (totals_.replaced > 0) line += fmt::format(", in place of {} from the same pages", totals_.replaced);
+      if (totals_.replaced > 0) line += fmt::format(", in place of {}", Counted(totals_.replaced, "earlier one"));
       fmt::print("{}\n", line);
     }
     if (const std::string resume = additions_.WhereToResume(); !resume.empty()) console_.Complain(resume);

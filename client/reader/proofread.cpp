@@ -52,11 +52,14 @@ class CorrectionSource final : public Source {
     std::ranges::replace_if(place, [](unsigned char letter) { return letter < ' '; }, ' ');
     const std::string prefix = fmt::format("{}: ", place.empty() ? fmt::format("correction {}", next_ + 1) : place);
     auto run = [name = name_, max_pixels = max_pixels_, work = work_, number = static_cast<int>(next_), prefix,
-                png = WholeText(line.child("png")), text = WholeText(line.child("text"))] {
+                png = WholeText(line.child("png")),
+                text = PageText{.file = "its correction",
+                                .text = WholeText(line.child("text")),
+                                .misread = WholeText(line.child("read"))}] {
       Chunk chunk;
       try {
-        chunk = work({ScanOf(FromPng(FromBase64(png), max_pixels)), name, number, fmt::format("{}: {}", name, prefix),
-                      PageText{"its correction", text}});
+        chunk = work(
+            {ScanOf(FromPng(FromBase64(png), max_pixels)), name, number, fmt::format("{}: {}", name, prefix), text});
       } catch (const Error& error) {
         chunk.error = prefix + error.what();
       }

@@ -18,6 +18,7 @@ struct PageText {
   int first_line = 1;   // Of the file
   std::string error;    // If not empty: why the file gave no text
   bool shared = false;  // It is the text of all the input's pages, with no form feed between them
+  std::string misread;  // Of a line that was proofread: its text before that
 };
 
 struct ScannedPage {

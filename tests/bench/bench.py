@@ -39,6 +39,7 @@ PARTS = {
     "changes": storage.changes,
     "nats": storage.through_nats,
     "accuracy": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("accuracy.py")], check=True),
+    "proofreading": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("proofreading.py")], check=True),
 }
 SHORT_PARTS = ["main", "large", "codes", "kernels"]
 

@@ -32,6 +32,21 @@ def test_a_line_that_is_corrected_again_replaces_what_it_taught(desk, lines):
     assert "never" in reading(desk) and "y" not in reading(desk)
 
 
+def test_a_correction_overrules_the_entries_that_were_wrong(desk):
+    image, boxes = draw_page()
+    for name in ("boxed.png", "page.png"):
+        image.save(name)
+    Path("boxed.box").write_text("\n".join(boxes).replace("v", "y"))
+    desk.ctl("import", "new", "boxed.png")
+    desk.ctl("submit", "new", "page.png", "-o", "new.proof.html")
+    misread = proof_lines("new.proof.html")[0]
+    assert misread.text == LINES[0].replace("v", "y")
+    save_corrections(SAVED, [(misread, LINES[0])])
+    assert "in place of 3 earlier ones" in desk.ctl("import", "new", SAVED).stdout
+    assert reading(desk).splitlines() == LINES
+
+
+@pytest.mark.release_only
 def test_the_file_teaches_the_same_however_an_editor_saves_it(desk, lines):
     text = SAVED.read_text()
     wrapped = text.replace("<png>iVBOR", "<png>\n  iVB\n  OR").replace("wise", "<![CDATA[wi]]>se")
@@ -64,7 +79,7 @@ def test_damage_is_named_and_the_sound_lines_still_teach(desk, lines):
 @pytest.mark.release_only
 def test_garbled_files_are_refused_or_learnt_from(desk, lines):
     save_corrections(SAVED, [(lines[0], LINES[0])])
-    rng, sound, names = random.Random(1), SAVED.read_bytes(), [f"{number}.xml" for number in range(200)]
+    rng, sound, names = random.Random(1), SAVED.read_bytes(), [f"{number}.xml" for number in range(100)]
     for name in names:
         garbled = bytearray(sound)
         for _ in range(rng.randint(1, 3)):

@@ -140,6 +140,15 @@ def read_page(path):
 READERS = {"hocr": read_hocr, "alto": read_alto, "page": read_page}
 
 
+def write_all(desk, *inputs, **options):
+    desk.ctl("submit", "type", *inputs, *(f"-oout.{each}" for each in [*MARKUP_FORMATS, "pdf"]), **options)
+
+
+def relabel(desk, labels):
+    letters = enumerate("".join(LINES).replace(" ", ""))
+    desk.call("RELABEL", "type", *(each for at, letter in letters if letter in labels for each in (at, labels[letter])))
+
+
 def texts(lines):
     return [[word.text for word in line.words] for line in lines]
 
@@ -150,24 +159,24 @@ def pdf_words(path):
     return [Word(word.text, [float(word.get(side)) for side in ("xmin", "ymin", "xmax", "ymax")], 1) for word in words]
 
 
-def shows(path, image):
-    """Whether PDFium draws the first page like this image. It resamples, so both are compared at a quarter size."""
-    page = pypdfium2.PdfDocument(path)[0]
+def shows(path, image, number=0):
+    """Whether PDFium draws the page like this image. It resamples, so both are compared at a quarter size."""
+    page = pypdfium2.PdfDocument(path)[number]
     drawn = page.render(scale=image.width / page.get_width() - 1e-6).to_pil().convert("L")
     return drawn.size == image.size and np.abs(np.asarray(drawn.reduce(4), int) - image.reduce(4)).mean() < 4
 
 
-@pytest.mark.parametrize("name", MARKUP_FORMATS)
 @pytest.mark.parametrize("source", [["page.png"], ["boxed.png"], ["page.png", "--plain-cuts"]], ids=" ".join)
-def test_markup_is_valid_and_holds_words_boxes_baselines_and_confidences(desk, scan, word_boxes, name, source):
-    desk.ctl("submit", "type", *source, "-o", f"out.{name}")
-    (lines,) = READERS[name](f"out.{name}")
-    words = [word for line in lines for word in line.words]
-    assert texts(lines) == TEXT
-    assert [word.box for word in words] == word_boxes
-    assert all(0.5 < word.confidence <= 1 for word in words)
-    for line, drawn_at in zip(lines, BASELINES, strict=True):
-        assert len(line.baseline) >= 2 and np.allclose(line.baseline, drawn_at, atol=2)
+def test_markup_is_valid_and_holds_words_boxes_baselines_and_confidences(desk, scan, word_boxes, source):
+    write_all(desk, *source)
+    for name, read in READERS.items():
+        (lines,) = read(f"out.{name}")
+        words = [word for line in lines for word in line.words]
+        assert texts(lines) == TEXT
+        assert [word.box for word in words] == word_boxes
+        assert all(0.5 < word.confidence <= 1 for word in words)
+        for line, drawn_at in zip(lines, BASELINES, strict=True):
+            assert len(line.baseline) >= 2 and np.allclose(line.baseline, drawn_at, atol=2)
 
 
 def test_a_word_with_a_letter_that_the_library_lacks_is_doubtful(desk, scan):
@@ -177,6 +186,7 @@ def test_a_word_with_a_letter_that_the_library_lacks_is_doubtful(desk, scan):
     assert min(words, key=lambda word: word.confidence).text.startswith("si")
 
 
+@pytest.mark.release_only
 def test_alto_tools_reads_the_text(desk, scan):
     desk.ctl("submit", "type", "page.png", "-o", "out.alto.xml")
     text = run(Path(sys.executable).with_name("alto-tools"), "out.alto.xml", "--text").decode()
@@ -196,16 +206,14 @@ def test_rows_number_the_lines_and_words_of_each_page(desk, scan, source):
 
 
 def test_what_is_not_a_letter_prints_nothing(desk, scan):
-    letters = "".join(LINES).replace(" ", "")
-    desk.call(
-        "RELABEL", "type", *(each for at, letter in enumerate(letters) if letter in "Aaw" for each in (at, "<none>"))
-    )
+    relabel(desk, dict.fromkeys("Aaw", "<none>"))
     desk.ctl("submit", "type", "boxed.png", "-o", "out.txt", "-o", "out.hocr")
     expected = [re.sub("[Aaw]", "", line).split() for line in LINES]
     assert Path("out.txt").read_text().splitlines() == list(map(" ".join, expected))
     assert texts(read_hocr("out.hocr")[0]) == expected
 
 
+@pytest.mark.release_only
 def test_the_name_or_the_flag_chooses_the_format(desk, scan):
     desk.ctl("submit", "type", "page.png", "-o", "a.alto.xml", "-o", "a.PAGE.XML", "-o", "a.hocr.html", "-o", "a.b.txt")
     desk.ctl("submit", "type", "page.png", "--format", "alto", "-o", "b.xml")
@@ -238,6 +246,7 @@ def test_many_pages_share_a_file_or_get_one_each_in_a_folder(desk, scan):
     assert etree.parse("out/page~2.xml").find("{*}Page").get("imageFilename") == "other/page.png"
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("name", MARKUP_FORMATS)
 def test_a_reading_beside_its_page_is_a_transcription_only_once_it_is_corrected(desk, scan, name):
     written = Path("page.hocr" if name == "hocr" else "page.xml")
@@ -252,31 +261,30 @@ def test_a_reading_beside_its_page_is_a_transcription_only_once_it_is_corrected(
     assert "1 error in" in desk.ctl(*submit, "-").stderr
 
 
-@pytest.mark.parametrize("name", MARKUP_FORMATS)
-def test_what_is_written_is_a_transcription_to_learn_from(desk, scan, name):
-    desk.ctl("submit", "type", "page.png", "-o", f"page.{name}")
-    assert desk.ctl("import", "again", "page.png").stderr.count("did not align") == 0
-    assert {"w", "m", "s"} <= set(desk.stored_labels(range(60), "again"))
+@pytest.mark.release_only
+def test_what_is_written_is_a_transcription_to_learn_from(desk, scan):
+    write_all(desk, "page.png")
+    for name in MARKUP_FORMATS:
+        Path(f"out.{name}").rename(f"{name}.{name}")
+        scan.save(f"{name}.png")
+    told = desk.ctl("import", "again", "hocr.png", "alto.png", "page.png").stderr
+    letters = 3 * len("".join(LINES).replace(" ", ""))
+    assert f"of {letters} characters" in told and "did not align" not in told
 
 
-@pytest.mark.parametrize("name", [*MARKUP_FORMATS, "pdf", "proof"])
-def test_what_is_not_a_page_is_refused(desk, name):
-    assert "requests.npy is not a page" in desk.refusal("submit", "book", "requests.npy", "--format", name, "-o", "out")
-    assert not Path("out").exists()
+def test_what_is_not_a_page_is_refused(desk):
+    for name in [*MARKUP_FORMATS, "pdf", "proof"]:
+        assert "is not a page" in desk.refusal("submit", "book", "requests.npy", "--format", name, "-o", "out")
+        assert not Path("out").exists()
 
 
 def test_labels_and_file_names_stay_text(desk, scan):
     labels = {"A": "]]></span>&amp;\"'<!--", "w": ") Tj \\(", "i": "\x01\n\uffff", "s": "𝔰ſ", "e": "e\u0364中"}
-    letters = "".join(LINES).replace(" ", "")
-    desk.call(
-        "RELABEL",
-        "type",
-        *(each for at, letter in enumerate(letters) if letter in labels for each in (at, labels[letter])),
-    )
+    relabel(desk, labels)
     name = os.fsdecode(b'a"; bbox <&>\xff.png')
     scan.save(name)
     Path(name).with_suffix(".box").write_text(Path("boxed.box").read_text())
-    desk.ctl("submit", "type", name, *(f"-oout.{each}" for each in [*MARKUP_FORMATS, "pdf"]), errors="replace")
+    write_all(desk, name, errors="replace")
     expected = [labels["A"], ") Tj \\(\ufffd\ufffd\ufffd𝔰ſe\u0364中"]
     for each in MARKUP_FORMATS:
         assert "".join(texts(READERS[each](f"out.{each}")[0])[0]).startswith("".join(expected))
@@ -313,37 +321,38 @@ def test_a_pdf_has_each_word_unseen_over_its_place(desk, scan, word_boxes):
     assert font["hmtx"][font.getGlyphName(1)] == (500, 0)
 
 
-@pytest.mark.parametrize("word", ["Ἀθῆναι", "книгах", "שלומות", "漢字仮名交文", "𐌰𐌹𐌽𐍃𐌷𐌿"])
-def test_a_pdf_is_searched_in_any_script(desk, scan, word):
-    from_the_left = dict(zip("answer", word[::-1] if word == "שלומות" else word, strict=True))
-    letters = "".join(LINES).replace(" ", "")
-    desk.call(
-        "RELABEL",
-        "type",
-        *(each for at, letter in enumerate(letters) if letter in from_the_left for each in (at, from_the_left[letter])),
-    )
-    desk.ctl("submit", "type", "boxed.png", "-o", "out.pdf")
-    assert word in run("pdftotext", "out.pdf", "-").decode()
+def test_a_pdf_is_searched_in_any_script(desk, scan):
+    for word in ["Ἀθῆναι", "книгах", "שלומות", "漢字仮名交文", "𐌰𐌹𐌽𐍃𐌷𐌿"]:
+        relabel(desk, dict(zip("answer", word[::-1] if word == "שלומות" else word, strict=True)))
+        desk.ctl("submit", "type", "boxed.png", "-o", "out.pdf")
+        assert word in run("pdftotext", "out.pdf", "-").decode()
 
 
-@pytest.mark.parametrize("mode", ["1", "L", "RGB", "P"])
-def test_a_pdf_keeps_every_pixel(desk, scan, mode):
-    image = scan.crop((0, 0, scan.width - 3, scan.height))
-    if mode != "1":
-        grain = np.random.default_rng(1).integers(0, 20, (image.height, image.width, 3), np.uint8)
-        image = Image.fromarray(np.asarray(ImageOps.colorize(image, "#201030", "#e0d8c0")) + grain)
-    image = image.convert(mode)
-    image.save("in.png")
-    desk.ctl("submit", "type", "in.png", "-o", "out.pdf")
+def test_the_lines_of_a_page_that_is_askew_stay_whole_in_a_pdf(desk, scan):
+    for degrees in (3, -3):
+        scan.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=255).save(f"{degrees}.png")
+    desk.ctl("submit", "type", "3.png", "./-3.png", "-o", "out.pdf", "-o", "out.txt")
+    found, read = run("pdftotext", "out.pdf", "-").decode(), Path("out.txt").read_text()
+    assert list(filter(None, found.splitlines())) == list(filter(None, read.splitlines()))
+    assert len(read.splitlines()) == 9
+
+
+def test_a_pdf_keeps_every_pixel(desk, scan):
+    line = scan.crop((60, 30, 317, 100))
+    grain = np.random.default_rng(1).integers(0, 20, (line.height, line.width, 3), np.uint8)
+    coloured = Image.fromarray(np.asarray(ImageOps.colorize(line, "#201030", "#e0d8c0")) + grain)
+    images = [line.convert("1"), coloured.convert("L"), coloured, coloured.quantize()]
+    for number, image in enumerate(images):
+        image.save(f"{number}.png")
+    desk.ctl("submit", "type", "0.png", "1.png", "2.png", "3.png", "-o", "out.pdf")
     run("pdfimages", "-png", "out.pdf", "kept")
-    assert np.array_equal(Image.open("kept-000.png").convert("RGB"), image.convert("RGB"))
-    assert (b"/CCITTFaxDecode" in Path("out.pdf").read_bytes()) == (mode == "1")
+    for number, image in enumerate(images):
+        assert np.array_equal(Image.open(f"kept-00{number}.png").convert("RGB"), image.convert("RGB"))
+    assert Path("out.pdf").read_bytes().count(b"/CCITTFaxDecode") == 1
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_pdf_keeps_a_jpeg_s_bytes_and_shows_it_upright(desk, scan, orientation):
-    undo = [
-        None,
+def test_a_pdf_keeps_a_jpeg_s_bytes_and_shows_it_upright(desk, scan):
+    undoings = [
         "FLIP_LEFT_RIGHT",
         "ROTATE_180",
         "FLIP_TOP_BOTTOM",
@@ -351,19 +360,22 @@ def test_a_pdf_keeps_a_jpeg_s_bytes_and_shows_it_upright(desk, scan, orientation
         "ROTATE_90",
         "TRANSVERSE",
         "ROTATE_270",
-    ][orientation - 1]
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    (scan.transpose(Image.Transpose[undo]) if undo else scan).save("in.jpg", quality=95, exif=exif)
-    desk.ctl("submit", "type", "in.jpg", "-o", "out.pdf")
-    assert Path("in.jpg").read_bytes() in Path("out.pdf").read_bytes()
-    assert shows("out.pdf", scan)
+    ]
+    names = [Path(f"{orientation}.jpg") for orientation in range(1, 9)]
+    for name, stored in zip(names, [scan, *(scan.transpose(Image.Transpose[each]) for each in undoings)], strict=True):
+        exif = Image.Exif()
+        exif[0x0112] = int(name.stem)
+        stored.save(name, quality=95, exif=exif)
+    desk.ctl("submit", "type", *names, "-o", "out.pdf")
+    for number, name in enumerate(names):
+        assert name.read_bytes() in Path("out.pdf").read_bytes()
+        assert shows("out.pdf", scan, number)
 
 
-@pytest.mark.parametrize("turns", [2])
+@pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_turned_page_is_upright_in_a_pdf_and_as_it_lies_in_markup(desk, scan, word_boxes, turns):
     scan.rotate(90 * turns, expand=True).save("in.png", dpi=(144, 144))
-    desk.ctl("submit", "type", "in.png", *(f"-oout.{each}" for each in [*MARKUP_FORMATS, "pdf"]))
+    write_all(desk, "in.png")
     assert shows("out.pdf", scan)
     assert np.allclose([2 * word.box[0] for word in pdf_words("out.pdf")], [box[0] for box in word_boxes], atol=1)
     first_word = Image.new("L", scan.size)

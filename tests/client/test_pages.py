@@ -247,7 +247,8 @@ def test_the_proof_shows_each_line_over_its_text_and_leads_to_the_doubtful_by_ke
     proof.chord(Keys.CONTROL, Keys.SHIFT, "s")
     assert saved("type.txt").read_text().splitlines() == LINES
     proof.chord(Keys.CONTROL, "s")
-    desk.ctl("import", "type", saved("type.proofread.xml"))
+    assert read[2] in [each.text for each in ElementTree.parse(saved("type.proofread.xml")).iter("read")]
+    desk.ctl("import", "type", "type.proofread.xml")
     assert desk.ctl("submit", "type", "<i>page.png", "--format", "txt").stdout.splitlines() == LINES
 
 

@@ -30,5 +30,6 @@ def save_corrections(path, corrections):
     for line, text in corrections:
         element = etree.SubElement(root, "line", place=Path(line.file).name)
         etree.SubElement(element, "text").text = text
+        etree.SubElement(element, "read").text = line.text
         etree.SubElement(element, "png").text = line.png
     etree.ElementTree(root).write(path, encoding="utf-8", pretty_print=True)

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <system_error>
+#include <vector>
 
 #include "client/output/documents/document.h"
 #include "client/output/documents/geometry.h"
@@ -47,6 +50,22 @@ PdfSheet MakeSheet(const PageFile& file, const reader::Page& page) {
   return {Upright(page), EncodeForPdf(std::move(original)), page.quarter_turns, scale * width, scale * height};
 }
 
+// Poppler takes words for one line only if their baselines are within half the font's size, so a line that is a little
+// askew is made nearly level. A steeper one stays as it is, or its words would be selected in the wrong place.
+std::vector<double> WordBaselines(const reader::Line& line, double size) {
+  constexpr double kLevelRise = 0.4;
+  constexpr double kMostLevelledRise = 1.2;
+  std::vector<double> depths;
+  depths.reserve(line.words.size());
+  for (const reader::Word& word : line.words)
+    depths.push_back(BaselineAt(line, (word.box.left + word.box.right) / 2.0));
+  const auto [highest, lowest] = std::ranges::minmax(depths);
+  const double rise = (lowest - highest) / size;
+  if (rise <= kLevelRise || rise > kMostLevelledRise) return depths;
+  for (double& depth : depths) depth = std::lerp((highest + lowest) / 2, depth, kLevelRise / rise);
+  return depths;
+}
+
 // Each word is stretched over its box, and the space after it over the gap.
 void PutLine(std::string& content, const reader::Line& line, int page_height, BlankFont& font) {
   constexpr double kSizeOfShortLetters = 0.48;
@@ -56,10 +75,10 @@ void PutLine(std::string& content, const reader::Line& line, int page_height, Bl
     content += fmt::format("{:.2f} Tz{}Tj ", 100 * std::max(width, 1) / natural, font.Encode(text));
   };
   content += fmt::format("/Blank {:.1f} Tf\n", size);
+  const std::vector<double> depths = WordBaselines(line, size);
   for (std::size_t at = 0; at < line.words.size(); ++at) {
     const reader::Box& box = line.words[at].box;
-    content +=
-        fmt::format("1 0 0 1 {} {:.0f} Tm ", box.left, page_height - BaselineAt(line, (box.left + box.right) / 2.0));
+    content += fmt::format("1 0 0 1 {} {:.0f} Tm ", box.left, page_height - depths[at]);
     put(DecodeUtf8(Printable(line.words[at].Text())), box.right - box.left);
     if (at + 1 < line.words.size()) put(U" ", line.words[at + 1].box.left - box.right);
     content += '\n';

@@ -95,18 +95,20 @@ struct ProofPart {
   std::span<const reader::Match> rivals;
 };
 
-// The reader leaves out what is like nothing that it knows, and that may be a letter.
+// The reader leaves out what is like nothing that it knows, and that may be a letter or a stop.
 void AddUnreadInk(const Layout& layout, const ProofLine& line, std::vector<ProofPart>& parts) {
-  constexpr double kLeastLetterHeight = 0.7;
+  constexpr double kLeastStopSize = 0.3;
+  constexpr double kLeastLetterSize = 0.7;
   for (const Piece& piece : line.found->pieces) {
     const Rect& box = piece.box;
     const auto covers = [&](const ProofPart& part) {
       return std::min(part.right, box.right) - std::max(part.left, box.left) > box.Width() / 4;
     };
-    if (box.Height() < kLeastLetterHeight * layout.text_size || std::ranges::any_of(parts, covers)) continue;
+    const double size = std::max(box.Width(), box.Height()) / layout.text_size;
+    if (size < kLeastStopSize || std::ranges::any_of(parts, covers)) continue;
     const auto after = std::ranges::find_if(
         parts, [&](const ProofPart& part) { return part.left + part.right > box.left + box.right; });
-    parts.insert(after, {"", box.left, box.right, 0});
+    parts.insert(after, {"", box.left, box.right, size < kLeastLetterSize ? 0.7F : 0});
   }
 }
 

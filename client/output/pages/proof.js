@@ -45,9 +45,9 @@ function saveCorrections() {
   for (const line of teaching()) {
     const element = xml.createElement("line");
     element.setAttribute("place", allowedInXml(line.place));
-    element.append(xml.createElement("text"), xml.createElement("png"));
-    element.firstChild.textContent = allowedInXml(line.checked);
-    element.lastChild.textContent = line.png;
+    for (const [name, text] of Object.entries({ text: line.checked, read: line.read, png: line.png })) {
+      element.appendChild(xml.createElement(name)).textContent = allowedInXml(text);
+    }
     xml.documentElement.append("\n", element);
   }
   download(savedName, "application/xml", [new XMLSerializer().serializeToString(xml), "\n"]);

@@ -123,6 +123,7 @@ Chunk PrepareToLearn(ScannedPage scanned) {
       TranscribedPage{{scanned.source, scanned.number}, scanned.prefix, scanned.text->file, scanned.text->shared});
   std::vector<std::string>& warnings = transcribed->learnt.warnings;
   std::vector<Token> tokens = TokensOf(*scanned.text, warnings);
+  transcribed->misread = MendUtf8(scanned.text->misread);
   Chunk chunk{.encoded = true};
   if (tokens.empty()) {
     warnings.push_back(fmt::format("{} has no text for it, so it taught nothing", scanned.text->file));
@@ -176,6 +177,7 @@ void Learner::Finish() {
     }
     std::vector<PageEntries> entries = EntriesOfPages(accepted_pages, shapes, options_.threads);
     for (std::size_t at = 0; at < entries.size(); ++at) {
+      entries[at].misread = accepted[at]->misread;
       entries[at].digest = accepted[at]->digest;
       if (accepted[at]->shares_text) entries[at].note.text = OwnText(accepted_pages[at]);
     }

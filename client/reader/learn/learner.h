@@ -19,6 +19,7 @@ struct TranscribedPage {
   std::string prefix;  // Of messages about it
   std::string text_file;
   bool shares_text = false;
+  std::string misread;
   std::uint64_t digest = 0;
   std::optional<AlignedPage> page;  // Nothing if it has no text
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/reader/learn/overruling.h"
 #include "client/reader/learn/tokens.h"
 
 namespace glyphd::reader {
@@ -49,11 +50,15 @@ void Ledger::Replace(std::span<PageEntries> pages) {
   std::vector<Record> records;
   std::vector<std::string> labels;
   std::map<std::uint64_t, Ids> latest;
+  std::vector<std::uint64_t> digests;
   for (const PageEntries& page : pages) {
     latest[page.digest] = IdsOf(page.digest);
+    digests.push_back(page.digest);
     records.insert(records.end(), page.records.begin(), page.records.end());
     labels.insert(labels.end(), page.labels.begin(), page.labels.end());
   }
+  const bool proofread = std::ranges::any_of(pages, [](const PageEntries& page) { return !page.misread.empty(); });
+  const auto overruled = FindOverruled(proofread ? EntriesApartFrom(digests) : std::vector<Library::Entry>(), pages);
   std::uint32_t next_id = records.empty() ? 0 : library_.Add(records, labels);
   std::vector<std::uint32_t> outdated;
   Library::Notes notes;
@@ -66,6 +71,10 @@ void Ledger::Replace(std::span<PageEntries> pages) {
     page.note.first_id = ids.first;
     page.note.entries = ids.count;
     notes[NoteName(page.digest)] = FormatNote(page.note);
+  }
+  for (std::size_t page = 0; page < pages.size(); ++page) {
+    pages[page].removed += overruled[page].size();
+    outdated.insert(outdated.end(), overruled[page].begin(), overruled[page].end());
   }
   if (!outdated.empty()) library_.Remove(outdated);
   if (!notes.empty()) library_.WriteNotes(notes);

@@ -20,6 +20,7 @@ struct PageEntries {
   std::vector<std::string> labels;
   PageNote note;            // Ledger::Replace fills in its ids
   std::size_t removed = 0;  // And this
+  std::string misread;      // Of a line that was proofread: its text before that
 };
 
 // From a page that was cut at its boxes.
@@ -31,7 +32,7 @@ class Ledger {
 
   // Those of the entries that pages other than these gave, or that came from no page.
   [[nodiscard]] std::vector<Library::Entry> EntriesApartFrom(std::span<const std::uint64_t> digests) const;
-  // Adds before it removes, so that a failure loses nothing.
+  // Also removes what corrections overrule. Adds before it removes, so that a failure loses nothing.
   void Replace(std::span<PageEntries> pages);
 
  private:
