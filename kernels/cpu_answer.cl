@@ -7,8 +7,7 @@ INLINE uint ScoreMetrics(global const Costs* costs, ushort8 starts, global const
   uint score = 0;
 #pragma unroll
   for (uint metric = 0; metric < METRICS; ++metric) {
-    score += costs->metrics[metric][starts[metric] + candidate->metrics[metric]] &
-             -(candidate->known >> metric & 1);
+    score += costs->metrics[metric][starts[metric] + candidate->metrics[metric]] & -(candidate->known >> metric & 1);
   }
   return score;
 }
@@ -50,14 +49,12 @@ kernel void answer(const Launch launch, global const Costs* costs, global const 
   scan.queries = scratch->queries;
   scan.keys = keys;
   scan.pairs = 0;
-  for (int i = 0; i < 12; ++i) scan.stat[i] = 0; //STAT
   scan.pending = 0;
   while (!GivenUp(&scan)) {
     scan.first = atomic_add(&counters->next_request, launch.requests_per_item);
     if (scan.first >= launch.requests) break;
     scan.slots = min(launch.requests_per_item, launch.requests - scan.first);
     BeginQueries(&scan);
-    scan.stat[0] += scan.slots; //STAT
     if (launch.has_shortlists) {
       for (uint slot = 0; slot < scan.slots; ++slot) GoThroughShortlist(&scan, slot);
     } else {
@@ -66,9 +63,6 @@ kernel void answer(const Launch launch, global const Costs* costs, global const 
     ConcludeQueries(&scan);
   }
   Flush(&scan);
-#ifdef STATS //STAT
-  if (scan.stat[0] * 3 > launch.requests && scan.stat[0] > 500) { printf("  x100: start %d finish %d keep %d windows %d branches %d leafcalls %d choose32 %d\n", (int)(scan.stat[1]*100/scan.stat[0]), (int)(scan.stat[2]*100/scan.stat[0]), (int)(scan.stat[3]*100/scan.stat[0]), (int)(scan.stat[4]*100/scan.stat[0]), (int)(scan.stat[5]*100/scan.stat[0]), (int)(scan.stat[6]*100/scan.stat[0]), (int)(scan.stat[7]*100/scan.stat[0])); } //STAT
-#endif //STAT
   const uint before = atomic_add(&counters->pairs_low, (uint)scan.pairs);
   atomic_add(&counters->pairs_high, (uint)((scan.pairs + before) >> 32));
 }

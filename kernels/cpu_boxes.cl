@@ -1,6 +1,6 @@
 // Bounds: the least that requests can score against anything in a box. Sums saturate in bytes, which can only lower a
-// bound. For many requests, a vector holds the same cell of 64 of them, and the box's range for that cell picks a row of
-// least costs. For a single one, a vector holds the same cell of 32 boxes, and the request's level picks the rows.
+// bound. For many requests, a vector holds the same cell of 64 of them, and the box's range for that cell picks a row
+// of least costs. For a single one, a vector holds the same cell of 32 boxes, and the request's level picks the rows.
 
 #define BLOCK 64
 #define TILE_BOXES (LANES / 16)

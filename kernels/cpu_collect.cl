@@ -7,11 +7,6 @@
 
 #define PENDING_MATCHES 512
 #define FEW_KEYS 4
-#ifdef STATS //STAT
-#define STAT(i, n) (((Scan*)scan)->stat[i] += (n))
-#else //STAT
-#define STAT(i, n)
-#endif //STAT
 
 typedef struct {
   ulong worst;  // Only a key below this counts
@@ -36,7 +31,6 @@ typedef struct {
   global Query* queries;
   global ulong* keys;
   ulong pairs;
-  ulong stat[12]; //STAT
   uint pending;  // Matches not yet written out
   uint pending_words[3 * PENDING_MATCHES];
 } Scan;

@@ -5,13 +5,15 @@
 // Scores are 16-bit numbers that saturate, which is exact, since no score from NEVER up matches.
 //
 // Set when the program is built: LANES, the bytes in a vector; NATIVE, 0 to emulate instructions that the processor
-// lacks; COMPRESS, 1 where it has vpcompressw; TILE_REQUESTS, the requests scored together against a leaf; MAX_SLOTS, the most requests that a work-item
-// takes at a time, a multiple of 64; SCRATCH_BYTES, the memory that each work-item has to itself.
+// lacks; COMPRESS, 1 where it has vpcompressw; TILE_REQUESTS, the requests scored together against a leaf; MAX_SLOTS,
+// the most requests that a work-item takes at a time, a multiple of 64; SCRATCH_BYTES, the memory that each work-item
+// has to itself.
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
 #define MAX_TILE 8
-// For a count up to MAX_TILE that is constant only once its function is inlined. A plain loop would be unrolled too early.
+// For a count up to MAX_TILE that is constant only once its function is inlined. A plain loop would be unrolled too
+// early.
 #define FOR_TILE(r, count) _Pragma("unroll") for (uint r = 0; r < MAX_TILE; ++r) if (r < count)
 #define METRICS 7
 #define NEVER 0xFFFF
@@ -28,8 +30,8 @@ typedef struct {
   uint limit;
 } Record;
 
-// A branch has its own order of the cells. First come the 32 that vary most within its leaves, the lively half, and then
-// the quiet half.
+// A branch has its own order of the cells. First come the 32 that vary most within its leaves, the lively half, and
+// then the quiet half.
 enum { LIVELY, QUIET };
 
 // Its columns are its entries, in order of index. An unused column repeats the first, but has no classes.
@@ -62,7 +64,7 @@ typedef struct {
   // and as offsets into Costs::floors.
   uchar ends[2][32][2 * WIDTH];
   ushort floors[2][32][WIDTH];
-  uchar low[METRICS][WIDTH];   // A metric that some entry does not know spans 0 to 255
+  uchar low[METRICS][WIDTH];  // A metric that some entry does not know spans 0 to 255
   uchar high[METRICS][WIDTH];
   uint first_indexes[WIDTH];
   ushort classes[WIDTH];
@@ -100,7 +102,7 @@ typedef struct {
   // Least costs, in floor_unit.
   Rows floors[256];       // [range][request level]
   Rows gaps[METRICS][2];  // Of a gap in a metric: see CostOfGaps
-  Rows sides[16];  // [request level]: of a range that lies above it, by its lowest; or below it, by its highest
+  Rows sides[16];         // [request level]: of a range that lies above it, by its lowest; or below it, by its highest
   ushort bits[256][8];    // Where the ones of a byte are
   ushort cell[256];
   ushort metrics[METRICS][METRIC_SPAN];  // By 255 - request + candidate; zeros from UNKNOWN_METRIC on
@@ -114,7 +116,7 @@ typedef struct {
 typedef struct {
   uint requests;
   uint requests_per_item;
-  uint k;  // 0 to emit every match
+  uint k;         // 0 to emit every match
   uint row_keys;  // k, or more
   uint margin;
   uint sieve;

@@ -93,8 +93,8 @@ INLINE void ApplyTags(const Step* step, const size_t* places, const uint size, W
 #pragma unroll 1
   for (size_t rank = 0; rank < step->ranks; ++rank) {
     FOR_TILE(r, size) {
-      const Flags beaten = (step->tags == step->list->tags[rank][places[r]]) &
-                           (scores[r] >= step->list->tag_scores[rank][places[r]]);
+      const Flags beaten =
+          (step->tags == step->list->tags[rank][places[r]]) & (scores[r] >= step->list->tag_scores[rank][places[r]]);
       scores[r] = beaten ? (Words)NEVER : scores[r];
     }
   }
@@ -332,12 +332,9 @@ OUTLINE void KeepColumns(const Scan* scan, global Scratch* scratch, const Visit*
 
 // For the first `count` that were chosen from the list.
 INLINE void ScoreLeaf(Scan* scan, global Scratch* scratch, const Visit* visit, uint count) {
-  STAT(1, count); STAT(6, 1);
   count = StartScores(scan, scratch, visit, count);
-  STAT(2, count); STAT(4, count * visit->leaf->windows_up_to[7]);
   if (count != 0) count = FinishScores(scan, scratch, visit, count);
   if (count == 0) return;
-  STAT(3, count);
   if (PlaneCount(scan->costs) > 1) FOR_TILE(part, 2) AddOtherPlanes(scan->costs, scratch, visit->leaf, part, count);
   if (visit->list->restricted) ApplyRestrictions(scratch, visit, count);
   if (scan->launch.k == 0) {

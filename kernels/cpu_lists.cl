@@ -1,7 +1,7 @@
 // Lists of requests, and choosing from one those for which a box may hold a better match.
 
 #define NOWHERE 0xFFFF
-#define MAX_HOMES 5  // One more than the most of Launch::home_branches
+#define MAX_HOMES 5     // One more than the most of Launch::home_branches
 #define FEW_MEMBERS 16  // Bounding more than these one by one takes longer than a block does
 
 // What the choice depends on stands side by side for all of the list's members, so that one comparison serves 32. After
@@ -9,14 +9,14 @@
 typedef struct {
   ushort slots[ROW_SLOTS];
   ushort homes[MAX_HOMES][ROW_SLOTS];  // The branches or leaves that it visits first
-  ushort scores[ROW_SLOTS];  // Of Query::worst
-  short ties[ROW_SLOTS];     // The last index that can count with that very score, or -1
+  ushort scores[ROW_SLOTS];            // Of Query::worst
+  short ties[ROW_SLOTS];               // The last index that can count with that very score, or -1
   short ends[ROW_SLOTS];
   ushort classes[ROW_SLOTS];
   // Under DISTINCT, its first few matches. Another entry with such a tag has to be below that tag's score.
   ushort tags[BOX_TAGS][ROW_SLOTS];
   ushort tag_scores[BOX_TAGS][ROW_SLOTS];
-  ushort norms[ROW_SLOTS];  // Of the lively cells
+  ushort norms[ROW_SLOTS];               // Of the lively cells
   ushort bounds[2 * WIDTH * ROW_SLOTS];  // By box in hand. For leaves, those of all but the lively cells follow
   // What choosing gives: places in the list; and by place, what a score must be below. Where CellUnit is 1, the sum of
   // the lively cells must be below `room`.
@@ -87,8 +87,9 @@ OUTLINE void OpenList(const Scan* scan, global List* list) {
 
 // Makes a list of the first `count` that were chosen from that of all.
 OUTLINE void CopyChosen(const Scan* scan, global const List* all, uint count, global List* list) {
-#define COPY(array) \
-  _Pragma("clang loop vectorize(disable)") for (size_t place = 0; place < count; ++place) list->array[place] = all->array[all->chosen[place]]
+#define COPY(array)                                                                                            \
+  _Pragma("clang loop vectorize(disable)") for (size_t place = 0; place < count; ++place) list->array[place] = \
+      all->array[all->chosen[place]]
   list->index_shift = all->index_shift;
   list->restricted = all->restricted;
   for (uint first = 0; first < count; first += WIDTH) WORDS_AT(list->slots, first) = WORDS_AT(all->chosen, first);
@@ -178,7 +179,8 @@ INLINE void SetToBeat(global List* list, uint first, Words to_beat, Words quiet_
 // Readies the members for the homes that they have just found, and turns away those who have nothing to gain there.
 OUTLINE void SetOutForHomes(global List* list, global ushort* homes) {
   for (uint first = 0; first < list->count; first += WIDTH) {
-    const Words to_beat = ADD_SAT(WORDS_AT(list->scores, first), AS(Words, FLAGS_AT(list->ties, first) >= (short)0) & (ushort)1);
+    const Words to_beat =
+        ADD_SAT(WORDS_AT(list->scores, first), AS(Words, FLAGS_AT(list->ties, first) >= (short)0) & (ushort)1);
     WORDS_AT(homes, first) |= AS(Words, WORDS_AT(list->to_beat, first) >= to_beat);
     SetToBeat(list, first, to_beat, 0);
   }
@@ -235,7 +237,6 @@ INLINE Words HighestOfTags(global const List* list, uint first, BoxTags tags, ui
 // Chooses the members for which the box, one of those in hand, may hold a better match. Returns how many they are.
 OUTLINE uint ChooseByBound(const Scan* scan, global List* list, global const Boxes* boxes, uint box, BoxTags tags) {
   global const Costs* costs = scan->costs;
-  STAT(7, list->count / 32 + 1);
   const short first_index = boxes->first_indexes[box] >> list->index_shift;
   const ushort classes = boxes->classes[box];
   const uint ranks = TagsInList(scan);

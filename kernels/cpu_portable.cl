@@ -24,7 +24,8 @@ INLINE ushort Least(Words words) {
   return min(min(four.x, four.y), min(four.z, four.w));
 }
 
-// Every index is below 16, or here gives 0. Trying each in turn is quicker than looking up each lane, wherever there are vectors.
+// Every index is below 16, or here gives 0. Trying each in turn is quicker than looking up each lane, wherever there
+// are vectors.
 INLINE Bytes32 LookUp32(global const uchar* row, Bytes32 indexes) {
   Bytes32 found = 0;
 #pragma unroll 4
@@ -42,7 +43,8 @@ INLINE Bytes32 LevelsOf(global const Record* record, Bytes32 cells) {
 // Runs of 16 indexes look in the two rows in turn.
 INLINE Bytes64 LookUp(global const Rows* rows, Bytes64 indexes) {
   const Bytes32 first = LookUp32(rows->bytes, __builtin_shufflevector(indexes, indexes, SIXTEEN(0), SIXTEEN(32)));
-  const Bytes32 second = LookUp32(rows->bytes + 16, __builtin_shufflevector(indexes, indexes, SIXTEEN(16), SIXTEEN(48)));
+  const Bytes32 second =
+      LookUp32(rows->bytes + 16, __builtin_shufflevector(indexes, indexes, SIXTEEN(16), SIXTEEN(48)));
   return __builtin_shufflevector(first, second, SIXTEEN(0), SIXTEEN(32), SIXTEEN(16), SIXTEEN(48));
 }
 

@@ -1,8 +1,8 @@
 // The cells of a leaf for any table. Two levels of the request pick two rows of costs, and one shuffle looks up both
 // cells for many columns. cpu_dot.cl describes the functions.
 //
-// A half of Leaf::cells is [16 bytes of an entry][32 columns]. Each 16 columns stand in the order 0, 8, 1, 9..., so that
-// the even and the odd bytes widen into columns in order.
+// A half of Leaf::cells is [16 bytes of an entry][32 columns]. Each 16 columns stand in the order 0, 8, 1, 9..., so
+// that the even and the odd bytes widen into columns in order.
 
 typedef struct {
   ushort rows[16];  // Offsets into a plane

@@ -1,6 +1,6 @@
-// The search through the sieve, a leaf at a time. Each request first visits its homes, where a good match is likely: the
-// branches with the nearest centres, and in the first of them the leaves with the least bounds. Then comes every other
-// branch and leaf, for the requests whose matches so far still leave them a chance there.
+// The search through the sieve, a leaf at a time. Each request first visits its homes, where a good match is likely:
+// the branches with the nearest centres, and in the first of them the leaves with the least bounds. Then comes every
+// other branch and leaf, for the requests whose matches so far still leave them a chance there.
 //
 // Scan::tiles holds the leaves; the boxes of each branch's leaves; the boxes of each run of 32 branches; the centres of
 // each run; and the windows. After the entries' groups in Scan::groups come the leaves' tags, and then the tags of the
@@ -53,8 +53,12 @@ OUTLINE void VisitLeaves(Scan* scan, global Scratch* scratch, const Tree* tree, 
     const uint chosen = at_home ? ChooseByHome(scan->costs, list, list->homes[0], box)
                                 : ChooseByBound(scan, list, tree->leaf_boxes + branch, box, tags);
     if (chosen == 0) continue;
-    const Visit visit = {list, tree->leaves + leaf, tree->windows, tree->tags + leaf,
-                         list->bounds + list->quiet_start + box * list->stride, tags.count == 1 && !at_home ? 0 : TagsInList(scan)};
+    const Visit visit = {list,
+                         tree->leaves + leaf,
+                         tree->windows,
+                         tree->tags + leaf,
+                         list->bounds + list->quiet_start + box * list->stride,
+                         tags.count == 1 && !at_home ? 0 : TagsInList(scan)};
     ScoreLeaf(scan, scratch, &visit, chosen);
     scan->pairs += chosen * min(scan->launch.entries - leaf * WIDTH, (uint)WIDTH);
   }
@@ -64,7 +68,6 @@ OUTLINE void VisitLeaves(Scan* scan, global Scratch* scratch, const Tree* tree, 
 OUTLINE void SearchBranch(Scan* scan, global Scratch* scratch, const Tree* tree, global List* list, uint branch,
                           uint home_leaves) {
   const uint count = min(tree->leaf_count - branch * WIDTH, (uint)WIDTH);
-  STAT(5, list->count);
   ArrangeCells(scan, scratch, list, tree->leaf_boxes + branch);
   BoundList(scan, list, tree->leaf_boxes + branch, count, true);
   for (uint round = 0; round < home_leaves; ++round) {
@@ -76,7 +79,8 @@ OUTLINE void SearchBranch(Scan* scan, global Scratch* scratch, const Tree* tree,
 }
 
 // For the first `chosen` that were chosen from the list of all.
-OUTLINE void VisitBranch(Scan* scan, global Scratch* scratch, const Tree* tree, uint branch, uint chosen, uint home_leaves) {
+OUTLINE void VisitBranch(Scan* scan, global Scratch* scratch, const Tree* tree, uint branch, uint chosen,
+                         uint home_leaves) {
   if (chosen == 0 || GivenUp(scan)) return;
   CopyChosen(scan, &scratch->all, chosen, &scratch->branch);
   SearchBranch(scan, scratch, tree, &scratch->branch, branch, home_leaves);
@@ -126,7 +130,8 @@ OUTLINE void Search(Scan* scan, global Scratch* scratch) {
     for (uint wanted = WantedBoxes(all, count); wanted != 0; wanted &= wanted - 1) {
       const uint box = __builtin_ctz(wanted);
       const BoxTags tags = TagsOf(scan, &tree, tree.leaf_count + run + box);
-      VisitBranch(scan, scratch, &tree, run + box, ChooseByBound(scan, all, tree.branch_boxes + run / WIDTH, box, tags), 0);
+      VisitBranch(scan, scratch, &tree, run + box, ChooseByBound(scan, all, tree.branch_boxes + run / WIDTH, box, tags),
+                  0);
     }
   }
 }

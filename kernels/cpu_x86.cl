@@ -105,7 +105,8 @@ typedef short Shorts16 __attribute__((vector_size(32)));
 INLINE ushort2 SumsOfSquares(Bytes32 first, Bytes32 second) {
   const Bytes32 each = (Bytes32)(SIXTEEN(0), SIXTEEN(0));
   const Bytes32 squares = each * each;
-#define SUM_EIGHTS(levels) AS(ulong4, __builtin_ia32_psadbw256(AS(Chars32, Shuffle32(squares, levels)), AS(Chars32, (Bytes32)0)))
+#define SUM_EIGHTS(levels) \
+  AS(ulong4, __builtin_ia32_psadbw256(AS(Chars32, Shuffle32(squares, levels)), AS(Chars32, (Bytes32)0)))
   const ulong4 four = SUM_EIGHTS(first) | SUM_EIGHTS(second) << 16;
   const ulong2 two = four.lo + four.hi;
   return AS(ushort2, (uint)(two.x + two.y));

@@ -5,6 +5,7 @@ function(glyphd_test name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE GTest::gtest_main ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)  # Optimising a test takes longer than running it
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

@@ -224,8 +224,8 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(
       "Examples:\n"
-      "  glyphctl import book 001.tif 002.tif\n"
-      "  glyphctl submit book 0*.tif --output report.html\n"
+      "  glyphctl import book learn/*.tif      # each with NAME.gt.txt beside it\n"
+      "  glyphctl submit book scans/*.tif --output book.txt\n"
       "  glyphctl --local submit book requests.npy --output results.npy\n"
       "  glyphctl submit --help\n\n"
       "Exit status: 0 success, 1 failure, 2 wrong usage.");

@@ -35,11 +35,11 @@ class CpuKernel final : public Kernel {
         slots_(SlotsFor(tuning)),
         scratch_bytes_(8 * cpu_layout::kMostKeys + (slots_ + 128) * (scorer_ == CellScorer::kCodes ? 1088 : 640)),
         no_column_(device.Upload(nullptr, 0)),
-        kernel_(
-            device.Build(program.source,
-                         fmt::format("-DLANES={} -DNATIVE={:d} -DVNNI={:d} -DCOMPRESS={:d} -DTILE_REQUESTS={} -DMAX_SLOTS={} -DSCRATCH_BYTES={}",
-                                     lanes_, program.native, program.vnni, program.compress, tuning.at("tile_requests"), slots_, scratch_bytes_)),
-            "answer"),
+        kernel_(device.Build(program.source, fmt::format("-DLANES={} -DNATIVE={:d} -DVNNI={:d} -DCOMPRESS={:d} "
+                                                         "-DTILE_REQUESTS={} -DMAX_SLOTS={} -DSCRATCH_BYTES={}",
+                                                         lanes_, program.native, program.vnni, program.compress,
+                                                         tuning.at("tile_requests"), slots_, scratch_bytes_)),
+                "answer"),
         launcher_(device, options.launch_timeout) {}
 
   void Prepare(const Model& model, const Segment& segment) override {
@@ -126,7 +126,8 @@ class CpuKernel final : public Kernel {
   [[nodiscard]] std::uint32_t RequestsPerItem(const Scan& scan, std::uint32_t row_keys) const {
     const std::size_t items = device_.info.compute_units;
     const std::size_t most = scan.shortlists != nullptr ? 64 : std::max<std::size_t>(scan.segment.Size() / 4, 1024);
-    const std::size_t round = items * std::min<std::size_t>({most, slots_, cpu_layout::kMostKeys / std::max(row_keys, 1U)});
+    const std::size_t round =
+        items * std::min<std::size_t>({most, slots_, cpu_layout::kMostKeys / std::max(row_keys, 1U)});
     const std::size_t shares = (scan.requests.size() + round - 1) / round * items;
     return (scan.requests.size() + shares - 1) / shares;
   }

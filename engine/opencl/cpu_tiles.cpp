@@ -118,13 +118,14 @@ cpu_layout::Boxes PackBoxes(std::span<const Box> boxes, const cpu_layout::Order&
 
 // `kStep` of a record's bytes stand together: 1 for cpu_shuffle.cl, and 4 for cpu_dot.cl.
 template <std::size_t kStep>
-cpu_layout::Leaf PackLeaf(std::span<const Record> records, std::span<const std::uint32_t> indexes, const cpu_layout::Order& order) {
+cpu_layout::Leaf PackLeaf(std::span<const Record> records, std::span<const std::uint32_t> indexes,
+                          const cpu_layout::Order& order) {
   cpu_layout::Leaf leaf{};
   for (std::size_t column = 0; column < kColumns; ++column) {
     const std::uint32_t index = indexes[column < indexes.size() ? column : 0];
     const Record record = records[index];
-    const std::size_t place = kStep == 1   ? column / 16 * 16 + column % 8 * 2 + column / 8 % 2
-                                           : column / 4 % 2 * 16 + column / 8 * 4 + column % 4;
+    const std::size_t place = kStep == 1 ? column / 16 * 16 + column % 8 * 2 + column / 8 % 2
+                                         : column / 4 % 2 * 16 + column / 8 * 4 + column % 4;
     const std::array<std::uint8_t, kCells> levels = Box::Of(record, index).low_levels;
     for (std::size_t part = 0; part < 2; ++part) {
       std::uint16_t norm = 0;
@@ -152,7 +153,8 @@ void AddWindows(cpu_layout::Leaf& leaf, unsigned width, std::vector<cpu_layout::
       std::uint16_t lowest = 256;
       for (std::size_t column = 0; column < kColumns; ++column) {
         const std::uint16_t value = leaf.metrics[metric][column];
-        lowest = std::min<std::uint16_t>(lowest, value >= covered && (leaf.known[column] >> metric & 1U) != 0 ? value : 256);
+        lowest =
+            std::min<std::uint16_t>(lowest, value >= covered && (leaf.known[column] >> metric & 1U) != 0 ? value : 256);
       }
       if (lowest == 256) break;
       windows.push_back({metric, static_cast<std::uint8_t>(lowest)});

@@ -27,7 +27,7 @@ bool HasInstructions(const Device& device, Instructions instructions) {
   return device.own_processor && __builtin_cpu_supports("avx2") &&
          (instructions < Instructions::kAvx512 || __builtin_cpu_supports("avx512bw")) &&
          (instructions < Instructions::kVnni || __builtin_cpu_supports("avx512vnni")) &&
- (instructions < Instructions::kVbmi2 || __builtin_cpu_supports("avx512vbmi2"));
+         (instructions < Instructions::kVbmi2 || __builtin_cpu_supports("avx512vbmi2"));
 #else
   std::ignore = device;
   return false;
@@ -61,12 +61,13 @@ KernelVariant CpuVariant(std::string name, CellScorer scorer, Instructions needs
     return HasInstructions(device, needs) ? KernelVariant::Fit::kGood : KernelVariant::Fit::kOnRequest;
   };
   const auto make = [scorer, needs](const Device& device, const Tuning& tuning, const OpenClOptions& options) {
-    const CpuProgram program{.source = SourceOf(scorer, needs),
-                             .scorer = scorer,
-                             .lanes = needs >= Instructions::kAvx512 ? 64U : 32U,
-                             .native = HasInstructions(device, std::min(needs, Instructions::kAvx512)),
-.vnni = needs == Instructions::kVnni && HasInstructions(device, needs),
-.compress = needs >= Instructions::kAvx512 && HasInstructions(device, Instructions::kVbmi2)};
+    const CpuProgram program{
+        .source = SourceOf(scorer, needs),
+        .scorer = scorer,
+        .lanes = needs >= Instructions::kAvx512 ? 64U : 32U,
+        .native = HasInstructions(device, std::min(needs, Instructions::kAvx512)),
+        .vnni = needs == Instructions::kVnni && HasInstructions(device, needs),
+        .compress = needs >= Instructions::kAvx512 && HasInstructions(device, Instructions::kVbmi2)};
     return MakeCpuKernel(device, program, tuning, options);
   };
   return {std::move(name), SourceOf(scorer, needs), fit, std::move(space), make};

@@ -38,10 +38,15 @@ PARTS = {
     "scale": scale.scale,
     "changes": storage.changes,
     "nats": storage.through_nats,
-    "accuracy": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("accuracy.py")], check=True),
-    "proofreading": lambda _: subprocess.run([sys.executable, Path(__file__).with_name("proofreading.py")], check=True),
+    "accuracy": lambda _: run_script("accuracy.py"),
+    "reading": lambda _: run_script("reading.py"),
+    "proofreading": lambda _: run_script("proofreading.py"),
 }
 SHORT_PARTS = ["main", "large", "codes", "kernels"]
+
+
+def run_script(name):
+    subprocess.run([sys.executable, Path(__file__).with_name(name)], check=True)
 
 
 def parse_options():

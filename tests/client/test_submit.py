@@ -85,6 +85,22 @@ def test_top(desk):
         assert sorted(match["label"] for match in each["matches"]) == sorted(set(desk.labels))
 
 
+def test_a_margin_leaves_out_the_matches_far_above_the_best(desk):
+    ranked = np.take_along_axis(desk.scores, desk.ranking[:, :5], axis=1)
+    margin = int(np.median(ranked[:, 2] - ranked[:, 0]))
+    expected = np.where(ranked <= ranked[:, :1] + margin, desk.ranking[:, :5], 0xFFFFFFFF)
+    assert np.array_equal(array_of(desk, "--top", 5, "--margin", margin)["id"], expected)
+
+
+def test_an_import_that_fails_says_where_to_go_on(own_desk):
+    desk = own_desk("--max-library-size", 250)
+    assert "--skip 200" in desk.refusal("import", "part", "requests.npy", "--chunk", 100)
+    assert b"".join(desk.call("RECORDS", "part", *range(200))) == desk.requests[:200].tobytes()
+    assert desk.call("DESCRIBE", "part")[b"size"] == 200
+    desk.ctl("import", "rest", "requests.npy", "--skip", 200)
+    assert b"".join(desk.call("RECORDS", "rest", *range(100))) == desk.requests[200:].tobytes()
+
+
 def test_within(desk):
     wanted = [[entry for entry in order if desk.scores[i, entry] < 150] for i, order in enumerate(desk.ranking)]
     assert [] in wanted and max(map(len, wanted)) > 1

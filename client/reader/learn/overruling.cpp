@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include "client/reader/learn/shapes.h"
+#include "client/reader/search/shape.h"
 
 namespace glyphd::reader {
 namespace {

@@ -1,5 +1,5 @@
 // Turns the image of one glyph into a record. Integer arithmetic alone, so the bytes are the same on every machine.
-// docs/encoder.md gives the method and the units. Every function is safe from any thread.
+// docs/records.md gives the method and the units. Every function is safe from any thread.
 #pragma once
 
 #include <cstdint>

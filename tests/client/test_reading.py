@@ -1,0 +1,202 @@
+"""Learning a book from transcriptions, and reading it by matching."""
+
+import csv
+import re
+import shutil
+import unicodedata
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import books
+from support.daemon import Daemon
+from support.pages import FONT, draw_page, edit_distance
+
+TEXT = [
+    "the miller sent his three sons north",
+    "into the old lands, and told them so",
+    "as the sun rose on the hill and the",
+    "mist lifted from the naïve little mill.",
+]
+OTHER = ["so the sons told the old miller", "from the north hill, and so on."]
+
+
+def write(name, lines=TEXT * 3, text=None):
+    draw_page(lines)[0].save(f"{name}.png")
+    if text is not None:
+        Path(f"{name}.gt.txt").write_text(text, encoding="utf-8")
+
+
+def read(desk, library="new"):
+    write("other", OTHER)
+    return desk.ctl("submit", library, "other.png", "--format", "txt").stdout.splitlines()
+
+
+def fingerprint(desk, library):
+    return desk.call("DESCRIBE", library)[b"fingerprint"]
+
+
+def test_a_page_and_its_text_teach_enough_to_read_another(desk):
+    write("page", text="\n".join(TEXT * 3))
+    letters = len("".join(TEXT * 3).replace(" ", ""))
+    assert f"Aligned {letters} of {letters} characters" in desk.ctl("import", "new", "page.png").stderr
+    assert read(desk) == OTHER
+
+
+@pytest.mark.release_only
+def test_a_transcription_teaches_the_same_however_it_is_saved(desk):
+    clean = "\n".join(TEXT * 3)
+    forms = [
+        clean,
+        " ".join(TEXT * 3),
+        unicodedata.normalize("NFD", clean),
+        "\ufeff" + clean.replace("\n", " \r\n\r\n"),
+        clean.replace(" ", "\t  ").replace("\n", "\r"),
+    ]
+    for number, text in enumerate(forms):
+        write("page", text=text)
+        desk.ctl("import", f"new{number}", "page.png")
+    assert len({fingerprint(desk, f"new{number}") for number in range(len(forms))}) == 1
+
+
+def markup(line, outer):
+    return outer.format("".join(line.format(escape(each)) for each in TEXT * 3))
+
+
+def line_boxes(word_str):
+    rows = []
+    for number, line in enumerate(TEXT * 3):
+        box = f"80 {700 - 56 * number} 900 {750 - 56 * number} 0"
+        rows += [f"WordStr {box} #{line}"] if word_str else [f"{letter} {box}" for letter in line]
+        rows.append(f"\t {box}")
+    return "\n".join(rows)
+
+
+KINDS = {
+    "page.xml": markup(
+        "<TextLine><TextEquiv><Unicode>{}</Unicode></TextEquiv></TextLine>",
+        "<PcGts><Page><TextRegion>{}</TextRegion></Page></PcGts>",
+    ),
+    "page.alto.xml": markup('<TextLine><String CONTENT="{}"/></TextLine>', "<alto><Page>{}</Page></alto>"),
+    "page.hocr": markup("<span class='ocr_line'>{}</span>", "<html><div class='ocr_page'>{}</div></html>"),
+    "page.box": line_boxes(word_str=False),
+    "page.BOX": line_boxes(word_str=True),
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_markup_and_boxes_of_lines_are_transcriptions(desk, name):
+    write("page")
+    Path(name).write_text(KINDS[name], encoding="utf-8")
+    assert "(100.0%)" in desk.ctl("import", "new", "page.png").stderr
+    assert read(desk) == OTHER
+
+
+def test_single_lines_teach(desk):
+    for number, line in enumerate(TEXT):
+        image = draw_page([line])[0]
+        image.crop((70, 40, image.width, 100)).save(f"{number}.bin.png")
+        Path(f"{number}.gt.txt").write_text(line, encoding="utf-8")
+    desk.ctl("import", "new", *sorted(Path().glob("*.bin.png")))
+    assert read(desk) == OTHER
+
+
+@pytest.mark.release_only
+def test_mistakes_and_gaps_are_survived_and_a_line_that_is_not_there_is_named(desk):
+    lines = TEXT * 3
+    lines[1] = lines[1].replace("lands", "lauds")
+    lines[6:7] = []
+    lines.insert(9, "quick brown foxes jump over lazy dogs")
+    write("page", text="\n".join(lines))
+    assert 'did not align, in page.gt.txt: line 10 ("quick brown' in desk.ctl("import", "new", "page.png").stderr
+    assert read(desk) == OTHER
+
+
+@pytest.mark.release_only
+def test_the_text_of_another_page_is_refused_and_adds_nothing(desk):
+    words = books.prose(np.random.default_rng(1), books.roman_word)
+    write("page", text=" ".join(next(words) for _ in range(70)))
+    assert "seems to belong to another page" in desk.refusal("import", "new", "page.png")
+    assert desk.call("DESCRIBE", "new")[b"size"] == 0
+
+
+def test_a_corrected_page_replaces_what_it_taught_under_any_name(desk):
+    write("page", text="\n".join(TEXT * 3).replace("m", "w"))
+    desk.ctl("import", "new", "page.png")
+    assert "willer" in read(desk)[0]
+    write("renamed", text="\n".join(TEXT * 3))
+    assert "in place of" in desk.ctl("import", "new", "renamed.png").stdout
+    assert read(desk) == OTHER
+
+
+def test_a_corrected_box_file_replaces_what_it_taught(desk, write_page):
+    for labels in "HOT TOT", "HOT LOT":
+        write_page("a", "HOT LOT", labelled_as=labels)
+        desk.ctl("import", "new", "a.pgm")
+    assert desk.call("DESCRIBE", "new")[b"size"] == 6
+    assert desk.ctl("submit", "new", "a.pgm", "--format", "txt").stdout.split() == ["HOT", "LOT"]
+
+
+def test_a_dump_carries_the_spacing_and_spelling(desk):
+    write("page", text="\n".join(TEXT * 3))
+    desk.ctl("import", "new", "page.png")
+    desk.ctl("dump", "new", "new.dump")
+    desk.ctl("restore", "copy", "new.dump")
+    desk.ctl("import", "font", FONT)
+    rows = [desk.rows("submit", library, "page.png") for library in ("new", "copy", "font")]
+    assert rows[0] == rows[1] != rows[2]
+    assert desk.call("NOTES", "copy") == desk.call("NOTES", "new") and desk.call("NOTES", "new")
+
+
+def test_letters_that_touch_or_are_broken_are_read_unless_plain_cuts_are_asked_for(desk):
+    desk.ctl("import", "new", FONT, "--characters", "a-z")
+    image, boxes = draw_page(["the miller had one horse", "and seven hens"])
+    pixels, edges = np.array(image), [[int(number) for number in box.split()[1:]] for box in boxes]
+    left, bottom, right, top = edges[3]
+    pixels[image.height - top : image.height - bottom, left + 9] = 255  # Through the first arch of the m
+    row = image.height - edges[12][1] - 10
+    pixels[row : row + 2, edges[12][2] - 1 : edges[13][0] + 1] = 0  # From the o to the n
+    Image.fromarray(pixels).save("worn.png")
+    words = "submit", "new", "worn.png", "--format", "txt"
+    assert desk.ctl(*words).stdout.startswith("the miller had one horse\n")
+    assert " one " not in desk.ctl(*words, "--plain-cuts").stdout
+
+
+def test_submit_counts_the_errors_where_there_is_a_transcription(desk):
+    desk.ctl("import", "new", FONT, "--characters", "a-z")
+    write("page", ["seven brown hens", "sat on the fence"], text="seven brown pens\nsat on the fences\n")
+    assert "2 errors in 34 characters" in desk.ctl("submit", "new", "page.png").stderr
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """A daemon that has learnt two worn books, and the pages that it has not seen."""
+    folder = tmp_path_factory.mktemp("books")
+    daemon = Daemon(folder, "--backend", "host")
+    daemon.start()
+    try:
+        unseen = {}
+        for name, book in ("roman", books.roman(1, italic=books.SLANTED, pictures=True)), ("greek", books.greek(2)):
+            daemon.ctl("import", name, *book.write(folder / name / "learn", 3, line_breaks=False))
+            unseen[name] = book.write(folder / name / "test", 1, line_breaks=False)[0]
+        yield daemon, unseen
+    finally:
+        daemon.kill()
+
+
+@pytest.mark.release_only
+def test_worn_books_are_read_with_honest_confidence_and_another_face_gets_a_warning(taught, tmp_path):
+    daemon, unseen = taught
+    for name, page in unseen.items():
+        alone = shutil.copy(page, tmp_path)
+        done = daemon.ctl("submit", name, alone, "-o", tmp_path / "page.txt", "-o", tmp_path / "page.csv")
+        truth = " ".join(page.with_suffix(".gt.txt").read_text(encoding="utf-8").split())
+        errors = edit_distance(" ".join((tmp_path / "page.txt").read_text(encoding="utf-8").split()), truth)
+        assert errors < 0.03 * len(truth) and "reads badly" not in done.stderr
+        with (tmp_path / "page.csv").open(encoding="utf-8") as rows:
+            expected = sum(1 - float(row["confidence"]) for row in csv.DictReader(rows))
+        assert errors / 4 < expected < 4 * errors + 10
+    told = daemon.ctl("submit", "roman", unseen["greek"]).stderr
+    assert re.search(rf"{unseen['greek'].name}: (reads badly|left out ink)", told)
