@@ -28,6 +28,8 @@ constexpr std::chrono::milliseconds kMaxGroupTime{50};
 constexpr std::chrono::milliseconds kLoadRetryPause{200};
 constexpr std::chrono::seconds kMaxWaitForFiles{3};
 
+}  // namespace
+
 // What other threads leave for the writer. Snapshots share it, and may outlive the catalog.
 struct WriterQueue {
   Mutex mutex;
@@ -56,8 +58,6 @@ struct FreeOnWriter {
   std::shared_ptr<WriterQueue> queue;
   std::thread::id writer = std::this_thread::get_id();
 };
-
-}  // namespace
 
 // One writer thread loads the libraries and makes every new version; readers only copy pointers out of `versions_`.
 class Catalog::State {

@@ -76,7 +76,14 @@ def measure(daemon, book, folder):
     theirs, their_texts = processor_time(daemon, lambda: by_tesseract(pages, LANGUAGES.get(book.name, "eng")))
     joined = [text.replace("-\n", "") for text in their_texts]  # As some transcriptions have it
     rates = error_rate(texts, test), min(error_rate(their_texts, test), error_rate(joined, test))
-    return [book.name, *(f"{rate:.2f}%" for rate in rates), duration(ours), duration(theirs), ratio(theirs / ours), duration(learning)]
+    return [
+        book.name,
+        *(f"{rate:.2f}%" for rate in rates),
+        duration(ours),
+        duration(theirs),
+        ratio(theirs / ours),
+        duration(learning),
+    ]
 
 
 def main():
@@ -92,7 +99,16 @@ def main():
             rows = [measure(daemon, book, folder / f"{at}") for at, book in enumerate([*real, *made_up(folder)])]
             header = ["Book", "Errors", "Tesseract's", "Processor time", "Tesseract's", "× ours", "Learning"]
             table("Reading the pages of test/, after learning those of learn/", header, rows)
-            submit = [BIN / "glyphctl", "-q", "--server", daemon.address, "submit", "madeupGreek", "-o", folder / "a.txt"]
+            submit = [
+                BIN / "glyphctl",
+                "-q",
+                "--server",
+                daemon.address,
+                "submit",
+                "madeupGreek",
+                "-o",
+                folder / "a.txt",
+            ]
             pages = sorted((folder / f"{len(rows) - 1}").glob("*.tif"))
             for copies in 8, 84:
                 print(f"Peak memory for {copies * len(pages)} pages: {peak_mebibytes(submit + copies * pages):.0f} MiB")

@@ -19,17 +19,21 @@ def pick(rng, choices):
     return choices[int(len(choices) ** rng.random() * (1 + 1 / len(choices))) - 1]
 
 
+def pick_from(rng, spaced):
+    """One of the choices that spaces part. A dash stands for nothing."""
+    return pick(rng, spaced.split()).strip("-")
+
+
 def roman_word(rng):
-    starts = "t th s w h r n b m f c d l p g st wh v sh pr fi tr k y fl ch j qu z".split()
-    ends = ["", *"n r s d t l ng nd m y f ll gh ss ck ff x".split()]
-    syllables = range(rng.choice([1, 1, 2, 2, 3]))
-    return "".join(pick(rng, starts) + pick(rng, "e a o i u ou ea".split()) + pick(rng, ends) for _ in syllables)
+    starts = "t th s w h r n b m f c d l p g st wh v sh pr fi tr k y fl ch j qu z"
+    parts = starts, "e a o i u ou ea", "- n r s d t l ng nd m y f ll gh ss ck ff x"
+    return "".join(pick_from(rng, part) for _ in range(rng.choice([1, 1, 2, 2, 3])) for part in parts)
 
 
 def greek_word(rng):
     count = rng.choice([1, 2, 2, 3, 4])
-    starts = [pick(rng, "τ κ π μ ν σ ρ λ δ γ θ χ φ στ β πρ ξ ζ ψ".split()) for _ in range(count)]
-    vowels = [pick(rng, "α ο ε ι η ω υ ου αι ει".split()) for _ in range(count)]
+    starts = [pick_from(rng, "τ κ π μ ν σ ρ λ δ γ θ χ φ στ β πρ ξ ζ ψ") for _ in range(count)]
+    vowels = [pick_from(rng, "α ο ε ι η ω υ ου αι ει") for _ in range(count)]
     if rng.random() < 0.35:
         starts[0], vowels[0] = "", vowels[0] + pick(rng, "\u0313\u0313\u0314")
     at = rng.integers(max(0, count - 3), count)
