@@ -187,6 +187,15 @@ def taught(tmp_path_factory):
 
 
 @pytest.mark.release_only
+def test_the_fragments_of_small_worn_type_are_taken_neither_for_speckle_nor_for_a_page_upside_down(desk):
+    book = books.roman(12, size=15, wear=1.3)
+    told = desk.ctl("import", "new", *book.write(Path("learn"), 3)).stderr
+    told += desk.ctl("submit", "new", *book.write(Path("test"), 1)).stderr
+    assert "turned" not in told and "strewn" not in told
+    assert float(re.search(r"Error rate: ([\d.]+)%", told)[1]) < 5
+
+
+@pytest.mark.release_only
 def test_worn_books_are_read_with_honest_confidence_and_another_face_gets_a_warning(taught, tmp_path):
     daemon, unseen = taught
     for name, page in unseen.items():

@@ -250,6 +250,7 @@ class ClutterFinder {
     for (int index = 0; index < std::ssize(all_); ++index) {
       const Component& piece = all_[index];
       if (!IsLoose(index) || !IsMark(piece) || piece.ink < kLeastMarkInk * size_ * size_) continue;
+      if (squares_.AtCentreOf(piece.box).near_letters) continue;  // Perhaps a fragment, in a line too worn for words
       blocks.AtCentreOf(piece.box) = 1;
       inks.push_back(piece.ink);
     }
@@ -257,7 +258,7 @@ class ClutterFinder {
     int strewn = 0;
     blocks.ForEach(blocks.All(), [&](std::uint8_t has_speck, int x, int y) {
       const Square& square = squares_.At(x * kBlock, y * kBlock);
-      if (square.near_words || square.by_picture) return;
+      if (square.near_words || square.near_letters || square.by_picture) return;
       ++bare;
       strewn += has_speck;
     });

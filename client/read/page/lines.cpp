@@ -27,6 +27,11 @@ class LineFinder {
       const double level = chain.level;
       if (2 * claimed <= std::ssize(chain.bodies)) lines_.emplace(level, std::move(chain));
     }
+    // A line begins at its first letter, even if that was chained to the quotation mark before it.
+    for (const Piece& piece : pieces) {
+      Chain* line = IsBodyPiece(piece, text_size_) ? Nearest(piece) : nullptr;
+      if (line != nullptr) line->left = std::min(line->left, piece.box.left);
+    }
     for (const Piece& piece : pieces) {
       Chain* line = Nearest(piece);
       if (line == nullptr) continue;

@@ -7,6 +7,8 @@
 namespace glyphd {
 namespace {
 
+constexpr double kLeastSpace = 0.4;  // In text sizes
+
 struct Votes {
   int up = 0;
   int down = 0;
@@ -44,13 +46,16 @@ void CountVotes(const LayoutLine& line, double text_size, Votes& marks, Votes& s
       const Rect& letter = line.pieces[other].box;
       on_a_letter |= letter.Height() >= kLeastBodyHeight * size && 2 * letter.OverlapX(box) > box.Width();
     }
-    // Quotation marks stand higher than a comma would on a page that is upside down.
-    const double centre = (top + bottom) / 2;
     if (on_a_letter) {
       marks.Add(bottom > 0.5, top < -0.5);
-    } else {
-      marks.Add(centre < -0.25 && centre > -0.65, centre > 0.25 && centre < 0.65);
+      continue;
     }
+    // Punctuation ends a word, unlike a fragment of a worn letter. Quotation marks stand higher than a comma would on a
+    // page that is upside down.
+    const bool space_before = at == 0 || box.left - line.pieces[at - 1].box.right > kLeastSpace * size;
+    const bool space_after = at + 1 == count || line.pieces[at + 1].box.left - box.right > kLeastSpace * size;
+    const double centre = (top + bottom) / 2;
+    marks.Add(space_after && centre < -0.25 && centre > -0.65, space_before && centre > 0.25 && centre < 0.65);
   }
 }
 

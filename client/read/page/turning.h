@@ -15,7 +15,7 @@ struct Uprightness {
   double by_stems = 0;  // More letters rise than hang in Latin type, but not in Greek or Irish
 
   [[nodiscard]] bool LeansDown() const { return 2 * by_marks + by_stems < 0; }
-  [[nodiscard]] bool SurelyDown() const { return by_marks < -4 || (by_marks < -1.3 && by_marks + by_stems < -3.5); }
+  [[nodiscard]] bool SurelyDown() const { return by_marks < -1.3 && 2 * by_marks + by_stems < -4.8; }
   [[nodiscard]] bool PerhapsDown() const { return by_marks <= 0 && by_marks + by_stems < -3; }
 };
 

@@ -22,6 +22,7 @@ constexpr float kInsideWord = 8;
 constexpr float kWrongSpace = 10;
 constexpr float kUnknownCut = 1;
 constexpr float kKnownWidth = 8;
+constexpr float kWidestStem = 0.5F;  // In text sizes
 
 class LineAligner {
  public:
@@ -149,8 +150,11 @@ class LineAligner {
   void Pair(int number, const Shape& shape, TextSpan tokens, const Target& target) {
     const Candidate& candidate = lattice_.candidates[number];
     const int cut_ends = (lattice_.nodes[candidate.first].cut > 0) + (lattice_.nodes[candidate.end].cut > 0);
-    if (tokens.size() > 1 && target.centres == nullptr && (cut_ends > 0 || candidate.parts > tokens.size())) return;
-    const float width = static_cast<float>(candidate.box.Width() / lattice_.text_size) + 0.3F;
+    const bool one_piece = cut_ends == 0 && candidate.parts <= (candidate.accent < 0 ? 1 : 2);  // Perhaps with a dot
+    if (tokens.size() > 1 && target.centres == nullptr && !one_piece) return;
+    float width = static_cast<float>(candidate.box.Width() / lattice_.text_size);
+    if (target.width <= kWidestStem && cut_ends == 0) width = std::max(width, target.width);  // It may lack serifs
+    width += 0.3F;
     const float misfit = std::abs(width - target.width - 0.3F) / std::min(width, target.width + 0.3F);
     if (misfit > 1.5F) return;
     int score = kLoosestBound;

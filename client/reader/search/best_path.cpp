@@ -16,6 +16,7 @@ constexpr std::size_t kMostStates = 10;
 constexpr float kTemperature = 1.2F;  // A path that costs this much more is e times less likely
 
 constexpr float kLigatureCost = 0.5F;
+constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m from rn, whole letters are likelier
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
@@ -25,6 +26,7 @@ constexpr float kHyphenSpelling = 3;
 constexpr float kDigitCost = 1;
 constexpr float kCaseCost = 1;
 constexpr float kMixtureCost = 3;
+constexpr float kHalfQuotesCost = 5;
 
 // A space begins this share of the way from the usual gap between letters to that between words,
 constexpr float kSpaceAt = 0.42F;
@@ -39,10 +41,14 @@ constexpr float kSpaceInBracket = 2;
 constexpr float kSpacedFrom = 0.7F;  // Of the least space
 constexpr float kSpacedUpTo = 1.5F;  // Of a spaced word's middle gap
 
-// For what is rare within a word in any book: a capital after a small letter, or a digit beside a letter.
-float MixtureCost(CharacterKind before, CharacterKind after) {
+// For what is rare within a word in any book: a capital after a small letter, a digit beside a letter, or the halves
+// of a double quotation mark.
+float MixtureCost(const Letter& first, const Letter& second) {
   using enum CharacterKind;
+  const CharacterKind before = first.last_kind;
+  const CharacterKind after = second.first_kind;
   if (before == kLower && after == kUpper) return kCaseCost;
+  if (&first == &second && first.half_quote) return kHalfQuotesCost;
   return (before == kDigit && IsLetter(after)) || (IsLetter(before) && after == kDigit) ? kMixtureCost : 0;
 }
 
@@ -178,6 +184,8 @@ class PathSearch {
           typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
       const Candidate& candidate = lattice_.candidates[option.candidate];
       option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
+      if (spelling_.empty() && candidate.accent < 0 && candidate.parts > 1 && candidate.weight > 1)
+        option.cost += kUnspeltJoinCost;
       if (candidate.accent < 0 || option.letter == nullptr || option.letter->accents < 0) continue;
       option.cost += std::min(
           kAccentWeight * typeface_.AccentMisfit(lattice_.accents[candidate.accent], *option.letter), kMostForAccent);
@@ -206,7 +214,7 @@ class PathSearch {
     float most_for_join =
         before == CharacterKind::kPunctuation && !spelling_.empty() ? kMostForJoinAfterMark : kMostForJoin;
     if (in_bracket || after == CharacterKind::kPunctuation) most_for_join = kMostForJoinBeforeMark;
-    const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(before, after);
+    const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(*last.letter, *option.letter);
     Spell({from, 0, number, false, option.cost + joined}, state.context);
     if (-for_space > kMostForSpace) return;
     const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +

@@ -18,11 +18,13 @@ constexpr float kNarrowestSlice = 0.22F;
 constexpr float kThickestCut = 0.5F;
 constexpr float kShallowestValley = 0.12F;
 constexpr float kWidestCandidate = 2.6F;
+constexpr float kWidestBroken = 3;
 constexpr float kWidestWhole = 4;
 constexpr float kWidestInnerGap = 0.45F;
 constexpr int kMostSlices = 8;
 constexpr float kLowestAccent = 0.8F;
 constexpr float kHeaviestSpeck = 0.15F;
+constexpr float kHeaviestAccent = 0.4F;  // Left out like a speck, where the library has only the plain letter
 
 // The columns at which a component is thin, counted from its left edge, with both edges.
 std::vector<int> ThinPlaces(const std::vector<int>& profile, double size) {
@@ -164,16 +166,20 @@ class LineCutter {
   void AddCandidatesFrom(int first) {
     const int last_end = std::min(static_cast<int>(slices_.size()), first + kMostSlices);
     int right = slices_[first].box.right;
+    int accents = 0;
     for (int end = first + 1; end <= last_end; ++end) {
       if (slices_[end - 1].box.left - right > kWidestInnerGap * size_) break;
       right = std::max(right, slices_[end - 1].box.right);
       const Candidate all = Join(first, end, -1);
       const double width = all.box.Width() / size_;
       const bool whole = lattice_.nodes[first].cut == 0 && lattice_.nodes[end].cut == 0;
-      if (end > first + 1 && width > (whole && all.parts == 1 ? kWidestWhole : kWidestCandidate)) continue;
+      accents += slices_[end - 1].raised && slices_[end - 1].cut_before == 0;
+      const float widest_uncut = all.parts - accents == 1 ? kWidestWhole : kWidestBroken;
+      if (end > first + 1 && width > (whole ? widest_uncut : kWidestCandidate)) continue;
       Add(all);
-      for (int speck = first + 1; speck + 1 < end && whole && all.parts <= 3; ++speck) {
-        if (slices_[speck].whole && slices_[speck].weight < kHeaviestSpeck) Add(Join(first, end, speck));
+      for (int speck = first + 1; speck + 1 < end && whole && all.parts - accents <= 3; ++speck) {
+        if (slices_[speck].whole && slices_[speck].weight < (slices_[speck].raised ? kHeaviestAccent : kHeaviestSpeck))
+          Add(Join(first, end, speck));
       }
     }
   }

@@ -54,6 +54,8 @@ Letter LetterWith(const std::string& label, const Spelling& spelling, const Spac
     letter.symbols.push_back(spelling.SymbolOf(character));
   }
   letter.hyphen = characters.size() == 1 && IsHyphen(characters[0]);
+  letter.half_quote =
+      characters.size() == 1 && std::u32string_view(U"'‘’,").find(characters[0]) != std::u32string::npos;
   letter.dash = !characters.empty() && IsDash(characters.back());
   return letter;
 }

@@ -24,6 +24,7 @@ struct Letter {
   CharacterKind last_kind = CharacterKind::kPunctuation;
   bool hyphen = false;
   bool dash = false;
+  bool half_quote = false;
   int accents = -1;  // The number of the kind that stands above it, if that was learnt
   int digits = 0;
   Bearings bearings;

@@ -8,7 +8,9 @@ namespace {
 
 constexpr float kLeastVariance = 0.6F;
 constexpr float kSpreadPower = 0.7F;
-constexpr float kLargestMark = 11;  // In the units of the area
+constexpr int kLargestMark = 11;  // In the units of the area
+constexpr int kLargestLowMark = 15;
+constexpr int kLowMarkHeight = 20;
 constexpr float kMarkCells = 0.6F;
 constexpr float kMarkMetrics = 1.6F;
 
@@ -20,7 +22,8 @@ void AddMultiple(Features& __restrict sum, const Features& __restrict features, 
 }  // namespace
 
 bool IsSmallMark(const Record& record) {
-  return record.Knows(kArea) && static_cast<float>(record.metrics[kArea]) <= kLargestMark;
+  const bool low = record.metrics[kHeight] <= kLowMarkHeight;
+  return record.Knows(kArea) && record.metrics[kArea] <= (low ? kLargestLowMark : kLargestMark);
 }
 
 Features Difference(const Record& record, const Record& from) {

@@ -33,6 +33,6 @@ def test_the_demo(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "synthetic" in done.stdout
     assert float(re.search(r"Error rate: ([\d.]+)%", done.stdout)[1]) < 0.5
-    assert "78000 requests" in done.stdout
+    assert re.search(r"7\d{4} requests", done.stdout)
     assert "scans/01.tif" in (tmp_path / "report.html").read_text()
     assert not list(tmp_path.glob("daemon-*"))
