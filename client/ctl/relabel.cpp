@@ -33,7 +33,8 @@ class RelabelRoom {
     constexpr std::size_t kPairBytes = 25;      // An id, and the framing of it and its label
     std::size_t count = 0;
     for (std::size_t bytes = kCommandBytes; count < std::min(labels.size(), words_ / 2 - 1); ++count) {
-      if ((bytes += kPairBytes + labels[count].label.size()) > bytes_ && count > 0) break;
+      bytes += kPairBytes + labels[count].label.size();
+      if (bytes > bytes_ && count > 0) break;
     }
     return count;
   }

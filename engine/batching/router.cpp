@@ -72,7 +72,8 @@ void Router::Measured(const Load& load, Place place, std::size_t requests, Durat
     cost.earlier_time = elapsed;
   } else if (place == Place::kDevice && elapsed > max_launch / 2) {
     // A fixed cost near the target would keep launches at one size for ever. So one is halved, ever more seldom.
-    cost.halve_next = ++cost.alike > 1 && std::has_single_bit(cost.alike);
+    ++cost.alike;
+    cost.halve_next = cost.alike > 1 && std::has_single_bit(cost.alike);
   }
   std::shift_right(cost.latest.begin(), cost.latest.end(), 1);
   cost.latest.front() = elapsed;

@@ -14,7 +14,7 @@
 namespace glyphd {
 
 // Copies share one context. Members may throw cl::Error.
-struct Device {
+struct Device {  // NOLINT(bugprone-exception-escape): moving a cl::Context is not marked noexcept
   // The one that ChooseDevice names. It has no context, since that takes a GPU a good part of a second.
   static Device Find(const std::string& name);
   // The same with a context, which the members below need.

@@ -70,10 +70,11 @@ void Launcher::MakeMirror(std::size_t bytes) {
     buffer_ = device_.Allocate(bytes);
     const cl::Buffer pinned = device_.Allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
     // The unmapping is queued behind whatever still uses the memory, and keeps the buffer alive until then.
-    mapping_ = {queue_.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes),
-                [queue = queue_, pinned](void* memory) {
-                  clEnqueueUnmapMemObject(queue(), pinned(), memory, 0, nullptr, nullptr);
-                }};
+    // NOLINTNEXTLINE(bugprone-exception-escape): moving a cl::Buffer is not marked noexcept
+    const auto unmap = [queue = queue_, pinned](void* memory) {
+      clEnqueueUnmapMemObject(queue(), pinned(), memory, 0, nullptr, nullptr);
+    };
+    mapping_ = {queue_.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes), unmap};
     mirror_ = {static_cast<std::byte*>(mapping_.get()), bytes};
     return;
   }

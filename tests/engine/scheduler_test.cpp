@@ -124,8 +124,8 @@ class SchedulerTest : public testing::Test {
   void SplitLibrary() {
     Snapshot library(cases_.NextModel(0), "", 64);
     std::vector<Record> records = cases_.NextRecords(150, 0, true);
-    std::vector<std::string> labels;
-    for (std::size_t each = 0; each < records.size(); ++each) labels.emplace_back(cases_.Below(4), 'a');
+    std::vector<std::string> labels(records.size());
+    for (std::string& label : labels) label.assign(cases_.Below(4), 'a');
     library.Add(records, labels);
     library.Add(records, labels);
     library.Remove(std::vector<std::uint32_t>{3, 70, 71, 299});

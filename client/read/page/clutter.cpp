@@ -294,6 +294,7 @@ class ClutterFinder {
   // Where there is much dust and no word, some specks touch, and make shapes like letters.
   void TakeClumps() {
     std::vector<std::int64_t> inks;
+    inks.reserve(clutter_.dust.size());
     for (const int index : clutter_.dust) inks.push_back(all_[index].ink);
     if (inks.size() < 20) return;
     std::ranges::sort(inks);

@@ -58,6 +58,7 @@ void AddLines(const PageColumn& column, std::int64_t doubtful_ink, Layout& layou
   for (std::vector<Piece>& members : FindLines(column.pieces, column.slope, layout.text_size)) {
     layout.set_aside.specks -= members.size();
     std::vector<Rect> boxes;
+    boxes.reserve(members.size());
     for (const Piece& piece : members) boxes.push_back(piece.box);
     LayoutLine line{{}, Baseline(boxes, column.slope, layout.text_size), std::move(members)};
     layout.set_aside.rules += RemoveUnderlines(line, layout.text_size);

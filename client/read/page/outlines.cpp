@@ -89,7 +89,8 @@ bool FillOutlines(const Components& components, Pix& ink) {
   std::size_t letters = 0;
   for (int hole = 0; hole < std::ssize(around); ++hole) {
     const Component& shape = paper.All()[hole];
-    if ((around[hole] = Surrounding(paper, hole, components)) < 0) continue;
+    around[hole] = Surrounding(paper, hole, components);
+    if (around[hole] < 0) continue;
     of_all[around[hole]] += shape.ink;
     const Component& outline = all[around[hole]];
     const bool solid = outline.ink > 0.6 * outline.box.Width() * outline.box.Height();

@@ -1,9 +1,8 @@
 #include "client/read/text/csv.h"
 
 #include <fmt/format.h>
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 
 #include "client/read/refuse.h"
 #include "client/read/text/text.h"
@@ -49,12 +48,12 @@ class CsvRows {
   // Up to the end of its last line. Cells past kMostCsvCells are left out.
   CsvRow TakeRow() {
     CsvRow row{.line = line_};
-    const char* start = rest_.data();
+    const std::string_view start = rest_;
     do {
       std::string cell = TakeCell(row.well_quoted);
       if (row.cells.size() < kMostCsvCells) row.cells.push_back(std::move(cell));
     } while (Take(ends_[0]));
-    row.well_quoted &= !SwallowsRows({start, rest_.data()}, ends_[0], row.cells.size());
+    row.well_quoted &= !SwallowsRows(start.substr(0, start.size() - rest_.size()), ends_[0], row.cells.size());
     return row;
   }
 
@@ -137,9 +136,9 @@ std::optional<std::vector<std::string>> SplitCsvRow(std::string_view row, char d
 }
 
 std::optional<std::size_t> FindColumn(std::span<const std::string> header, std::string_view name) {
+  const auto small = [](unsigned char character) { return std::tolower(character); };
   for (std::size_t position = 0; position < header.size(); ++position) {
-    const std::string_view cell = TrimCell(header[position]);
-    if (cell.size() == name.size() && strncasecmp(cell.data(), name.data(), name.size()) == 0) return position;
+    if (std::ranges::equal(TrimCell(header[position]), name, {}, small, small)) return position;
   }
   return std::nullopt;
 }

@@ -58,6 +58,7 @@ std::vector<GapCount> GapsOf(const AlignedPage& page) {
     }
   }
   std::vector<GapCount> gaps;
+  gaps.reserve(sums.size());
   for (const auto& [key, total] : sums) {
     gaps.push_back({key.first, key.second, total.first, static_cast<int>(std::lround(100 * total.second))});
   }

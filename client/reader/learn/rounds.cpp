@@ -189,7 +189,8 @@ class Rounds {
           std::string label = page.text[first].label;
           for (int last = first + 1; last < std::min(span.end, first + 3) && page.text[last].before == Break::kNone;
                ++last) {
-            if (ligatures.contains(label += page.text[last].label)) ++meetings[label];
+            label += page.text[last].label;
+            if (ligatures.contains(label)) ++meetings[label];
           }
         }
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "client/reader/search/costs.h"
 
@@ -171,9 +172,8 @@ class PathSearch {
     };
     for (const Option& option : options_)
       before[option.to] = std::min(before[option.to], before[option.from] + guess(option));
-    for (auto option = options_.rbegin(); option != options_.rend(); ++option) {
-      after[option->from] = std::min(after[option->from], after[option->to] + guess(*option));
-    }
+    for (const Option& option : std::views::reverse(options_))
+      after[option.from] = std::min(after[option.from], after[option.to] + guess(option));
     std::erase_if(options_, [&](const Option& option) {
       return option.candidate >= 0 && before[option.from] + guess(option) + after[option.to] > after[0] + kShapeBeam;
     });
@@ -274,10 +274,10 @@ class PathSearch {
       all += through[state] = forward[state] * std::exp((cheapest_.back() - states_[state].cost) / kTemperature);
     }
     std::vector<double> shares(options_.size());
-    for (auto edge = edges_.rbegin(); edge != edges_.rend(); ++edge) {
-      const double flow = through[edge->to] * forward[edge->from] * weight(*edge) / forward[edge->to];
-      through[edge->from] += flow;
-      shares[edge->option] += flow / all;
+    for (const Edge& edge : std::views::reverse(edges_)) {
+      const double flow = through[edge.to] * forward[edge.from] * weight(edge) / forward[edge.to];
+      through[edge.from] += flow;
+      shares[edge.option] += flow / all;
     }
     return shares;
   }

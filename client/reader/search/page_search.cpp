@@ -59,6 +59,7 @@ double SizeByMatches(const PageSearch& page, std::size_t line, const Typeface& t
 // The height of the line's shorter letters, which in a heading may be capitals.
 double SizeByHeights(const LayoutLine& line) {
   std::vector<int> heights;
+  heights.reserve(line.pieces.size());
   for (const Piece& piece : line.pieces) heights.push_back(piece.box.Height());
   const int tall = Quantile(heights, 0.8);
   std::erase_if(heights, [&](int height) { return 2 * height < tall; });
