@@ -45,6 +45,7 @@ LoadStep Load::Poisson(double requests_per_second, Clock::duration duration) {
 
   Begin(duration);
   std::size_t turn = 0;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): the gaps are random
   for (double at = 0; at < seconds; at += gap(random)) {
     const auto due = start_ + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(at));
     std::this_thread::sleep_until(due);

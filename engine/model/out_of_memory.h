@@ -9,6 +9,7 @@
 namespace glyphd {
 
 // Made at the start, since copying an Error takes no memory but making one does.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const Error kOutOfMemory(ErrorKind::kLimit,
                                 "out of memory, so nothing was done: send less at once, or give glyphd more memory");
 

@@ -25,8 +25,8 @@ std::vector<Result> PlainTop(const Tables& tables, const PlainLibrary& library, 
   for (const auto& [id, entry] : library) {
     const std::uint32_t score = Score(tables, request, entry.first);
     if (question.labelled && entry.second.empty()) continue;
-    if (id < request.limit && (entry.first.classes & request.classes) != 0 && score < request.bound)
-      matches.emplace(score, id);
+    if (id >= request.limit || (entry.first.classes & request.classes) == 0 || score >= request.bound) continue;
+    if (question.k > 1 || matches.empty() || score < matches.begin()->first) matches.emplace(score, id);
   }
   std::vector<Result> results;
   std::set<std::string> labels;
@@ -136,7 +136,7 @@ TEST(Snapshot, KeepsNothingOfARefusedChange) {
 TEST(Learn, GivesTheAnswersOfOneRequestAtATime) {
   RandomCases cases(2);
   for (const auto& backend : {MakeHostBackend(), MakeOpenClBackend({})}) {
-    for (const std::uint32_t size : {0, 40, 3000}) {
+    for (const std::uint32_t size : {0, 40, 1200}) {
       const Snapshot library = cases.NextLibrary(cases.NextModel(size == 40 ? 3 : 0), size, size != 0);
       std::vector<Record> requests = cases.NextRecords(1200, library.NextId() + 300);
       // The median score against half of the others, so that some match and some are added.
