@@ -40,7 +40,8 @@ struct Model {
 };
 
 // The definition of the score. It cannot overflow: 71 terms of at most 65,535.
-inline std::uint32_t Score(const Tables& tables, const Record& request, const Record& candidate) {
+[[gnu::always_inline]] inline std::uint32_t Score(const Tables& tables, const Record& request,
+                                                  const Record& candidate) {
   std::uint32_t score = 0;
   for (std::size_t pair = 0; pair < kCells / 2; ++pair) {
     score += tables.cell[request.cells[pair] >> 4U][candidate.cells[pair] >> 4U];
@@ -54,7 +55,8 @@ inline std::uint32_t Score(const Tables& tables, const Record& request, const Re
   return score;
 }
 
-inline std::uint32_t ScoreOfMetrics(const Tables& tables, const Record& request, const Record& candidate) {
+[[gnu::always_inline]] inline std::uint32_t ScoreOfMetrics(const Tables& tables, const Record& request,
+                                                           const Record& candidate) {
   std::uint32_t score = 0;
   const unsigned known = request.known & candidate.known;
 #pragma GCC unroll 7
@@ -66,8 +68,9 @@ inline std::uint32_t ScoreOfMetrics(const Tables& tables, const Record& request,
 }
 
 // `score` plus the cost of the cells, where that is below `bound`; otherwise some number that is not.
-inline std::uint32_t AddCellsUpTo(const Tables& tables, const Record& request, const Record& candidate,
-                                  std::uint32_t score, std::uint32_t bound) {
+[[gnu::always_inline]] inline std::uint32_t AddCellsUpTo(const Tables& tables, const Record& request,
+                                                         const Record& candidate, std::uint32_t score,
+                                                         std::uint32_t bound) {
   for (std::size_t first = 0; first < kCells / 2 && score < bound; first += 8) {
 #pragma GCC unroll 8
     for (std::size_t pair = first; pair < first + 8; ++pair) {

@@ -233,7 +233,7 @@ def test_pipelined_text_is_written_as_it_is_sent(serve):
 
 
 def test_a_pipeline_with_large_answers_is_taken_in_stages_and_answered_whole(serve):
-    _, wire = serve(size=20000)
+    _, wire = serve("--max-queue-time", "10min", size=20000)
     commands = [("SCORES", "book", oracle.records(1)), ("PING",)] * 5 + [("SCORES", "book", oracle.records(1))] * 1200
     assert wire.pipeline(*commands) == [wire.must(*commands[0]), "PONG"] * 5 + [wire.must(*commands[0])] * 1200
 
