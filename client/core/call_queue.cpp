@@ -62,7 +62,7 @@ void CallQueue::OnReply(Reply&& reply, Time now) {
     Fail(entry, error);
     return;
   }
-  entry.refused = true;
+  entry.refusal = error.what();
   again_.push_back(std::move(entry));
   PauseSending(now);
 }
@@ -97,8 +97,8 @@ void CallQueue::Expire(Time now) {
     }
     if (sent && !entry.request.question) {
       Fail(entry, Error(ErrorKind::kConnection, "the daemon did not answer in time" + std::string(kUnknownFate)));
-    } else if (entry.refused) {
-      Fail(entry, Error(ErrorKind::kBusy, "the daemon refused the command until its time was up"));
+    } else if (!entry.refusal.empty()) {
+      Fail(entry, Error(ErrorKind::kBusy, "the daemon refused the command until its time was up: " + entry.refusal));
     } else {
       Fail(entry, Error(ErrorKind::kConnection, "the daemon did not answer in time"));
     }

@@ -43,7 +43,7 @@ class CallQueue {
     Time deadline;
     std::uint64_t number;  // The order given
     int losses = 0;
-    bool refused = false;  // The daemon has said BUSY or SHUTDOWN
+    std::string refusal;  // The daemon's latest BUSY or SHUTDOWN
   };
 
   static void Fail(Entry& entry, const Error& error);

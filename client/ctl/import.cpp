@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "client/ctl/additions.h"
+#include "client/read/text/text.h"
 #include "client/reader/learn/learner.h"
 #include "client/reader/proofread.h"
-#include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -17,7 +17,8 @@ std::unique_ptr<Source> OpenForImport(const InputOptions& input, std::size_t num
   const std::filesystem::path file = input.files[number];
   if (reader::HoldsCorrections(file)) return reader::OpenCorrections(file, options, reader::PrepareToLearn);
   std::unique_ptr<Source> plain = OpenSource(file, options);
-  if (input.plain_cuts || input.ignore_labels || !plain->HoldsUncutPages() || !reader::FindTranscription(file)) {
+  if (input.plain_cuts || input.ignore_labels || !plain->HoldsUncutPages() ||
+      !reader::HasTranscription(file, options)) {
     return plain;
   }
   return reader::OpenScans({.file = file}, options, reader::PrepareToLearn);
@@ -42,6 +43,8 @@ class Importer {
       learner_.Add(std::move(**page));
     } else {
       learner_.Finish();
+      if (chunk.page_width > 0 && chunk.digest == 0 && !chunk.records.empty() && chunk.first == 0)
+        untranscribed_.push_back(chunk.source);
       additions_.Add(std::move(chunk));
       shown_ = input_.Progress();
       console_.Progress(shown_, totals_.added);
@@ -57,6 +60,7 @@ class Importer {
   int SumUp(bool failed) {
     const int status = input_.Finish();
     console_.HideProgress();
+    WarnOfMissingTexts();
     if (characters_ > 0) {
       console_.Tell(fmt::format("Aligned {} of {} ({:.1f}%) in {}", aligned_, Counted(characters_, "character"),
                                 100.0 * static_cast<double>(aligned_) / static_cast<double>(characters_),
@@ -81,6 +85,17 @@ class Importer {
     if (share_aligned == 1) shown_ = input_.Progress();
   }
 
+  // A page may be meant to have no labels, but hardly among transcribed ones, or beside a text with a similar name.
+  void WarnOfMissingTexts() {
+    if (options_.input.plain_cuts || options_.input.ignore_labels) return;
+    for (std::filesystem::path page : untranscribed_) {
+      if (pages_ == 0 && !FindBeside(page, ".txt")) continue;
+      const std::string name = page.string();
+      console_.Warn(fmt::format("{}: was added without labels, as there is no {}", name,
+                                page.replace_extension(".gt.txt").filename().string()));
+    }
+  }
+
   void Report(const reader::LearntPage& page) {
     for (const std::string& warning : page.warnings) console_.Warn(warning);
     if (!page.error.empty()) console_.Complain(page.error);
@@ -100,6 +115,7 @@ class Importer {
   reader::Ledger ledger_;
   Additions additions_;
   reader::Learner learner_;
+  std::vector<std::string> untranscribed_;  // Files of pages with neither text nor boxes
   double shown_ = 0;
   std::size_t pages_ = 0;
   std::size_t characters_ = 0;

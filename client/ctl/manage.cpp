@@ -10,6 +10,7 @@
 #include "client/ctl/files.h"
 #include "client/ctl/id_lists.h"
 #include "client/ctl/library_setup.h"
+#include "client/load/status.h"
 #include "client/output/quoting.h"
 
 namespace glyphd::ctl {
@@ -45,7 +46,7 @@ bool List(client::Channel& channel) {
   std::vector<std::future<client::Description>> descriptions;
   std::size_t width = std::string_view("LIBRARY").size();
   for (const std::string& name : names) {
-    descriptions.push_back(channel.Send(client::Describe(name)));
+    descriptions.push_back(channel.Send(DescribeAtOnce(name)));
     width = std::max(width, name.size());
   }
   constexpr std::string_view kRow = "{:<{}}  {:>9}  {:<12}  {}\n";
@@ -57,7 +58,7 @@ bool List(client::Channel& channel) {
       fmt::print(kRow, names[i], width, library.size, ShownEncoder(library.encoder), library.fingerprint);
     } catch (const Error& error) {
       if (error.Kind() == ErrorKind::kNoLibrary) continue;
-      if (error.Kind() != ErrorKind::kStorage) throw;
+      if (error.Kind() != ErrorKind::kStorage && error.Kind() != ErrorKind::kBusy) throw;
       fmt::print("{:<{}}  {}\n", names[i], width, error.what());
       whole = false;
     }

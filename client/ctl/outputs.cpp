@@ -7,8 +7,8 @@
 
 #include "client/ctl/console.h"
 #include "client/ctl/page_folder.h"
-#include "client/output/documents/sealed_xml.h"
 #include "client/output/reading.h"
+#include "client/read/text/seal.h"
 #include "client/read/text/text.h"
 #include "client/reader/transcription.h"
 
@@ -75,10 +75,12 @@ void RefuseToOverwrite(const std::string& output, const InputOptions& inputs) {
     if (const auto boxes = FindBeside(image, ".box"); inputs.read.use_boxes && boxes && is_output(*boxes)) {
       throw UsageError(fmt::format("{} holds the boxes and labels of {}: write to another file", output, image));
     }
-    if (!may_be_transcription ||
-        !std::filesystem::path(output).stem().string().starts_with(std::filesystem::path(image).stem().stem().string()))
-      continue;
-    if (const auto text = reader::FindTranscription(image); text && is_output(*text) && !IsUneditedReading(*text)) {
+    const std::filesystem::path scan(image);
+    const std::string stem = std::filesystem::path(output).stem();
+    if (!may_be_transcription || !stem.starts_with(scan.stem().stem().string())) continue;
+    const bool of_one_page = stem.starts_with(scan.stem().string() + '-');
+    const auto text = reader::FindTranscription(of_one_page ? scan.parent_path() / (stem + ".page") : scan);
+    if (text && is_output(*text) && !IsUneditedReading(*text)) {
       throw UsageError(
           fmt::format("{} is the transcription of {}, and may hold corrections: write to another file, or remove it",
                       output, image));

@@ -7,6 +7,7 @@
 
 #include "client/ctl/outputs.h"
 #include "client/read/image/page_file.h"
+#include "client/reader/transcription.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -34,8 +35,8 @@ class PageFolder final : public Document {
       source_ = page.source;
       has_several_pages_ = PageFile(source_, {}).size() > 1;
     }
-    std::string name = std::filesystem::path(source_).stem();
-    if (has_several_pages_) name += fmt::format("-{:04}", page.number + 1);
+    std::string name =
+        (has_several_pages_ ? reader::NameOfPage(source_, page.number) : std::filesystem::path(source_)).stem();
     if (const int use = ++uses_[name]; use > 1) name += fmt::format("~{}", use);
     return name.append(format_.extension);
   }

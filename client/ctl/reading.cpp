@@ -1,8 +1,5 @@
 #include "client/ctl/reading.h"
 
-#include "client/output/documents/sealed_xml.h"
-#include "client/reader/transcription.h"
-
 namespace glyphd::ctl {
 
 ReadingOpener::ReadingOpener(client::Channel& channel, const Job& job)
@@ -13,10 +10,7 @@ std::unique_ptr<Source> ReadingOpener::Open(const std::string& file, const ReadO
   if (!plain->HoldsUncutPages()) return plain;
   if (!page_reader_) page_reader_.emplace(*library_);
   if (!page_reader_->HasLabels()) return plain;
-  const auto text = reader::FindTranscription(file);
-  const bool own_text = text && IsUneditedReading(*text);
-  return reader::OpenScans({.file = file}, options, [this, own_text, crops = options.crops](reader::ScannedPage page) {
-    if (own_text) page.text.reset();  // An earlier reading says nothing of the error rate
+  return reader::OpenScans({.file = file}, options, [this, crops = options.crops](reader::ScannedPage page) {
     return page_reader_->Read(std::move(page), crops);
   });
 }

@@ -130,14 +130,14 @@ void PrintLibraries(client::Channel& daemon, const Json& usage, std::ostream& ou
   std::string troubles;
   for (const std::string& name : names) {
     try {
-      const client::Description library = daemon.Call(client::Describe(name));
+      const client::Description library = daemon.Call(DescribeAtOnce(name));
       std::map<std::string, std::string> others(library.others.begin(), library.others.end());
       rows.push_back({name, WithCommas(static_cast<double>(library.size)), others["kernel"]});
       if (ranks.contains(name)) rows.back() = WithUsage(rows.back(), used[rank(name)]);
     } catch (const Error& error) {
       if (error.Kind() == ErrorKind::kNoLibrary) continue;
-      if (error.Kind() != ErrorKind::kStorage) throw;
-      rows.push_back({name, "UNUSABLE"});
+      if (error.Kind() != ErrorKind::kStorage && error.Kind() != ErrorKind::kBusy) throw;
+      rows.push_back({name, error.Kind() == ErrorKind::kBusy ? "LOADING" : "UNUSABLE"});
       troubles += fmt::format("{}\n", error.what());
     }
   }
@@ -146,6 +146,12 @@ void PrintLibraries(client::Channel& daemon, const Json& usage, std::ostream& ou
 }
 
 }  // namespace
+
+client::Command<client::Description> DescribeAtOnce(const std::string& library) {
+  auto command = client::Describe(library);
+  command.question = false;
+  return command;
+}
 
 void PrintStatus(client::Channel& daemon, std::ostream& out) {
   const Json usage = AskUsage(daemon);

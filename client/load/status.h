@@ -10,4 +10,7 @@ namespace glyphd {
 // Throws Error.
 void PrintStatus(client::Channel& daemon, std::ostream& out);
 
+// For a list of libraries, which must not wait for one that is still loading: that gives Error (kBusy).
+client::Command<client::Description> DescribeAtOnce(const std::string& library);
+
 }  // namespace glyphd

@@ -70,7 +70,7 @@ struct Address {
   std::string ca_file;  // Whom to trust, as PEM, in place of the system's authorities. It implies TLS
 };
 
-// Throws Error: kWrongPass if the server refuses the credentials, kNoAuth if TLS is needed and the server lacks it or
+// Throws Error: kWrongPass if the server refuses the credentials, or TLS is needed and the server lacks it or
 // is not trusted, kInvalid for a malformed URL or an unreadable ca_file. No message shows the credentials.
 std::unique_ptr<Broker> ConnectBroker(const Address& address, const char* client_name,
                                       std::chrono::milliseconds patience = std::chrono::seconds(2));

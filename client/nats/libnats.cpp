@@ -278,10 +278,11 @@ std::unique_ptr<Broker> ConnectBroker(const Address& address, const char* client
         fmt::format("'{}' is not a NATS address such as nats://HOST:4222, or a password holds a comma", places));
   }
   if (status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_WANTED) {
-    throw Error(ErrorKind::kNoAuth, fmt::format("cannot connect to NATS at {} with TLS: {}{}", places, CauseOf(status),
-                                                status == NATS_SSL_ERROR && address.ca_file.empty()
-                                                    ? "; --nats-ca names a private authority"
-                                                    : ""));
+    throw Error(
+        ErrorKind::kWrongPass,
+        fmt::format(
+            "cannot connect to NATS at {} with TLS: {}{}", places, CauseOf(status),
+            status == NATS_SSL_ERROR && address.ca_file.empty() ? "; --nats-ca names a private authority" : ""));
   }
   throw Error(status == NATS_CONNECTION_AUTH_FAILED ? ErrorKind::kWrongPass : ErrorKind::kConnection,
               fmt::format("cannot connect to NATS at {}: {}", places, natsStatus_GetText(status)));

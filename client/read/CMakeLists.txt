@@ -1,4 +1,4 @@
-pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libqpdf)
+pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libqpdf zlib)
 pkg_check_modules(Vips REQUIRED vips>=8.12)  # Only its headers: image/vips.cpp opens it when it is needed
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -135,7 +135,23 @@ void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool cro
 
 void CheckAgainst(const PageText& text, Page& page) {
   if (!text.error.empty()) page.warnings.push_back("its errors cannot be counted: " + text.error);
-  if (text.error.empty() && !text.shared) page.checked = CountErrors(page.Text(), MendUtf8(text.text));
+  if (text.error.empty() && !text.shared && !text.own && !text.text.empty())
+    page.checked = CountErrors(page.Text(), MendUtf8(text.text));
+}
+
+// A library that was taught wrong letters is sure of them, which only a transcription can show.
+void WarnIfPoor(Page& page) {
+  constexpr std::size_t kFewestToJudge = 200;
+  if (!page.regions.empty() && page.confidence < kPoorConfidence) {
+    page.warnings.push_back(
+        fmt::format("reads badly, with perhaps {:.0f}% of its characters wrong: if its type is new to the library, "
+                    "transcribe a few lines and import them",
+                    100 * (1 - page.confidence)));
+  } else if (const ErrorCount count = page.checked.value_or(ErrorCount());
+             count.length >= kFewestToJudge && 10 * count.errors > count.length) {
+    page.warnings.push_back(fmt::format("reads badly, or its transcription is poor: they differ by {}%",
+                                        100 * count.errors / count.length));
+  }
 }
 
 template <class Parts>
@@ -180,13 +196,8 @@ Chunk PageReader::Read(ScannedPage scanned, bool crops) const {
               .set_aside = layout.set_aside};
   LeaveOutJunk(searched, page, chunk);
   Transcribe(searched, *typeface_, crops, page, chunk);
-  if (!page.regions.empty() && page.confidence < kPoorConfidence) {
-    page.warnings.push_back(
-        fmt::format("reads badly, with perhaps {:.0f}% of its characters wrong: if its type is new to the library, "
-                    "transcribe a few lines and import them",
-                    100 * (1 - page.confidence)));
-  }
   if (scanned.text) CheckAgainst(*scanned.text, page);
+  WarnIfPoor(page);
   for (std::string& warning : page.warnings) {
     chunk.warnings.push_back(scanned.prefix.substr(scanned.source.size() + 2) + warning);  // The Reader names the file
     warning.insert(0, scanned.prefix);

@@ -4,6 +4,7 @@
 
 #include "client/read/image/page_file.h"
 #include "client/read/refuse.h"
+#include "client/read/text/seal.h"
 #include "client/reader/proofread.h"
 #include "client/reader/transcription.h"
 
@@ -22,10 +23,18 @@ std::optional<PageText> TextOf(const Input& input) {
     if (!file) return std::nullopt;
     whole.file = file->filename().string();
     whole.text = ReadTranscription(*file);
+    whole.own = IsUneditedReading(*file);
   } catch (const Error& error) {
     whole.error = fmt::format("{}: {}", whole.file, error.what());
   }
   return whole;
+}
+
+bool HasTextsOfPages(const std::filesystem::path& file, const PageFile& pages) {
+  for (std::size_t index = 0; index < pages.size(); ++index) {
+    if (!pages.Prefix(index).empty() && FindTranscription(NameOfPage(file, pages.Number(index)))) return true;
+  }
+  return false;
 }
 
 Scan ScanOfPixels(const GlyphImage& image) {
@@ -46,6 +55,7 @@ class ScanSource final : public Source {
         work_(std::move(work)),
         text_(TextOf(input)) {
     if (text_ && pages_ && pages_->size() > 0 && !pages_->Prefix(0).empty()) PartText();
+    if (!text_ && pages_ && HasTextsOfPages(input.file, *pages_)) FindTextsOfPages(input.file);
   }
 
   std::optional<ReadTask> Next() override {
@@ -69,6 +79,17 @@ class ScanSource final : public Source {
   }
 
  private:
+  // Where some pages have been corrected, the readings of the others count for nothing.
+  void FindTextsOfPages(const std::filesystem::path& file) {
+    for (std::size_t index = 0; index < pages_->size(); ++index) {
+      parts_.push_back(TextOf({.file = NameOfPage(file, pages_->Number(index))}).value_or(PageText{"its folder"}));
+    }
+    if (std::ranges::all_of(parts_, [](const PageText& part) { return part.own || part.text.empty(); })) return;
+    for (PageText& part : parts_) {
+      if (part.own) part.text.clear();
+    }
+  }
+
   void PartText() {
     const std::string_view text = std::string_view(text_->text).substr(0, text_->text.find_last_not_of("\f\r\n ") + 1);
     text_->shared = text_->text.find('\f') == std::string::npos;
@@ -78,7 +99,8 @@ class ScanSource final : public Source {
     int first_line = 1;
     for (const int index : pages_->IndexesOfBoxPages(static_cast<int>(std::ranges::count(text, '\f')))) {
       const std::string_view part = text.substr(start, text.find('\f', start) - start);
-      if (index >= 0) parts_[index] = {text_->file, std::string(part), first_line};
+      if (index >= 0)
+        parts_[index] = {.file = text_->file, .text = std::string(part), .first_line = first_line, .own = text_->own};
       first_line += static_cast<int>(std::ranges::count(part, '\n'));
       start = std::min(start + part.size() + 1, text.size());
     }
@@ -89,11 +111,15 @@ class ScanSource final : public Source {
   std::shared_ptr<const PageFile> pages_;
   PageWork work_;
   std::optional<PageText> text_;
-  std::vector<PageText> parts_;  // Of a text with form feeds: one for each page
+  std::vector<PageText> parts_;  // One for each page, from a text with form feeds or from files of their own
   std::size_t next_ = 0;
 };
 
 }  // namespace
+
+bool HasTranscription(const std::filesystem::path& file, const ReadOptions& options) {
+  return FindTranscription(file) || HasTextsOfPages(file, PageFile(file, options));
+}
 
 std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work) {
   if (HoldsCorrections(input.file)) return OpenCorrections(input.file, options, std::move(work));

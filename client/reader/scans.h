@@ -19,6 +19,7 @@ struct PageText {
   std::string error;    // If not empty: why the file gave no text
   bool shared = false;  // It is the text of all the input's pages, with no form feed between them
   std::string misread;  // Of a line that was proofread: its text before that
+  bool own = false;     // It is a reading of ours that nobody has edited
 };
 
 struct ScannedPage {
@@ -31,6 +32,9 @@ struct ScannedPage {
 
 // Runs on the Reader's threads. What it gives becomes the page's chunk.
 using PageWork = std::function<Chunk(ScannedPage)>;
+
+// Whether an image or PDF has one, for the whole or for any page. Throws Error.
+bool HasTranscription(const std::filesystem::path& file, const ReadOptions& options);
 
 // `input`'s pixels outlive the Reader. Throws Error.
 std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work);

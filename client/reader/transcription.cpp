@@ -1,6 +1,8 @@
 #include "client/reader/transcription.h"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <limits>
 #include <map>
 #include <pugixml.hpp>
@@ -124,6 +126,20 @@ std::string TextOfHocr(pugi::xml_node page) {
   return text;
 }
 
+// XML knows five names, and the parser would leave any other in the text.
+void RefuseHtmlEntities(std::string_view xml) {
+  constexpr std::array<std::string_view, 5> kKnown{"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
+  constexpr std::size_t kLongest = 10;
+  for (std::size_t at = xml.find('&'); at != std::string_view::npos; at = xml.find('&', at + 1)) {
+    const std::string_view entity = xml.substr(at, xml.substr(at, kLongest).find(';') + 1);
+    const auto is_letter = [](unsigned char each) { return std::isalpha(each) != 0; };
+    if (entity.size() > 3 && std::all_of(entity.begin() + 1, entity.end() - 1, is_letter) &&
+        std::ranges::count(kKnown, entity) == 0) {
+      RefuseInput("holds {}, which is HTML and not XML: write the character itself", entity);
+    }
+  }
+}
+
 // Other XML, such as a scanner's notes, often lies beside a page too.
 bool HoldsText(const std::filesystem::path& markup) {
   std::string start = ReadFileStart(markup, 4096);
@@ -147,6 +163,10 @@ std::optional<std::filesystem::path> FindTranscription(const std::filesystem::pa
   return boxes && TextOfLineBoxes(ReadTextFile(*boxes)) ? boxes : std::nullopt;
 }
 
+std::filesystem::path NameOfPage(const std::filesystem::path& file, int number) {
+  return file.parent_path() / fmt::format("{}-{:04}{}", file.stem().string(), number + 1, file.extension().string());
+}
+
 std::string ReadTranscription(const std::filesystem::path& file) {
   const std::string extension = LowerExtension(file);
   if (extension == ".txt") return ReadTextFile(file);
@@ -161,6 +181,7 @@ std::string TextOfMarkup(std::string_view xml) {
   const pugi::xml_parse_result result =
       document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_ws_pcdata);
   if (!result) RefuseInput("is not well-formed XML, at byte {}: {}", result.offset, result.description());
+  RefuseHtmlEntities(xml);
   const std::string_view root = LocalName(document.document_element());
   const auto text_of = root == "PcGts" ? TextOfPageXml : root == "alto" ? TextOfAlto : TextOfHocr;
   const std::vector<pugi::xml_node> pages =

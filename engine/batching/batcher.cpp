@@ -12,6 +12,8 @@ constexpr int kContendedDivisor = 8;
 constexpr std::chrono::seconds kContentionLasts{1};
 // Running half over the time is better than leaving a remnant for a launch of its own.
 constexpr double kMostRoom = 1.5;
+constexpr double kSmallRoom = 1.0 / 16;
+constexpr double kLongRoom = 0.5;
 constexpr double kRounding = 1e-6;
 
 }  // namespace
@@ -78,7 +80,7 @@ void Batcher::Remove(Ticket ticket) {
 
 void Batcher::Clear() { *this = Batcher(options_); }
 
-// A lone job that joins a batch can no longer overtake it, so that batch is short too.
+// A batch that a lone job joins, or waits for, is short too.
 std::chrono::nanoseconds Batcher::LaunchLength(Time now) const {
   const std::chrono::nanoseconds longest = options_.max_launch;
   return now < contended_until_ || !lone_.empty() ? longest / kContendedDivisor : longest;
@@ -98,6 +100,14 @@ std::vector<Batcher::Claim> Batcher::Claims(const Lane& lane, Time now, const Si
   return claims;
 }
 
+// A long job may turn out far slower than its estimate, and a small one that shared its launch could not overtake it.
+void Batcher::KeepLikeSizes(std::vector<Claim>& claims, std::uint64_t lead) {
+  const double lead_room = std::ranges::find(claims, lead, &Claim::client)->room;
+  std::erase_if(claims, [&](const Claim& claim) {
+    return std::min(claim.room, lead_room) < kSmallRoom && std::max(claim.room, lead_room) >= kLongRoom;
+  });
+}
+
 std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of) {
   running_.clear();
   std::set<Lane> still_filling;
@@ -106,6 +116,7 @@ std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of
     const bool waited = !job.fresh || now >= job.since + options_.max_wait;
     if (!waited && !still_filling.insert(job.lane).second) continue;
     std::vector<Claim> claims = Claims(job.lane, now, size_of);
+    if (options_.max_wait.count() == 0) KeepLikeSizes(claims, client);
     double room = 0;
     std::size_t requests = 0;
     for (const Claim& claim : claims) {

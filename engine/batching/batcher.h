@@ -72,6 +72,7 @@ class Batcher {
 
   [[nodiscard]] std::chrono::nanoseconds LaunchLength(Time now) const;
   [[nodiscard]] std::vector<Claim> Claims(const Lane& lane, Time now, const SizeOf& size_of) const;
+  static void KeepLikeSizes(std::vector<Claim>& claims, std::uint64_t lead);
   Batch Fill(std::vector<Claim> claims, std::uint64_t lead, bool all_fit);
   void Take(Ticket ticket, std::size_t count, Batch& batch);
   void SendToBack(std::uint64_t client);

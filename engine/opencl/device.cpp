@@ -93,7 +93,7 @@ Device Device::Open(const std::string& name) {
 }
 
 cl::Program Device::Build(const std::string& source, const std::string& options) const {
-  if (const std::string fault = pocl ? PoclCacheFault() : ""; !fault.empty()) throw Error(ErrorKind::kDevice, fault);
+  if (const std::string fault = pocl ? PoclBuildFault() : ""; !fault.empty()) throw Error(ErrorKind::kDevice, fault);
   cl::Program program(context, source);
   try {
     program.build(handle, ("-cl-std=CL1.2 -w " + options).c_str());
@@ -109,6 +109,8 @@ cl::Buffer Device::Allocate(std::size_t bytes, cl_mem_flags flags, void* host_me
     throw Error(ErrorKind::kLimit, fmt::format("a buffer of {} bytes is needed, and {} allows at most {}", bytes,
                                                info.name, largest_buffer));
   }
+  // PoCL would otherwise wait for the first launch to take the memory, and abort if there were none.
+  if (own_processor && host_memory == nullptr) flags |= CL_MEM_ALLOC_HOST_PTR;
   return {context, flags, std::max<std::size_t>(bytes, 1), host_memory};
 }
 

@@ -20,7 +20,7 @@ struct Device {  // NOLINT(bugprone-exception-escape): moving a cl::Context is n
   // The same with a context, which the members below need.
   static Device Open(const std::string& name);
 
-  // Throws Error (kDevice) with the build log, or where PoCL's cache folder is of no use.
+  // Throws Error (kDevice) with the build log, or where PoCL lacks memory or a cache folder.
   [[nodiscard]] cl::Program Build(const std::string& source, const std::string& options) const;
   // Every buffer comes from here. Throws Error (kLimit) past the largest that the device allows.
   [[nodiscard]] cl::Buffer Allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <spdlog/spdlog.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -37,6 +38,12 @@ std::string CacheFolderFault(const std::filesystem::path& folder) {
   return {};
 }
 
+bool HasMemoryToBuild() {
+  constexpr std::size_t kLeastBytes = 128 << 20;
+  void* memory = mmap(nullptr, kLeastBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory != MAP_FAILED && munmap(memory, kLeastBytes) == 0;
+}
+
 bool MayUseEveryCore() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == sysconf(_SC_NPROCESSORS_ONLN);
@@ -54,11 +61,12 @@ void PreparePoclEnvironment() {
     const char* limit = std::getenv("POCL_CPU_MAX_CU_COUNT");
     if (limit != nullptr) setenv("POCL_MAX_PTHREAD_COUNT", limit, 0);
     if (MayUseEveryCore() && std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
-    if (const std::string fault = PoclCacheFault(); !fault.empty()) spdlog::warn(fault);
+    if (const std::string fault = PoclBuildFault(); !fault.empty()) spdlog::warn(fault);
   });
 }
 
-std::string PoclCacheFault() {
+std::string PoclBuildFault() {
+  if (!HasMemoryToBuild()) return "PoCL cannot build kernels: less than 128 MiB of memory is left";
   const std::filesystem::path folder = PoclCacheFolder();
   const std::string fault = CacheFolderFault(folder);
   if (fault.empty()) return {};

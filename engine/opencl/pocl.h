@@ -10,6 +10,6 @@ namespace glyphd {
 void PreparePoclEnvironment();
 
 // Why PoCL must not build a kernel now; empty if it may. It would end the process rather than report these faults.
-std::string PoclCacheFault();
+std::string PoclBuildFault();
 
 }  // namespace glyphd

@@ -166,6 +166,8 @@ class Catalog::State {
     }
     if (version.fault && std::string_view(version.fault->what()) != versions_.Find(name).fault->what()) {
       spdlog::error("library '{}' is out of service: {}", name, version.fault->what());
+    } else if (!version.fault && loaded_) {
+      spdlog::info("library '{}' is in service again", name);
     }
     versions_.Publish(name, version);
     if (version.fault) return version.fault->Kind() != ErrorKind::kBusy;

@@ -209,3 +209,47 @@ def test_worn_books_are_read_with_honest_confidence_and_another_face_gets_a_warn
         assert errors / 4 < expected < 4 * errors + 10
     told = daemon.ctl("submit", "roman", unseen["greek"]).stderr
     assert re.search(rf"{unseen['greek'].name}: (reads badly|left out ink)", told)
+
+
+@pytest.mark.release_only
+def test_type_whose_hairlines_did_not_print_is_not_taken_for_speckle(desk):
+    book = books.roman(5, size=20, inking=0.58)
+    told = desk.ctl("import", "new", *book.write(Path("learn"), 4, line_breaks=False)).stderr
+    assert "strewn" not in told and float(re.search(r"characters \(([\d.]+)%", told)[1]) > 85
+
+
+def test_a_page_without_its_text_is_named(desk):
+    write("page", text="\n".join(TEXT * 3))
+    write("other", OTHER)
+    assert "no other.gt.txt" in desk.ctl("import", "new", "page.png", "other.png").stderr
+    assert "warning" not in desk.ctl("import", "bare", "other.png").stderr
+    Path("other.txt").write_text("\n".join(OTHER))
+    assert "no other.gt.txt" in desk.ctl("import", "bare", "other.png").stderr
+
+
+def test_the_pages_of_one_file_are_learnt_from_their_readings_once_those_are_corrected(desk):
+    desk.ctl("import", "font", FONT)
+    first, second = draw_page(OTHER)[0], draw_page(TEXT * 3)[0]
+    first.save("book.tif", save_all=True, append_images=[second])
+    export = "submit", "font", "book.tif", "--format", "page", "--output", "./"
+    desk.ctl(*export)
+    assert "book-0001.xml is glyphd's own reading" in desk.ctl("import", "unedited", "book.tif").stderr
+    Path("book-0002.xml").write_text(KINDS["page.xml"], encoding="utf-8")
+    assert "357 of 357" in desk.ctl("import", "new", "book.tif").stderr
+    assert read(desk) == OTHER
+    assert "may hold corrections" in desk.ctl(*export, check=False).stderr
+    assert Path("book-0002.xml").read_text(encoding="utf-8") == KINDS["page.xml"]
+
+
+def test_an_entity_of_html_is_not_learnt_as_text(desk):
+    write("page")
+    Path("page.hocr").write_text(KINDS["page.hocr"].replace("ï", "&iuml;"), encoding="utf-8")
+    assert "holds &iuml;" in desk.refusal("import", "new", "page.png")
+
+
+@pytest.mark.release_only
+def test_a_library_that_is_sure_of_wrong_letters_is_found_out_by_a_transcription(desk):
+    write("page", text="\n".join(TEXT * 3).replace("t", "k").replace("h", "b"))
+    desk.ctl("import", "new", "page.png")
+    write("page", text="\n".join(TEXT * 3))
+    assert "page.png: reads badly" in desk.ctl("submit", "new", "page.png").stderr

@@ -105,8 +105,8 @@ TEST(Batcher, SharesABatchEquallyAndGivesWhatOneLeavesToTheOthers) {
   Queue queue({.max_batch = 100});
   const auto large = queue.Add(5000, 1);
   const auto second = queue.Add(5000, 2);
-  const auto small = queue.Add(2, 3);
-  EXPECT_EQ(queue.Next(), (Counts{{large, 49}, {second, 49}, {small, 2}}));
+  const auto small = queue.Add(10, 3);
+  EXPECT_EQ(queue.Next(), (Counts{{large, 45}, {second, 45}, {small, 10}}));
 }
 
 TEST(Batcher, ServesANewcomerBeforeTheClientsOfTheRunningBatch) {
@@ -141,11 +141,12 @@ TEST(Batcher, LetsALoneJobOvertakeSoonAndOtherClientsOnceTheBatchIsOverdue) {
   EXPECT_EQ(queue.Overtake(kStart + 1s), Counts{});
 }
 
-TEST(Batcher, KeepsShortTheBatchThatALoneRequestJoins) {
+TEST(Batcher, KeepsShortTheBatchThatALoneRequestWaitsFor) {
   Queue queue({.max_batch = 100000, .max_launch = 8ms}, 10us);
   const auto job = queue.Add(90000, 1);
   const auto lone = queue.Add(1, 2);
-  EXPECT_EQ(queue.Next(), (Counts{{job, 99}, {lone, 1}}));
+  EXPECT_EQ(queue.Next(), (Counts{{job, 100}}));
+  EXPECT_EQ(queue.Next(), (Counts{{lone, 1}}));
   EXPECT_EQ(queue.Next(), (Counts{{job, 800}}));
 }
 
@@ -164,6 +165,14 @@ TEST(Batcher, RefusesOptionsThatMakeNoSense) {
   EXPECT_THROW(Batcher({.max_batch = 0}), Error);
   EXPECT_THROW(Batcher({.max_launch = 0ms}), Error);
   EXPECT_THROW(Batcher({.max_wait = 2s, .max_queue_time = 1s}), Error);
+}
+
+TEST(Batcher, KeepsASmallJobOutOfALongOnesLaunchSoThatItCanOvertake) {
+  Queue queue({}, 1us);
+  const Ticket large = queue.Add(1'000'000, 1);
+  const Ticket small = queue.Add(8, 2);
+  EXPECT_EQ(queue.Next(), (Counts{{large, 20000}}));
+  EXPECT_EQ(queue.Overtake(kStart + 40ms), (Counts{{small, 8}}));
 }
 
 TEST(Batcher, HandsOutEveryRequestOnce) {

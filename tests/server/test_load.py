@@ -106,6 +106,22 @@ def test_a_question_that_runs_out_of_memory_fails_alone(serve):
         assert wire.must("SCORE", "book", requests) == expected
 
 
+@pytest.mark.release_only
+def test_a_kernel_is_not_built_where_memory_is_short_and_the_host_answers(start_daemon):
+    daemon = start_daemon()
+    wire, codes = Wire(daemon), oracle.records(3000)
+    wire.must("CREATE", "book")
+    wire.must("ADD", "book", codes)
+    wire.must("SCORE", "book", codes)
+    limit = int((resident_mib(daemon, "VmData") + 24) * 2**20)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+    wire.must("CREATE", "codes", "MODEL", 'cell = "hamming"')
+    wire.must("ADD", "codes", codes)
+    assert not np.frombuffer(wire.must("SCORE", "codes", codes), oracle.RESULT)["score"].any()
+    wait_until(lambda: "of memory is left" in daemon.log(), "the daemon has declined to build")
+    assert wire.must("PING") == "PONG"
+
+
 def test_margin_keeps_only_the_matches_near_the_best(serve):
     _, wire = serve()
     requests = oracle.records(50, seed=1)

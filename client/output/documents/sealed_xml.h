@@ -1,14 +1,13 @@
-// An hOCR, ALTO or PAGE file beside an image is taken for its transcription. Ours end with a checksum of the rest,
-// which tells a reading that is still as we wrote it from one that somebody has corrected.
+// Writes XML that ends with a seal.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <ostream>
 #include <string_view>
 
 #include <pugixml.hpp>
+
+#include "client/read/text/seal.h"
 
 namespace glyphd::ctl {
 
@@ -26,10 +25,7 @@ class SealedXml final : private pugi::xml_writer {
   void write(const void* bytes, std::size_t size) override;
 
   std::ostream& out_;
-  std::uint32_t checksum_ = 0;
+  glyphd::Seal seal_;
 };
-
-// False for any other file, and for one that cannot be read.
-bool IsUneditedReading(const std::filesystem::path& file);
 
 }  // namespace glyphd::ctl

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import itertools
+import operator
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -126,9 +127,9 @@ class Matcher:
     ) -> NDArray[np.void]:
         """n x k of RESULT, best first, padded with NO_MATCH. With `distinct`, only the best of each label; with
         `margin`, only matches that score at most that much above the record's best."""
-        k, margin = _arguments.top_count(k), 0xFFFF if margin is None else margin
-        if not 0 <= margin <= 0xFFFF:
-            raise Error("ERR", "margin must be from 0 to 65535")
+        k, margin = _arguments.top_count(k), 0xFFFF if margin is None else min(operator.index(margin), 0xFFFF)
+        if margin < 0:
+            raise Error("ERR", "margin must not be negative")
         requests = self._checked(_arguments.for_sending(glyphs, bound, radius))
         with self._reading(fingerprint):
             results = self._handle.top(requests, _shortlist(ids), bool(labelled), k, bool(distinct), margin)

@@ -134,6 +134,14 @@ def _page(fields: Any) -> Page:
     return page
 
 
+def _warn_of_what_a_path_would_give(image: Any, alone: bool) -> None:
+    if alone and (frames := getattr(image, "n_frames", 1)) > 1 and image.tell() == 0:
+        warn(f"only the first of the image's {frames} pages is taken: pass its path for all")
+    across, down = getattr(image, "info", {}).get("dpi", (1, 1))
+    if max(across, down) > 1.1 * min(across, down) > 0:
+        warn("the image's pixels are not square: pass its path, so that they are evened out")
+
+
 def _inputs(
     pages: Any, texts: str | Iterable[str | None] | None
 ) -> list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]]:
@@ -152,6 +160,7 @@ def _inputs(
             os.stat(page)  # For Python's own error
             inputs.append((Path(page), None, "", text))
         else:
+            _warn_of_what_a_path_would_give(page, alone=listed[0] is pages)
             inputs.append((None, grey_image(page), f"image {position}", text))
     return inputs
 
@@ -175,6 +184,8 @@ class Reader:
 
     def __init__(self, matcher: Matcher | None = None, *, threads: int = 0) -> None:
         """Works on `threads` pages at once; 0 means one for each core."""
+        if not isinstance(matcher, Matcher | None):
+            raise TypeError("a Reader takes a Matcher: dump a daemon's library and restore it there, or use glyphctl")
         self.matcher = Matcher(encoder=ENCODER) if matcher is None else matcher
         self._threads = threads
 

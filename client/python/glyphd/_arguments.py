@@ -63,6 +63,8 @@ def label_list(labels: Labels | None, count: int) -> list[str | bytes]:
         return []
     if isinstance(labels, str | bytes):
         raise TypeError("labels must be a list with one label per record, not a single string")
+    if (shape := getattr(labels, "shape", ()))[1:]:
+        raise ValueError(f"labels must be flat, not of shape {shape}: pass np.ravel(labels)")
     words = ["" if label is None else label if isinstance(label, bytes) else str(label) for label in labels]
     if len(words) != count:
         raise ValueError(f"{len(words)} labels for {count} records")

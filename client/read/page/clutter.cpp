@@ -43,6 +43,7 @@ class Squares {
 struct Square {
   bool near_words = false;
   bool near_letters = false;  // Those of words, or others of their size; and further off
+  bool near_stems = false;    // Or anything else as high as a letter
   bool in_picture = false;
   bool by_picture = false;  // Within the box around one
   bool seen = false;
@@ -75,10 +76,12 @@ class ClutterFinder {
       const Rect& box = all_[index].box;
       if (IsNarrow(box) && IsBlackMargin(box, components.Page(), size_) && all_[index].ink > 0.5 * size_ * box.Height())
         shadows_.push_back(box);
-      if (words.letters > 0 && box.Height() >= kLeastBodyHeight * size_ && box.Height() < 3 * size_ &&
-          LooksLikeALetter(all_[index])) {
+      if (words.letters > 0 && box.Height() >= kLeastBodyHeight * size_ && box.Height() < 3 * size_) {
         squares_.ForEach(squares_.Under(box.Grown(3 * side_, side_ / 2)),
-                         [](Square& square, int, int) { square.near_letters = true; });
+                         [is_letter = LooksLikeALetter(all_[index])](Square& square, int, int) {
+                           square.near_stems = true;
+                           square.near_letters |= is_letter;
+                         });
       }
       if (!words.hold[index]) continue;
       squares_.ForEach(squares_.Under(box.Grown(box.Height(), box.Height() / 2)),
@@ -250,7 +253,7 @@ class ClutterFinder {
     for (int index = 0; index < std::ssize(all_); ++index) {
       const Component& piece = all_[index];
       if (!IsLoose(index) || !IsMark(piece) || piece.ink < kLeastMarkInk * size_ * size_) continue;
-      if (squares_.AtCentreOf(piece.box).near_letters) continue;  // Perhaps a fragment, in a line too worn for words
+      if (squares_.AtCentreOf(piece.box).near_stems) continue;  // Perhaps a fragment, in a line too worn for words
       blocks.AtCentreOf(piece.box) = 1;
       inks.push_back(piece.ink);
     }
@@ -258,7 +261,7 @@ class ClutterFinder {
     int strewn = 0;
     blocks.ForEach(blocks.All(), [&](std::uint8_t has_speck, int x, int y) {
       const Square& square = squares_.At(x * kBlock, y * kBlock);
-      if (square.near_words || square.near_letters || square.by_picture) return;
+      if (square.near_words || square.near_stems || square.by_picture) return;
       ++bare;
       strewn += has_speck;
     });

@@ -129,6 +129,73 @@ class ColumnFinder {
   // Adds what lies above the best gutter, on its left, on its right and below it, each split likewise.
   void Split(std::vector<Piece> pieces, double slope, int depth, PageColumns& found) const {
     constexpr int kDeepest = 24;
+    constexpr std::size_t kEnoughForASlope = 40;
+    std::optional<Division> division = depth < kDeepest ? Divide(pieces, slope, found.doubtful) : std::nullopt;
+    if (!division) {
+      found.doubtful |= HasRuleDownTheMiddle(pieces);
+      return found.columns.push_back({slope, std::move(pieces)});
+    }
+    while (Prolong(*division, kAbove, slope) || Prolong(*division, kBelow, slope)) {
+    }
+    for (std::vector<Piece>& part : division->parts) {
+      const double own_slope = part.size() < kEnoughForASlope ? slope : FindSlope(part, size_);
+      if (!part.empty()) Split(std::move(part), own_slope, depth + 1, found);
+    }
+  }
+
+ private:
+  enum Side : std::uint8_t { kAbove, kLeft, kRight, kBelow };
+
+  struct Division {
+    std::array<std::vector<Piece>, 4> parts;  // By Side
+    int middle = 0;                           // Of the gutter, on the page
+  };
+
+  // A narrow gutter that bends is found in stretches. Joins the next to it, unless text or a rule runs between them.
+  bool Prolong(Division& division, Side side, double slope) const {
+    bool doubtful = false;
+    std::optional<Division> next =
+        division.parts[side].empty() ? std::nullopt : Divide(division.parts[side], slope, doubtful);
+    if (!next || !next->parts[side == kAbove ? kBelow : kAbove].empty() ||
+        std::abs(next->middle - division.middle) > 2 * size_ || IsRuleBetween(division, *next)) {
+      return false;
+    }
+    for (const Side column : {kLeft, kRight}) {
+      std::vector<Piece>& pieces = division.parts[column];
+      pieces.insert(pieces.end(), next->parts[column].begin(), next->parts[column].end());
+      std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
+    }
+    division.parts[side] = std::move(next->parts[side]);
+    return true;
+  }
+
+  [[nodiscard]] bool IsRuleBetween(const Division& one, const Division& other) const {
+    const auto [upper, lower] = std::minmax({LevelOf(one.parts[kLeft]), LevelOf(other.parts[kLeft])});
+    return std::ranges::any_of(rules_, [&](const Rect& rule) {
+      return rule.left < one.middle - size_ && rule.right > one.middle + size_ && rule.CentreY() > upper &&
+             rule.CentreY() < lower;
+    });
+  }
+
+  // With letters close to it on both sides, at several levels, and room for a column each way.
+  [[nodiscard]] bool HasRuleDownTheMiddle(const std::vector<Piece>& pieces) const {
+    return !pieces.empty() && std::ranges::any_of(rules_, [&](const Rect& rule) {
+      if (rule.Height() < 10 * size_ || rule.left < pieces.front().box.left + 12 * size_ ||
+          rule.right > pieces.back().box.left - 12 * size_) {
+        return false;
+      }
+      const auto beside = [&](double x) {
+        return std::ranges::count_if(pieces, [&](const Piece& piece) {
+          return piece.box.OverlapY(rule) > 0 && std::abs(piece.box.CentreX() - x) < size_;
+        });
+      };
+      return std::min(beside(rule.left - size_), beside(rule.right + size_)) >= 6;
+    });
+  }
+
+  static double LevelOf(const std::vector<Piece>& pieces) { return pieces.empty() ? 0 : pieces[0].box.CentreY(); }
+
+  [[nodiscard]] std::optional<Division> Divide(const std::vector<Piece>& pieces, double slope, bool& doubtful) const {
     double lean = slope;
     std::vector<Rect> letters = LettersOf(pieces, slope, lean, false);
     GutterSearch search{FindClearGutter(letters, LettersOf(pieces, slope, lean, true), size_)};
@@ -140,11 +207,8 @@ class ColumnFinder {
       for (const Rect& rule : rules_) rules.push_back(Levelled(rule, slope, lean));
       search = FindAlignedGutter(letters, rules, size_);
     }
-    found.doubtful |= search.doubtful;
-    if (!search.gutter || depth == kDeepest) {
-      found.columns.push_back({slope, std::move(pieces)});
-      return;
-    }
+    doubtful |= search.doubtful;
+    if (!search.gutter) return std::nullopt;
 
     const Gutter& gutter = *search.gutter;
     const auto [top, bottom] = LevelsOfColumns(letters, gutter, size_);
@@ -152,19 +216,21 @@ class ColumnFinder {
     const int width = gutter.right - gutter.left;
     const double cut =
         gutter.right - (width > 4 * size_ ? 0.5 * width : std::clamp(0.3 * size_, 0.4 * width, 0.5 * width));
-    std::array<std::vector<Piece>, 4> parts;
+    Division division;
     for (const Piece& piece : pieces) {
       const Rect box = Levelled(piece.box, slope, lean);
-      parts[box.CentreY() < top ? 0 : box.CentreY() > bottom ? 3 : box.CentreX() < cut ? 1 : 2].push_back(piece);
+      const Side side = box.CentreY() < top      ? kAbove
+                        : box.CentreY() > bottom ? kBelow
+                        : box.CentreX() < cut    ? kLeft
+                                                 : kRight;
+      division.parts[side].push_back(piece);
     }
-    for (std::vector<Piece>& part : parts) {
-      constexpr std::size_t kEnoughForASlope = 40;
-      const double own_slope = part.size() < kEnoughForASlope ? slope : FindSlope(part, size_);
-      if (!part.empty()) Split(std::move(part), own_slope, depth + 1, found);
-    }
+    division.middle = static_cast<int>(cut - lean * LevelOf(division.parts[kRight]));
+    // Every division must take something from the rest, or it would be found again and again.
+    if (division.parts[kLeft].empty() && division.parts[kRight].empty()) return std::nullopt;
+    return division;
   }
 
- private:
   [[nodiscard]] std::vector<Rect> LettersOf(const std::vector<Piece>& pieces, double slope, double lean,
                                             bool only_of_words) const {
     std::vector<Rect> letters;

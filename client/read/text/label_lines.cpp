@@ -48,6 +48,18 @@ Heading HeadingOf(std::span<const std::string> labels) {
 
 std::string_view LabelOnLine(std::string_view line) { return line == " " ? line : TrimBlanks(line); }
 
+// A label that a spreadsheet has quoted, or the last of rows that all begin with a number and a comma.
+const std::string* FindCsvCell(const std::vector<std::string>& labels) {
+  const auto quoted = std::ranges::find_if(labels, [](const std::string& label) {
+    return label.size() >= 3 && label.starts_with('"') && label.ends_with('"');
+  });
+  if (quoted != labels.end()) return &*quoted;
+  const auto numbered = [](const std::string& label) {
+    return PatternOf(label).starts_with("9.") && label.find(',') != std::string::npos;
+  };
+  return labels.size() > 1 && std::ranges::all_of(labels, numbered) ? &labels.back() : nullptr;
+}
+
 struct LineCounts {
   std::uint64_t all = 0;
   std::uint64_t filled = 0;
@@ -89,6 +101,10 @@ LabelList ParseLabelLines(std::string_view text, std::uint64_t count) {
     }
   }
 
+  if (const std::string* cell = FindCsvCell(list.labels)) {
+    list.warnings.push_back(
+        fmt::format("{:.40} was taken for a label as it stands: give one a line, not as CSV", *cell));
+  }
   const Heading heading = HeadingOf(list.labels);
   if (first_stray > 0 ? heading != Heading::kNone : heading == Heading::kLikely && counts.all > count) {
     RefuseInput("has {} lines for {} glyphs: remove \"{:.40}\" if it is a heading, or else the blank lines", counts.all,

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kMostTextBytes = 200'000;
 constexpr std::size_t kMostCandidatesTogether = 200'000;
 constexpr std::size_t kMostPagesTogether = 1000;
+constexpr std::size_t kFewestToStart = 120;  // Characters
 
 Centres CentresOfEntries(std::span<const Library::Entry> entries, unsigned threads) {
   constexpr int kReach = 200;
@@ -56,8 +57,9 @@ std::vector<std::string> UnalignedParts(std::span<const Token> text, const std::
   return parts;
 }
 
-// Says what aligned. False if the page is to teach nothing.
-bool Assess(TranscribedPage& transcribed, const AlignedPage& page) {
+// Says what aligned. False if the page is to teach nothing. `too_little`: neither the library nor the pages in hand
+// have enough letters to show which shape is which.
+bool Assess(TranscribedPage& transcribed, const AlignedPage& page, bool too_little) {
   constexpr std::size_t kMostNamed = 12;
   constexpr std::size_t kFewestToJudge = 25;
   LearntPage& learnt = transcribed.learnt;
@@ -71,13 +73,22 @@ bool Assess(TranscribedPage& transcribed, const AlignedPage& page) {
     const std::string found =
         fmt::format("{}only {} of the {} characters of {} were found on the page, so it taught nothing",
                     transcribed.prefix, learnt.aligned, page.text.size(), transcribed.text_file);
-    if (possible >= kFewestToJudge && !page.unlike_the_rest) {
+    if (too_little) {
+      learnt.error = found + ": a new library needs several lines at once to start from";
+    } else if (possible >= kFewestToJudge && !page.unlike_the_rest) {
       learnt.error = found + ": the text seems to belong to another page";
     } else {
       learnt.warnings.push_back(found);
     }
     learnt.aligned = 0;
     return false;
+  }
+  if (5 * learnt.aligned < 3 * std::min(learnt.characters, slices / 2) && possible >= kFewestToJudge) {
+    learnt.warnings.push_back(
+        fmt::format("{}only {}% of {} aligned, so it may have taught wrong letters, which will then be read with "
+                    "confidence: correct "
+                    "the text and import it again",
+                    transcribed.prefix, 100 * learnt.aligned / learnt.characters, transcribed.text_file));
   }
   std::vector<std::string> parts =
       transcribed.shares_text ? std::vector<std::string>() : UnalignedParts(page.text, aligned);
@@ -125,7 +136,12 @@ Chunk PrepareToLearn(ScannedPage scanned) {
   std::vector<Token> tokens = TokensOf(*scanned.text, warnings);
   transcribed->misread = MendUtf8(scanned.text->misread);
   Chunk chunk{.encoded = true};
-  if (tokens.empty()) {
+  if (scanned.text->own) {
+    warnings.push_back(fmt::format("{} is glyphd's own reading, and has not been corrected", scanned.text->file));
+  }
+  if (tokens.empty() && scanned.text->own) {
+    warnings.back() += ", so it taught nothing";
+  } else if (tokens.empty()) {
     warnings.push_back(fmt::format("{} has no text for it, so it taught nothing", scanned.text->file));
   } else {
     AlignedPage& page = transcribed->page.emplace(AlignedPage{LayOut(scanned.scan), std::move(tokens)});
@@ -167,11 +183,14 @@ void Learner::Finish() {
       earlier_ = ledger_.EntriesApartFrom(digests);
       known_ = CentresOfEntries(earlier_, options_.threads);
     }
+    std::size_t characters = 0;
+    for (const AlignedPage& page : pages) characters += page.text.size();
+    const bool too_little = known_->empty() && characters < kFewestToStart;
     const FoundShapes shapes = AlignPages(pages, *known_, options_);
     std::vector<TranscribedPage*> accepted;
     std::vector<AlignedPage> accepted_pages;
     for (std::size_t at = 0; at < pages.size(); ++at) {
-      if (!Assess(*with_text[at], pages[at])) continue;
+      if (!Assess(*with_text[at], pages[at], too_little)) continue;
       accepted.push_back(with_text[at]);
       accepted_pages.push_back(std::move(pages[at]));
     }

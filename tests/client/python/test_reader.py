@@ -4,6 +4,7 @@ import random
 import glyphd
 import numpy as np
 import pytest
+from PIL import Image
 from support.pages import draw_page
 
 pytestmark = [pytest.mark.release_only, pytest.mark.filterwarnings("error::UserWarning")]
@@ -114,3 +115,19 @@ def test_ctrl_c_ends_it_and_changes_nothing(reader, run_python, tmp_path, call):
         """
     )
     assert printed.strip() == reader.matcher.describe().fingerprint
+
+
+def test_what_only_a_path_would_give_is_not_lost_in_silence(reader, tmp_path):
+    UNSEEN.copy().save(tmp_path / "two.tif", save_all=True, append_images=[LEARN.copy()])
+    with pytest.warns(UserWarning, match="first of the image's 2 pages"):
+        reader.read(Image.open(tmp_path / "two.tif"))
+    UNSEEN.save(tmp_path / "fax.tif", dpi=(204, 98))
+    with pytest.warns(UserWarning, match="not square"):
+        reader.read(Image.open(tmp_path / "fax.tif"))
+
+
+def test_slips_are_named():
+    with pytest.raises(TypeError, match="takes a Matcher"):
+        glyphd.Reader("book")
+    with pytest.raises(ValueError, match="np.ravel"):
+        glyphd.Matcher(backend="host").add(np.zeros((2, 32), "u1"), labels=np.array([[0], [1]]))

@@ -60,6 +60,14 @@ def test_columns_with_a_rule_or_a_narrow_gutter(read, count, gutter, ruled, just
     assert read(sheet.image.rotate(degrees, Image.Resampling.BICUBIC, fillcolor=255)) == (sheet.lines, "")
 
 
+def test_a_narrow_gutter_that_bends_is_followed_to_its_end(read):
+    sheet = Sheet(1300, 1500)
+    for x in 100, 644:
+        level = sheet.column(x, 120, 520, 12, justified=True)
+        sheet.column(x + 16, level, 520, 12, justified=True)
+    assert read(sheet.image) == (sheet.lines, "")
+
+
 @pytest.mark.parametrize("ruled", [False, True])
 def test_headings_and_notes_span_the_columns(read, ruled):
     sheet = Sheet(1300, 1400)

@@ -75,3 +75,8 @@ def test_a_label_that_starts_as_an_image_does_is_a_label(tmp_path):
 )
 def test_a_doubtful_row_of_codes_is_named(tmp_path, text, cause):
     assert cause in refusal(codes_file(tmp_path, text))
+
+
+@pytest.mark.parametrize("text", ['a\n","\nc\nd\n', "0,a\n1,b\n2,c\n3,d\n"])
+def test_labels_saved_as_csv_get_a_warning(cells, text):
+    assert "not as CSV" in run_encode(with_labels(cells, text)).stderr

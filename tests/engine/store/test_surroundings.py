@@ -90,8 +90,11 @@ def test_a_library_that_another_program_has_open_at_the_start_is_served_once_it_
         wire = Wire(daemon)
         reply = wire.call("DESCRIBE", "book")
         assert kind(reply) == "BUSY" and "another program has it open" in reply
+        for listing in "status", "list":
+            assert "another program has it open" in daemon.ctl(listing, check=False).stdout
     wait_until(lambda: not kind(wire.call("DESCRIBE", "book")), "the library is loaded")
     assert wire.fields("DESCRIBE", "book") == described and "damaged" not in daemon.log()
+    assert "in service again" in daemon.log()
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
