@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdlib>
+#include <memory>
 #include <numeric>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "glyphd/error.h"
 
@@ -22,46 +24,72 @@ constexpr std::int64_t kFullInk = 255;
 // How much ink each grey value stands for.
 using InkTable = std::array<std::uint8_t, 256>;
 
-// The ink above and to the left of every corner of a pixel. That of the largest image fits 32 bits.
-class InkSums {
- public:
-  InkSums(const GlyphImage& image, const InkTable& table)
-      : width_(image.width), height_(image.height), stride_(width_ + 2), sums_(stride_ * (height_ + 2)) {
-    const std::uint8_t* pixel = image.pixels.data();
-    for (std::int64_t y = 0; y < height_; ++y) {
-      const std::uint32_t* above = &sums_[y * stride_ + 1];
-      std::uint32_t* row = &sums_[(y + 1) * stride_ + 1];
-      std::uint32_t ink = 0;
-      for (std::int64_t x = 0; x < width_; ++x) row[x] = above[x] + (ink += table[*pixel++]);
-    }
-  }
-
-  [[nodiscard]] std::int64_t At(std::int64_t x, std::int64_t y) const { return sums_[y * stride_ + x]; }
-
-  // For a point given in 1/kFine of a pixel, and scaled by kFine squared. Exact, since ink is even within a pixel.
-  [[nodiscard]] std::int64_t Between(std::int64_t fine_x, std::int64_t fine_y) const {
-    const auto [x, across] = Split(fine_x, width_);
-    const auto [y, down] = Split(fine_y, height_);
-    return (At(x, y) * (kFine - across) + At(x + 1, y) * across) * (kFine - down) +
-           (At(x, y + 1) * (kFine - across) + At(x + 1, y + 1) * across) * down;
-  }
-
- private:
-  static std::pair<std::int64_t, std::int64_t> Split(std::int64_t fine, std::int64_t size) {
-    fine = std::clamp<std::int64_t>(fine, 0, size * kFine);
-    return {fine / kFine, fine % kFine};
-  }
-
-  std::int64_t width_;
-  std::int64_t height_;
-  std::int64_t stride_;  // With a spare column and row, which Between reads with a weight of 0
-  std::vector<std::uint32_t> sums_;
-};
-
 // Where the cells lie along one axis, in 1/kFine of a pixel.
 struct Axis {
   std::int64_t start;
   std::int64_t cell_size;
+};
+
+using Corners = std::array<std::int64_t, kGridSide + 1>;
+
+// Running totals of the ink, down each column and over the whole image. That of the largest image fits 32 bits.
+class InkSums {
+ public:
+  template <typename InkOf>
+  InkSums(const GlyphImage& image, InkOf ink_of)
+      : width_(image.width),
+        height_(image.height),
+        sums_(std::make_unique_for_overwrite<std::uint32_t[]>(width_ * (height_ + 1) + height_)),
+        rows_(&sums_[width_ * (height_ + 1)]) {
+    std::fill_n(sums_.get(), width_, 0);
+    for (std::int64_t y = 0; y < height_; ++y) {
+      const std::uint8_t* __restrict pixels = &image.pixels[y * width_];
+      const std::uint32_t* __restrict above = &sums_[y * width_];
+      std::uint32_t* __restrict below = &sums_[(y + 1) * width_];
+      std::uint32_t row = 0;
+      for (std::int64_t x = 0; x < width_; ++x) {
+        const std::uint32_t ink = ink_of(pixels[x]);
+        below[x] = above[x] + ink;
+        row += ink;
+      }
+      rows_[y] = row;
+    }
+  }
+
+  [[nodiscard]] std::span<const std::uint32_t> Rows() const { return {rows_, rows_ + height_}; }
+  [[nodiscard]] std::span<const std::uint32_t> Columns() const { return {&sums_[height_ * width_], rows_}; }
+
+  // The ink above a level and to the left of each of the grid's edges, scaled by kFine squared. Exact, since ink is
+  // even within a pixel.
+  Corners Above(std::int64_t fine_y, const Axis& across) {
+    const auto [y, down] = Split(fine_y, height_);
+    const std::uint32_t* upper = &sums_[y * width_];
+    const std::uint32_t* lower = upper + width_;
+    std::int64_t ink = before_[0] = 0;
+    for (std::int64_t x = 0, width = width_; x < width; ++x) {
+      before_[x + 1] = ink += upper[x] * kFine + (lower[x] - upper[x]) * down;
+    }
+    Corners corners;
+    for (int edge = 0; edge <= kGridSide; ++edge) {
+      const auto [x, part] = Split(across.start + edge * across.cell_size, width_);
+      corners[edge] = before_[x] * kFine + (before_[x + 1] - before_[x]) * part;
+    }
+    return corners;
+  }
+
+ private:
+  // A pixel, and how much of it lies before the point.
+  static std::pair<std::int64_t, std::int64_t> Split(std::int64_t fine, std::int64_t size) {
+    fine = std::clamp<std::int64_t>(fine, 0, size * kFine);
+    const std::int64_t pixel = std::min(fine, size * kFine - 1) / kFine;
+    return {pixel, fine - pixel * kFine};
+  }
+
+  std::int64_t width_;
+  std::int64_t height_;
+  std::unique_ptr<std::uint32_t[]> sums_;  // For each edge of a row, the ink above it in each column; then rows_
+  std::uint32_t* rows_;
+  std::array<std::int64_t, kMaxGlyphSide + 1> before_;  // Room for Above to work in
 };
 
 // The pixels that are at least half ink lie within it.
@@ -72,14 +100,23 @@ struct Extent {
   int bottom;
 };
 
-// Rounded down, for values below 2^42.
-std::int64_t SquareRoot(std::int64_t value) {
-  std::int64_t root = 0;
-  for (std::int64_t bit = std::int64_t{1} << 20; bit != 0; bit >>= 1) {
-    root += (root + bit) * (root + bit) <= value ? bit : 0;
+// Rounded down. A double's root is exact enough for that on every machine, for values below 2^52.
+std::int64_t SquareRoot(std::int64_t value) { return static_cast<std::int64_t>(std::sqrt(static_cast<double>(value))); }
+
+// Divides many numbers by one, and rounds down, without a division each. For quotients of a few thousand.
+class Divider {
+ public:
+  explicit Divider(std::int64_t divisor) : divisor_(divisor), inverse_((1 - 1e-9) / static_cast<double>(divisor)) {}
+
+  std::int64_t operator()(std::int64_t dividend) const {
+    const auto at_most_one_less = static_cast<std::int64_t>(static_cast<double>(dividend) * inverse_);
+    return at_most_one_less + ((at_most_one_less + 1) * divisor_ <= dividend);
   }
-  return root;
-}
+
+ private:
+  std::int64_t divisor_;
+  double inverse_;
+};
 
 std::int64_t RoundedQuotient(std::int64_t dividend, std::int64_t divisor) {
   return dividend < 0 ? -((divisor / 2 - dividend) / divisor) : (dividend + divisor / 2) / divisor;
@@ -98,17 +135,15 @@ void CheckImage(const GlyphImage& image) {
 }
 
 // Lays eight cells over the centroid +- 2.2 standard deviations.
-template <typename InkBefore>
-Axis LayCells(std::int64_t size, InkBefore ink_before) {
-  const std::int64_t total = ink_before(size);
-  const auto ink = [&](std::int64_t pixel) { return ink_before(pixel + 1) - ink_before(pixel); };
+Axis LayCells(std::span<const std::uint32_t> ink, std::int64_t total) {
+  const std::int64_t size = std::ssize(ink);
   std::int64_t moment = 0;
-  for (std::int64_t pixel = 0; pixel < size; ++pixel) moment += ink(pixel) * (pixel * kFine + kFine / 2);
+  for (std::int64_t pixel = 0; pixel < size; ++pixel) moment += ink[pixel] * (pixel * kFine + kFine / 2);
   const std::int64_t centre = moment / total;
   std::int64_t spread = 0;
   for (std::int64_t pixel = 0; pixel < size; ++pixel) {
     const std::int64_t distance = pixel * kFine + kFine / 2 - centre;
-    spread += ink(pixel) * (distance * distance / kFine);
+    spread += ink[pixel] * (distance * distance / kFine);
   }
   // A pixel is a square, not a point: its own variance is 1/12.
   const std::int64_t deviation = SquareRoot(spread / total * kFine + kFine * kFine / 12);
@@ -116,11 +151,12 @@ Axis LayCells(std::int64_t size, InkBefore ink_before) {
   return {centre - kGridSide / 2 * cell_size, cell_size};
 }
 
-std::optional<Extent> FindExtent(const GlyphImage& image, const InkTable& table) {
+template <typename InkOf>
+std::optional<Extent> FindExtent(const GlyphImage& image, InkOf ink_of) {
   const auto is_blank = [&](const Extent& part) {
     for (int y = part.top; y < part.bottom; ++y) {
       for (int x = part.left; x < part.right; ++x) {
-        if (table[image.pixels[y * image.width + x]] > kFullInk / 2) return false;
+        if (ink_of(image.pixels[y * image.width + x]) > kFullInk / 2) return false;
       }
     }
     return true;
@@ -141,40 +177,40 @@ void SetMetric(Record& record, Metric metric, std::int64_t value) {
 }
 
 // Scales the cells to a root mean square of 6.5, so that heavy and light impressions of a letter look alike.
-void SetLevels(Record& record, std::array<std::int64_t, kCells> ink) {
-  const std::int64_t most = std::max<std::int64_t>(std::ranges::max(ink), 1);
-  std::int64_t squares = 0;
-  for (std::int64_t& cell : ink) {
-    cell = cell * 4096 / most;
-    squares += cell * cell;
+void SetLevels(Record& record, const std::array<std::int64_t, kCells>& ink) {
+  const Divider by_most(std::max<std::int64_t>(std::ranges::max(ink), 1));
+  std::array<int, kCells> levels;
+  for (std::size_t cell = 0; cell < kCells; ++cell) levels[cell] = static_cast<int>(by_most(ink[cell] * 4096));
+  const int squares = std::inner_product(levels.begin(), levels.end(), levels.begin(), 0);
+  const int length = std::max(static_cast<int>(SquareRoot(squares)), 1);
+  // Numbers this small divide exactly as floats, which goes several at a time.
+  for (int& level : levels) {
+    const int dividend = 52 * level + length / 2;
+    level = std::min(static_cast<int>(static_cast<float>(dividend) / static_cast<float>(length)), 15);
   }
-  const std::int64_t length = std::max<std::int64_t>(SquareRoot(squares), 1);
-  for (std::size_t cell = 0; cell < kCells; ++cell) {
-    record.SetLevel(cell, std::min<std::int64_t>(RoundedQuotient(52 * ink[cell], length), 15));
-  }
+  for (std::size_t pair = 0; pair < kCells / 2; ++pair)
+    record.cells[pair] = levels[2 * pair] << 4 | levels[2 * pair + 1];
 }
 
-Record EncodeInk(const GlyphImage& image, const InkTable& table, const Placement* placement) {
-  const InkSums sums(image, table);
-  const std::int64_t total = sums.At(image.width, image.height);
+template <typename InkOf>
+Record EncodeInk(const GlyphImage& image, InkOf ink_of, const Placement* placement) {
+  InkSums sums(image, ink_of);
+  const std::int64_t total = std::reduce(sums.Rows().begin(), sums.Rows().end());
   Record record;
   if (total == 0) return record;
 
-  const Axis across = LayCells(image.width, [&](std::int64_t x) { return sums.At(x, image.height); });
-  const Axis down = LayCells(image.height, [&](std::int64_t y) { return sums.At(image.width, y); });
-  std::array<std::array<std::int64_t, kGridSide + 1>, kGridSide + 1> corners{};
-  std::array<std::int64_t, kCells> cells{};
-  for (int y = 0; y <= kGridSide; ++y) {
-    for (int x = 0; x <= kGridSide; ++x) {
-      corners[y][x] = sums.Between(across.start + x * across.cell_size, down.start + y * down.cell_size);
-      if (x == 0 || y == 0) continue;
-      cells[(y - 1) * kGridSide + x - 1] =
-          corners[y][x] - corners[y][x - 1] - corners[y - 1][x] + corners[y - 1][x - 1];
-    }
+  const Axis across = LayCells(sums.Columns(), total);
+  const Axis down = LayCells(sums.Rows(), total);
+  std::array<std::int64_t, kCells> cells;
+  Corners upper = sums.Above(down.start, across);
+  for (int y = 0; y < kGridSide; ++y) {
+    const Corners lower = sums.Above(down.start + (y + 1) * down.cell_size, across);
+    for (int x = 0; x < kGridSide; ++x) cells[y * kGridSide + x] = lower[x + 1] - lower[x] - upper[x + 1] + upper[x];
+    upper = lower;
   }
   SetLevels(record, cells);
   SetMetric(record, kAspect, RoundedQuotient(128 * across.cell_size, across.cell_size + down.cell_size));
-  const std::optional<Extent> ink = placement != nullptr ? FindExtent(image, table) : std::nullopt;
+  const std::optional<Extent> ink = placement != nullptr ? FindExtent(image, ink_of) : std::nullopt;
   if (!ink) return record;
 
   constexpr std::int64_t kUnit = Placement::kUnit;
@@ -229,14 +265,14 @@ InkTable InkOfLoneGlyph(const GlyphImage& image) {
 
 Record Encode(const GlyphImage& image) {
   CheckImage(image);
-  return EncodeInk(image, InkOfLoneGlyph(image), nullptr);
+  const InkTable table = InkOfLoneGlyph(image);
+  return EncodeInk(image, [&](std::uint8_t grey) { return table[grey]; }, nullptr);
 }
 
 Record Encode(const GlyphImage& image, const Placement& placement) {
   CheckImage(image);
   if (placement.text_size <= 0) throw Error(ErrorKind::kInvalid, "the text size must be positive");
-  static constexpr InkTable kBlackOnWhite = InkBetween(255, 0);
-  return EncodeInk(image, kBlackOnWhite, &placement);
+  return EncodeInk(image, [](std::uint8_t grey) { return 255 - grey; }, &placement);
 }
 
 }  // namespace glyphd

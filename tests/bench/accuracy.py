@@ -109,11 +109,17 @@ def peak_mebibytes(command):
 
 
 def speed(daemon, pages, folder):
-    submit = [BIN / "glyphctl", "-q", "--server", daemon.address, "submit", "fire", "--ignore-boxes"]
+    submit = [BIN / "glyphctl", "-q", "--server", daemon.address, "submit", "fire", "--ignore-boxes", "--plain-cuts"]
     submit += ["--output", folder / "book.csv"]
     rounds = [(seconds([BIN / "leptonica_baseline", *pages]), seconds([*submit, *pages])) for _ in range(5)]
     theirs, ours = (median(times) for times in zip(*rounds, strict=True))
-    yield f"{len(pages)} pages to CSV ({ours:.2f} s) over Leptonica alone ({theirs:.2f} s)", ours / theirs, "x", None, 2
+    yield (
+        f"{len(pages)} pages, plainly cut, to CSV ({ours:.2f} s) over Leptonica alone ({theirs:.2f} s)",
+        ours / theirs,
+        "x",
+        None,
+        2,
+    )
     for copies in 1, 5:
         yield (
             f"Peak memory of glyphctl, {copies * len(pages)} pages",

@@ -14,9 +14,10 @@ constexpr int kLowMarkHeight = 20;
 constexpr float kMarkCells = 0.6F;
 constexpr float kMarkMetrics = 1.6F;
 
+template <std::size_t First = 0>
 void AddMultiple(Features& __restrict sum, const Features& __restrict features, float times) {
 #pragma GCC unroll 18
-  for (std::size_t at = 0; at < kFeatures; ++at) sum[at] += times * features[at];
+  for (std::size_t at = First; at < kFeatures; ++at) sum[at] += times * features[at];
 }
 
 }  // namespace
@@ -85,9 +86,12 @@ Variation::Variation(const Scatter& scatter) {
 
 float Variation::Distance(const Features& difference) const {
   Features whitened{};
-  for (std::size_t column = 0; column < kFeatures; ++column) {
-    if (difference[column] != 0) AddMultiple(whitened, columns_[column], difference[column]);
-  }
+  // A column is zero above the diagonal.
+  constexpr std::size_t kThird = kFeatures / 3;
+  for (std::size_t at = 0; at < kThird; ++at) AddMultiple(whitened, columns_[at], difference[at]);
+  for (std::size_t at = kThird; at < 2 * kThird; ++at) AddMultiple<kThird>(whitened, columns_[at], difference[at]);
+  for (std::size_t at = 2 * kThird; at < kFeatures; ++at)
+    AddMultiple<2 * kThird>(whitened, columns_[at], difference[at]);
   float sum = 0;
   for (const float value : whitened) sum += value * value;
   return std::sqrt(sum);
