@@ -15,7 +15,7 @@
 namespace glyphd::reader {
 namespace {
 
-constexpr float kMargin = 400;
+constexpr std::uint16_t kMargin = 250;
 constexpr float kPoorConfidence = 0.9F;
 constexpr float kHopelessDistance = 18;
 
