@@ -85,6 +85,7 @@ int main() try {
   matcher.Add(RecordsOf(templates));  // Ids count up from 0
 
   std::vector<std::vector<std::uint32_t>> lists;
+  lists.reserve(glyphs.size());
   for (const Glyph& glyph : glyphs) lists.push_back(glyph.candidates);
   const std::vector<glyphd::Result> results = matcher.Score(RecordsOf(glyphs), {.ids = lists});
 
