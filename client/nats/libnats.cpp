@@ -16,6 +16,7 @@ constexpr std::int64_t kApiWaitMs = 3000;
 constexpr std::int64_t kReconnectWaitMs = 200;
 constexpr std::int64_t kPingIntervalMs = 5000;
 constexpr std::int64_t kHandBackDelayMs = 250;
+constexpr std::int64_t kLastFlushMs = 500;
 
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -72,8 +73,16 @@ class NatsMessage final : public Message {
 
 class NatsSubscription final : public Subscription {
  public:
-  NatsSubscription(natsSubscription* subscription, bool pulls)
-      : subscription_(subscription, natsSubscription_Destroy), pulls_(pulls) {}
+  NatsSubscription(natsConnection* connection, natsSubscription* subscription, bool pulls)
+      : connection_(connection), subscription_(subscription, natsSubscription_Destroy), pulls_(pulls) {}
+
+  // libnats 3.4 crashes if a subscription is freed while its reading thread hands it a message. Once the server has
+  // answered a flush, that thread is past any such message.
+  ~NatsSubscription() override {
+    natsSubscription_Unsubscribe(subscription_.get());
+    if (natsConnection_Status(connection_) == NATS_CONN_STATUS_CONNECTED)
+      natsConnection_FlushTimeout(connection_, kLastFlushMs);
+  }
 
   std::unique_ptr<Message> Next(std::chrono::milliseconds wait) override {
     natsMsg* message = nullptr;
@@ -93,6 +102,7 @@ class NatsSubscription final : public Subscription {
     return status;
   }
 
+  natsConnection* connection_;  // Which the subscription keeps alive
   Owned<natsSubscription> subscription_;
   bool pulls_;
 };
@@ -118,7 +128,7 @@ class NatsBroker final : public Broker {
   std::unique_ptr<Subscription> Subscribe(const std::string& subject) override {
     natsSubscription* subscription = nullptr;
     CheckNats(natsConnection_SubscribeSync(&subscription, connection_.get(), subject.c_str()), "subscribe");
-    return std::make_unique<NatsSubscription>(subscription, false);
+    return std::make_unique<NatsSubscription>(connection_.get(), subscription, false);
   }
 
   std::string NewInbox() override {
@@ -160,7 +170,7 @@ class NatsBroker final : public Broker {
     CheckNats(js_PullSubscribe(&subscription, Context(), queue.ChunkSubjects().c_str(), name.c_str(), nullptr, &options,
                                nullptr),
               "open the job's queue");
-    return std::make_unique<NatsSubscription>(subscription, true);
+    return std::make_unique<NatsSubscription>(connection_.get(), subscription, true);
   }
 
   void Store(const std::string& subject, std::string_view bytes) override {
