@@ -263,11 +263,11 @@ def test_a_certificate_for_another_host_is_refused(cluster):
 def test_all_scores_says_why_workers_that_differ_in_their_next_id_cannot_share_it(cluster):
     wire = cluster.slow_workers()[0].wire
     wire.must("REMOVE", BOOK, wire.must("ADD", BOOK, oracle.records(1)))
-
-    def refused():  # Not if the odd worker, by chance, takes no chunk
-        return "differ in their next id" in cluster.submit("--all-scores", output="job.npy").communicate(timeout=120)[1]
-
-    assert any(refused() for _ in range(3))
+    for _ in range(3):  # The job succeeds if the odd worker, by chance, takes no chunk
+        submitter = cluster.submit("--all-scores", output="job.npy")
+        if submitter.wait(timeout=120) != 0:
+            break
+    assert "differ in their next id" in cluster.failure(submitter)
 
 
 @pytest.mark.release_only
