@@ -9,7 +9,7 @@ target_link_libraries(glyphd_client PUBLIC glyphd_proto Threads::Threads PRIVATE
 file(GLOB sources CONFIGURE_DEPENDS ctl/*.cpp load/*.cpp)
 add_executable(glyphctl ${sources})
 target_compile_definitions(glyphctl PRIVATE GLYPHD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(glyphctl PRIVATE Boost::json glyphd_client glyphd_output)
+target_link_libraries(glyphctl PRIVATE Boost::json glyphd_client glyphd_reader_client glyphd_tables)
 
 # A subfolder with a CMakeLists.txt defines its own target.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -27,10 +27,10 @@ void ImportTotals::CountAdded(std::uint32_t id, std::size_t count, std::size_t w
   labelled += with_labels;
 }
 
-Additions::Additions(reader::Library& library, reader::Ledger& ledger, ImportTotals& totals,
+Additions::Additions(reader::Library& library, reader::PageStore& store, ImportTotals& totals,
                      std::size_t most_in_command, std::uint64_t skipped)
     : library_(library),
-      ledger_(ledger),
+      store_(store),
       totals_(totals),
       most_in_command_(most_in_command),
       to_skip_(skipped),
@@ -54,7 +54,7 @@ void Additions::Flush() {
   if (IsLabelledPage(waiting_.front())) {
     std::vector<reader::PageEntries> pages(waiting_.size());
     std::ranges::transform(waiting_, pages.begin(), reader::EntriesOfBoxes);
-    ledger_.Replace(pages);
+    store_.Replace(pages);
     for (const reader::PageEntries& page : pages) {
       totals_.CountAdded(page.note.first_id, page.records.size(), CountLabelled(page.labels));
       totals_.replaced += page.removed;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "client/read/chunk.h"
-#include "client/reader/learn/ledger.h"
+#include "client/records/chunk.h"
+#include "ocr/train/page_store.h"
 
 namespace glyphd::ctl {
 
@@ -26,7 +26,7 @@ struct ImportTotals {
 class Additions {
  public:
   // The first `skipped` glyphs are passed over. Everything here outlives the object.
-  Additions(reader::Library& library, reader::Ledger& ledger, ImportTotals& totals, std::size_t most_in_command,
+  Additions(reader::Library& library, reader::PageStore& store, ImportTotals& totals, std::size_t most_in_command,
             std::uint64_t skipped);
 
   // Both throw what the library refuses.
@@ -38,7 +38,7 @@ class Additions {
 
  private:
   reader::Library& library_;
-  reader::Ledger& ledger_;
+  reader::PageStore& store_;
   ImportTotals& totals_;
   std::size_t most_in_command_;
   std::uint64_t to_skip_;

@@ -7,7 +7,7 @@
 #include <future>
 #include <variant>
 
-#include "client/output/answers.h"
+#include "client/tables/answers.h"
 #include "glyphd/client.h"
 
 namespace glyphd::ctl {

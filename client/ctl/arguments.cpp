@@ -1,7 +1,7 @@
 #include "client/ctl/arguments.h"
 
 #include "client/ctl/flags.h"
-#include "client/output/formats.h"
+#include "client/tables/formats.h"
 
 namespace glyphd::ctl {
 namespace {

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "client/ctl/outputs.h"
-#include "client/output/csv_writer.h"
-#include "client/output/line.h"
-#include "client/output/quoting.h"
+#include "client/tables/csv_writer.h"
 #include "glyphd/encoder.h"
+#include "ocr/base/put.h"
+#include "ocr/base/quoting.h"
 #include "proto/npy.h"
 
 namespace glyphd::ctl {

@@ -7,11 +7,11 @@
 
 #include "client/ctl/console.h"
 #include "client/ctl/files.h"
-#include "client/output/quoting.h"
-#include "client/read/text/csv.h"
-#include "client/read/text/text.h"
+#include "client/records/csv.h"
 #include "glyphd/error.h"
 #include "glyphd/record.h"
+#include "ocr/base/quoting.h"
+#include "ocr/base/text.h"
 
 namespace glyphd::ctl {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "client/ctl/additions.h"
-#include "client/read/text/text.h"
-#include "client/reader/learn/learner.h"
-#include "client/reader/proofread.h"
+#include "ocr/base/text.h"
+#include "ocr/formats/corrections.h"
+#include "ocr/train/learner.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -31,9 +31,9 @@ class Importer {
         input_(input),
         console_(console),
         library_(reader::LibraryOf(channel, options.library)),
-        ledger_(*library_),
-        additions_(*library_, ledger_, totals_, options.input.read.chunk_records, options.skip),
-        learner_(ledger_, {options.input.read.threads, [this](double share) { ShowLearning(share); }},
+        store_(*library_),
+        additions_(*library_, store_, totals_, options.input.read.chunk_records, options.skip),
+        learner_(store_, {options.input.read.threads, [this](double share) { ShowLearning(share); }},
                  [this](const reader::LearntPage& page) { Report(page); }) {}
 
   void Add(Chunk chunk) {
@@ -112,7 +112,7 @@ class Importer {
   Console& console_;
   ImportTotals totals_;
   std::unique_ptr<reader::Library> library_;
-  reader::Ledger ledger_;
+  reader::PageStore store_;
   Additions additions_;
   reader::Learner learner_;
   std::vector<std::string> untranscribed_;  // Files of pages with neither text nor boxes

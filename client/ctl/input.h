@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "client/ctl/console.h"
-#include "client/read/reader.h"
+#include "client/records/chunk_reader.h"
 
 namespace glyphd::ctl {
 

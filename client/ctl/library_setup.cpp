@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "client/ctl/files.h"
-#include "client/output/quoting.h"
 #include "engine/model/model.h"
 #include "glyphd/encoder.h"
+#include "ocr/base/quoting.h"
 
 namespace glyphd::ctl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/read/chunk.h"
+#include "client/records/chunk.h"
 #include "glyphd/client.h"
 
 namespace glyphd::ctl {

@@ -11,7 +11,7 @@
 #include "client/ctl/id_lists.h"
 #include "client/ctl/library_setup.h"
 #include "client/load/status.h"
-#include "client/output/quoting.h"
+#include "ocr/base/quoting.h"
 
 namespace glyphd::ctl {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "client/ctl/console.h"
 #include "client/ctl/page_folder.h"
-#include "client/output/reading.h"
-#include "client/read/text/seal.h"
-#include "client/read/text/text.h"
-#include "client/reader/transcription.h"
+#include "client/tables/reading.h"
+#include "ocr/base/text.h"
+#include "ocr/formats/checksum.h"
+#include "ocr/formats/transcription.h"
 
 namespace glyphd::ctl {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "client/ctl/files.h"
 #include "client/ctl/input.h"
-#include "client/output/formats.h"
+#include "client/tables/formats.h"
 
 namespace glyphd::ctl {
 

@@ -6,8 +6,8 @@
 #include <system_error>
 
 #include "client/ctl/outputs.h"
-#include "client/read/image/page_file.h"
-#include "client/reader/transcription.h"
+#include "ocr/formats/transcription.h"
+#include "ocr/image/page_file.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -33,7 +33,7 @@ class PageFolder final : public Document {
   std::string NameFor(const reader::Page& page) {
     if (page.source != source_) {
       source_ = page.source;
-      has_several_pages_ = PageFile(source_, {}).size() > 1;
+      has_several_pages_ = PageFile(source_, "", 0).size() > 1;
     }
     std::string name =
         (has_several_pages_ ? reader::NameOfPage(source_, page.number) : std::filesystem::path(source_)).stem();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/ctl/input.h"
-#include "client/output/formats.h"
+#include "client/tables/formats.h"
 
 namespace glyphd::ctl {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "client/output/answers.h"
-#include "client/output/reading.h"
-#include "client/reader/page_reader.h"
+#include "client/tables/answers.h"
+#include "client/tables/reading.h"
 #include "glyphd/client.h"
+#include "ocr/recognise/page_reader.h"
 
 namespace glyphd::ctl {
 

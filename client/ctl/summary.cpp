@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "client/output/quoting.h"
-#include "client/reader/page_reader.h"
+#include "ocr/base/quoting.h"
+#include "ocr/recognise/page_reader.h"
 
 namespace glyphd::ctl {
 namespace {

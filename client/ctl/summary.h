@@ -8,7 +8,7 @@
 #include <string>
 
 #include "client/ctl/console.h"
-#include "client/output/tally.h"
+#include "client/tables/tally.h"
 #include "glyphd/client.h"
 #include "glyphd/reader.h"
 

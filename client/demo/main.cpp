@@ -13,10 +13,11 @@
 #include <vector>
 
 #include "client/demo/press.h"
-#include "client/read/refuse.h"
 #include "glyphd/client.h"
+#include "ocr/base/refuse.h"
 
 namespace glyphd::demo {
+using namespace reader;
 namespace {
 
 constexpr const char* kFont = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf";

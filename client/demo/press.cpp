@@ -5,7 +5,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "client/read/refuse.h"
+#include "ocr/base/refuse.h"
 
 namespace glyphd::demo {
 namespace {

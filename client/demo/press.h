@@ -8,10 +8,11 @@
 #include <string>
 
 #include "client/demo/prose.h"
-#include "client/read/font/font.h"
-#include "client/read/image/image.h"
+#include "ocr/image/font.h"
+#include "ocr/image/image.h"
 
 namespace glyphd::demo {
+using namespace reader;
 
 class Press {
  public:

@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "client/nats/broker.h"
+#include "proto/nats/broker.h"
 
 namespace glyphd::client {
 

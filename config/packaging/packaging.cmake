@@ -27,10 +27,10 @@ endfunction()
 glyphd_export(base proto encoder)
 glyphd_export(client client)
 glyphd_export(engine model sieve library scoring opencl batching store engine)
-glyphd_export(reader read reader)
+glyphd_export(reader base page image layout recognise formats train records reader)
 glyphd_export(reader_client reader_client)
 glyphd_export(reader_engine reader_engine)
-install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ client/reader/include/
+install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ ocr/include/ ocr/page/include/
   TYPE INCLUDE COMPONENT dev)
 configure_file(${packaging}/glyphd-config.cmake.in glyphd-config.cmake @ONLY)
 write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "client/nats/broker.h"
+#include "proto/nats/broker.h"
 #include "server/commands/table.h"
 
 namespace glyphd {

@@ -30,14 +30,14 @@ endfunction()
 
 glyphd_fuzzer(npy glyphd_proto)
 glyphd_fuzzer(model glyphd_model)
-glyphd_fuzzer(box glyphd_read
-  SOURCES client/read/text/box_file.cpp client/read/text/text.cpp
+glyphd_fuzzer(box glyphd_records
+  SOURCES ocr/formats/box_file.cpp ocr/base/text.cpp
   LINK glyphd_encoder)
-glyphd_fuzzer(typed glyphd_read
-  SOURCES client/read/text/*.cpp
+glyphd_fuzzer(typed glyphd_records
+  SOURCES ocr/base/text.cpp ocr/image/page_ranges.cpp client/records/csv.cpp client/records/*_lines.cpp
   LINK glyphd_encoder)
-glyphd_fuzzer(pdf_page glyphd_read
-  SOURCES client/read/pdf/page_content.cpp
+glyphd_fuzzer(pdf_page glyphd_records
+  SOURCES ocr/image/pdf_content.cpp
   LINK glyphd_encoder)
 target_link_libraries(fuzz_pdf_page PRIVATE PkgConfig::ImageLibraries)
 target_compile_definitions(fuzz_pdf_page PRIVATE POINTERHOLDER_TRANSITION=4)

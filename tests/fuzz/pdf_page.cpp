@@ -3,8 +3,8 @@
 #include <exception>
 #include <string>
 
-#include "client/read/pdf/page_content.h"
-#include "client/read/pdf/qpdf.h"
+#include "ocr/image/pdf_content.h"
+#include "ocr/image/qpdf.h"
 #include "tests/fuzz/require.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(*-identifier-naming)
@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   keys.replaceKey("/Contents", stream("<<>>", content));
   QPDFPageObjectHelper page(document.makeIndirectObject(keys));
   try {
-    const glyphd::PageContent found = glyphd::SurveyPage(page);
+    const glyphd::reader::PageContent found = glyphd::reader::SurveyPage(page);
     glyphd::Require(found.scan_resolution >= 0, "the resolution is no number");
     glyphd::Require(!found.scan || (found.scan->orientation >= 1 && found.scan->orientation <= 8 &&
                                     found.scan->resolution.x > 0 && found.scan->resolution.y > 0),

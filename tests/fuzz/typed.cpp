@@ -5,15 +5,16 @@
 #include <cstdint>
 #include <string>
 
-#include "client/read/text/csv.h"
-#include "client/read/text/hex_lines.h"
-#include "client/read/text/label_lines.h"
-#include "client/read/text/page_ranges.h"
+#include "client/records/csv.h"
+#include "client/records/hex_lines.h"
+#include "client/records/label_lines.h"
 #include "glyphd/error.h"
+#include "ocr/image/page_ranges.h"
 #include "proto/utf8.h"
 #include "tests/fuzz/require.h"
 
 namespace glyphd {
+using namespace reader;
 namespace {
 
 void CheckLabels(const std::vector<std::string>& labels) {

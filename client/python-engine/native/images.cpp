@@ -2,7 +2,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "client/python-engine/native/calls.h"
-#include "client/read/sources/lone_glyphs.h"
+#include "client/records/lone_glyphs.h"
 
 namespace glyphd::python {
 namespace {

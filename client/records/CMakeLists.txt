@@ -1,0 +1,2 @@
+glyphd_layer(records .)
+target_link_libraries(glyphd_records PUBLIC glyphd_reader)

@@ -1,0 +1,121 @@
+// Results as CSV: always a row per glyph.
+#include "client/tables/csv_writer.h"
+
+#include <unordered_map>
+
+#include "client/tables/reading.h"
+#include "client/tables/writer.h"
+#include "ocr/base/put.h"
+#include "ocr/base/quoting.h"
+
+namespace glyphd::ctl {
+namespace {
+
+class CsvWriter final : public Writer {
+ public:
+  explicit CsvWriter(const Destination& to) : to_(to) {
+    Put(text_, kOriginColumns, ",id,label,score");
+    switch (to.job.mode) {
+      case Mode::kBest:
+        text_ += ",rival_id,rival_label,rival_score";
+        break;
+      case Mode::kTop:
+        for (unsigned rank = 2; rank <= to.job.k; ++rank) Put(text_, ",id_", rank, ",label_", rank, ",score_", rank);
+        break;
+      case Mode::kWithin:
+        text_ += ",matches,ids,labels,scores";
+        break;
+      case Mode::kScores:
+        for (const std::uint32_t id : to.job.columns) Put(text_, ",score_of_", id);
+        break;
+      case Mode::kLearn:
+        text_ += ",added";
+        break;
+    }
+    to_.out << text_ << ",expected,confidence,line,word\n";
+  }
+
+  void Write(const Answers& answers) override {
+    const std::string source = CsvField(ValidUtf8(answers.chunk.source));
+    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
+    text_.clear();
+    for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+      PutOrigin(text_, source, answers.chunk, glyph);
+      const Result best = answers.At(glyph);
+      PutMatch(best);
+      if (!best.Matched()) Put(text_, best.score);
+      PutRest(answers, glyph);
+      text_ += ',';
+      if (!answers.Expected(glyph).empty()) text_ += CsvField(answers.Expected(glyph));
+      if (confidences.empty()) {
+        text_ += ",,,\n";
+        continue;
+      }
+      words_.Enter(answers.chunk, glyph);
+      text_ += ',';
+      PutShare(text_, confidences[glyph]);
+      Put(text_, ',', words_.line, ',', words_.word, '\n');
+    }
+    to_.out << text_;
+  }
+
+ private:
+  void PutMatch(const Result& result) {
+    if (!result.Matched()) {
+      text_ += ",,,";
+      return;
+    }
+    const auto [known, is_new] = fields_.try_emplace(result.id);
+    if (is_new) Put(known->second, ',', result.id, ',', CsvField(to_.entries.Label(result.id)), ',');
+    Put(text_, known->second, result.score);
+  }
+
+  void PutRest(const Answers& answers, std::size_t glyph) {
+    const std::size_t columns = to_.job.columns.size();
+    switch (to_.job.mode) {
+      case Mode::kBest:
+      case Mode::kTop:
+        for (unsigned rank = 1; rank < to_.job.k; ++rank) PutMatch(answers.At(glyph, rank));
+        break;
+      case Mode::kWithin:
+        PutLists(answers.Of(glyph));
+        break;
+      case Mode::kScores:
+        for (const unsigned score : std::span(answers.scores).subspan(glyph * columns, columns)) Put(text_, ',', score);
+        break;
+      case Mode::kLearn:
+        text_ += answers.Added(glyph) ? ",1" : ",0";
+        break;
+    }
+  }
+
+  void PutLists(std::span<const Result> matches) {
+    std::string ids;
+    std::string labels;
+    std::string scores;
+    PutList(ids, matches, [&](const Result& match) { Put(ids, match.id); });
+    PutList(labels, matches, [&](const Result& match) { labels += JsonString(to_.entries.Label(match.id)); });
+    PutList(scores, matches, [&](const Result& match) { Put(scores, match.score); });
+    Put(text_, ',', matches.size(), ',', CsvField(ids), ',', CsvField(labels), ',', CsvField(scores));
+  }
+
+  Destination to_;
+  std::string text_;
+  WordCounter words_;
+  std::unordered_map<std::uint32_t, std::string> fields_;  // ",id,label," by id
+};
+
+}  // namespace
+
+void PutOrigin(std::string& text, std::string_view source, const Chunk& chunk, std::size_t glyph) {
+  if (chunk.places.empty()) {
+    Put(text, source, ",,", chunk.first + glyph, ",,,,");
+  } else {
+    Put(text, source, ',', chunk.page, ',', chunk.first + glyph, ',');
+    PutBox(text, chunk.places[glyph].box, ',');
+  }
+}
+
+std::unique_ptr<Writer> MakeCsvWriter(const Destination& to) { return std::make_unique<CsvWriter>(to); }
+
+}  // namespace glyphd::ctl

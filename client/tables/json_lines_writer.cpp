@@ -1,0 +1,91 @@
+// Results as JSON Lines: an object per glyph.
+#include "client/tables/reading.h"
+#include "client/tables/writer.h"
+#include "ocr/base/put.h"
+#include "ocr/base/quoting.h"
+
+namespace glyphd::ctl {
+namespace {
+
+class JsonLinesWriter final : public Writer {
+ public:
+  explicit JsonLinesWriter(const Destination& to) : to_(to) {}
+
+  void Write(const Answers& answers) override {
+    const Chunk& chunk = answers.chunk;
+    const std::string source = JsonString(chunk.source);
+    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
+    text_.clear();
+    for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+      Put(text_, R"({"source":)", source, R"(,"glyph":)", chunk.first + glyph);
+      if (chunk.places.empty()) {
+        text_ += R"(,"page":null,"box":null,)";
+      } else {
+        Put(text_, R"(,"page":)", chunk.page, R"(,"box":[)");
+        PutBox(text_, chunk.places[glyph].box, ',');
+        text_ += "],";
+      }
+      PutMatch(answers.At(glyph), "");
+      PutRest(answers, glyph);
+      if (!answers.Expected(glyph).empty()) Put(text_, R"(,"expected":)", JsonString(answers.Expected(glyph)));
+      if (!confidences.empty()) {
+        words_.Enter(chunk, glyph);
+        text_ += R"(,"confidence":)";
+        PutShare(text_, confidences[glyph]);
+        Put(text_, R"(,"line":)", words_.line, R"(,"word":)", words_.word);
+      }
+      text_ += "}\n";
+    }
+    to_.out << text_;
+  }
+
+ private:
+  void PutMatch(const Result& result, std::string_view prefix) {
+    Put(text_, '"', prefix, R"(id":)");
+    result.Matched() ? Put(text_, result.id) : Put(text_, "null");
+    Put(text_, ",\"", prefix, R"(label":)", result.Matched() ? JsonString(to_.entries.Label(result.id)) : "null");
+    Put(text_, ",\"", prefix, R"(score":)");
+    result.Matched() || prefix.empty() ? Put(text_, result.score) : Put(text_, "null");
+  }
+
+  void PutRest(const Answers& answers, std::size_t glyph) {
+    const std::size_t columns = to_.job.columns.size();
+    switch (to_.job.mode) {
+      case Mode::kBest:
+        text_ += ',';
+        PutMatch(answers.At(glyph, 1), "rival_");
+        break;
+      case Mode::kTop:
+      case Mode::kWithin:
+        text_ += R"(,"matches":)";
+        PutMatches(answers.Of(glyph));
+        break;
+      case Mode::kScores:
+        text_ += R"(,"scores":)";
+        PutNumbers(text_, std::span(answers.scores).subspan(glyph * columns, columns));
+        break;
+      case Mode::kLearn:
+        Put(text_, R"(,"added":)", answers.Added(glyph) ? "true" : "false");
+        break;
+    }
+  }
+
+  void PutMatches(std::span<const Result> list) {
+    while (!list.empty() && !list.back().Matched()) list = list.first(list.size() - 1);
+    PutList(text_, list, [&](const Result& match) {
+      text_ += '{';
+      PutMatch(match, "");
+      text_ += '}';
+    });
+  }
+
+  Destination to_;
+  std::string text_;
+  WordCounter words_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> MakeJsonLinesWriter(const Destination& to) { return std::make_unique<JsonLinesWriter>(to); }
+
+}  // namespace glyphd::ctl

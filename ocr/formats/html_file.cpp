@@ -1,0 +1,82 @@
+#include "ocr/formats/html_file.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
+#include "embedded/kPageScript.h"
+#include "embedded/kPageStyle.h"
+
+namespace glyphd::reader {
+namespace {
+
+constexpr int kLongestShownSide = 56;
+
+// Without padding, which browsers do not need.
+std::string QuotedBase64(std::span<const std::uint8_t> bytes) {
+  namespace iterators = boost::archive::iterators;
+  using Letters = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
+  return '"' + std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size())) + '"';
+}
+
+// Our encoder measures top and bottom upwards, with the baseline at 128. It is what tells a comma from an apostrophe.
+std::uint8_t PackBaseline(const Record& record, const Picture& crop) {
+  const int top = record.metrics[kTop];
+  const int bottom = record.metrics[kBottom];
+  if (!record.Knows(kTop) || !record.Knows(kBottom) || top <= bottom) return 0;
+  return static_cast<std::uint8_t>(std::clamp(128 + (top - 128) * crop.height / (top - bottom), 1, 255));
+}
+
+}  // namespace
+
+void BeginHtml(std::ostream& out, std::string_view body) {
+  out << R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>glyphd</title>
+<style>
+)" << embedded::kPageStyle
+      << "</style>\n"
+      << body << R"(<script type="application/json" id="data">)";
+}
+
+void EndHtml(std::ostream& out, std::string_view script) {
+  out << "</script>\n<script>\n" << embedded::kPageScript << script << "</script>\n</html>\n";
+}
+
+std::string PackBytes(std::string_view bytes) {
+  return QuotedBase64({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+}
+
+std::string PackRecord(const Record& record) {
+  return QuotedBase64({reinterpret_cast<const std::uint8_t*>(&record), offsetof(Record, classes)});
+}
+
+std::string PackPicture(const Chunk& chunk, std::size_t glyph) {
+  const bool has_crop = !chunk.crops.empty() && !chunk.crops[glyph].pixels.empty();
+  const Picture picture =
+      has_crop ? ShrinkToCrop(chunk.crops[glyph], kLongestShownSide) : CellsPicture(chunk.records[glyph]);
+  const bool bilevel = std::ranges::all_of(picture.pixels, [](std::uint8_t grey) { return grey == 0 || grey == 255; });
+  const unsigned bits = bilevel ? 1 : picture.pixels.size() <= 1024 ? 4 : 2;
+
+  std::vector<std::uint8_t> bytes{static_cast<std::uint8_t>(picture.width), static_cast<std::uint8_t>(picture.height),
+                                  static_cast<std::uint8_t>(picture.shrunk), static_cast<std::uint8_t>(bits),
+                                  has_crop ? PackBaseline(chunk.records[glyph], picture) : std::uint8_t{0}};
+  std::size_t position = 0;
+  for (const std::uint8_t grey : picture.pixels) {
+    if (position % 8 == 0) bytes.push_back(0);
+    bytes.back() |= (255U - grey) >> (8 - bits) << (8 - bits - position % 8);
+    position += bits;
+  }
+  return QuotedBase64(bytes);
+}
+
+}  // namespace glyphd::reader

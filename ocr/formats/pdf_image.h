@@ -1,0 +1,19 @@
+// A scan in a form that PDF takes, without loss.
+#pragma once
+
+#include <string>
+
+#include "ocr/image/page_file.h"
+
+namespace glyphd::reader {
+
+struct PdfScan {
+  std::string dictionary;  // Of an image object, in PDF's syntax
+  std::string bytes;       // Already encoded, as the dictionary says
+  int orientation = 1;     // As EXIF numbers it: what makes it upright
+};
+
+// A JPEG keeps its bytes, black and white becomes CCITT Group 4, and the rest is deflated as in a PNG.
+PdfScan EncodeForPdf(OriginalPage page);
+
+}  // namespace glyphd::reader

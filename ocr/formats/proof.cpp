@@ -1,0 +1,196 @@
+// Gathers the data of the proofreading page; pages/proof.js shows it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "embedded/kProofBody.h"
+#include "embedded/kProofScript.h"
+#include "ocr/base/put.h"
+#include "ocr/base/quoting.h"
+#include "ocr/formats/document.h"
+#include "ocr/formats/html_file.h"
+#include "ocr/formats/page_images.h"
+#include "ocr/layout/glyph.h"
+#include "ocr/layout/layout.h"
+#include "ocr/page/geometry.h"
+
+namespace glyphd::reader {
+namespace {
+
+constexpr float kDoubtfulBelow = 0.95F;
+
+// A line of the layout. Its image depends on the scan alone, so every reading of the page gives the same one, by which
+// both the browser and the library know a line that has been corrected before.
+struct ProofLine {
+  const LayoutLine* found;
+  Box box;  // With a margin
+  std::vector<const Word*> words;
+};
+
+// From the upright page to the layout's pixels, which are square.
+PagePoint StretchOf(const PageFrame& frame) {
+  return frame.quarter_turns % 2 == 0 ? PagePoint{frame.stretch_x, frame.stretch_y}
+                                      : PagePoint{frame.stretch_y, frame.stretch_x};
+}
+
+ProofLine& LineUnder(std::vector<ProofLine>& lines, PagePoint foot) {
+  const auto distance = [&](const ProofLine& line) {
+    const Box& box = line.found->box;
+    const double x = std::clamp<double>(foot.x, box.left, box.right);
+    return std::abs(foot.x - x) + std::abs(foot.y - line.found->baseline.At(x).value_or(box.bottom));
+  };
+  return *std::ranges::min_element(lines, {}, distance);
+}
+
+std::vector<ProofLine> ProofLinesOf(const Layout& layout, const Page& upright) {
+  const int margin = static_cast<int>(layout.text_size / 3) + 1;
+  std::vector<ProofLine> lines;
+  for (const LayoutRegion& region : layout.regions) {
+    for (const LayoutLine& line : region.lines) {
+      lines.push_back(
+          {&line, {line.box.left - margin, line.box.top - margin, line.box.right + margin, line.box.bottom + margin}});
+    }
+  }
+  if (lines.empty()) return lines;
+  const PagePoint stretch = StretchOf(layout.frame);
+  for (const Region& region : upright.regions) {
+    for (const Line& line : region.lines) {
+      for (const Word& word : line.words) {
+        const double x = (word.box.left + word.box.right) / 2.0;
+        LineUnder(lines, {x * stretch.x, BaselineAt(line, x) * stretch.y}).words.push_back(&word);
+      }
+    }
+  }
+  // A line of which nothing was read is the one that most needs typing, unless it is only a few specks.
+  constexpr std::size_t kFewestPieces = 4;
+  std::erase_if(lines,
+                [](const ProofLine& line) { return line.words.empty() && line.found->pieces.size() < kFewestPieces; });
+  return lines;
+}
+
+// Only the line's own ink: its neighbours' would be learnt as part of it.
+Picture PaintLine(const Components& components, const ProofLine& line) {
+  Picture picture{line.box.Width(), line.box.Height()};
+  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
+  for (const Piece& piece : line.found->pieces) {
+    const Picture part = Paint(components, {piece.box, {piece.component}});
+    for (int y = 0; y < part.height; ++y) {
+      std::uint8_t* row =
+          &picture.pixels[(piece.box.top - line.box.top + y) * picture.width + piece.box.left - line.box.left];
+      for (int x = 0; x < part.width; ++x) row[x] &= part.pixels[y * part.width + x];
+    }
+  }
+  return picture;
+}
+
+// A character, a space, or ink that was not read, which has no label.
+struct ProofPart {
+  std::string label;
+  int left = 0;  // In the layout's pixels
+  int right = 0;
+  float confidence = 1;
+  std::span<const Match> rivals;
+};
+
+// The reader leaves out what is like nothing that it knows, and that may be a letter or a stop.
+void AddUnreadInk(const Layout& layout, const ProofLine& line, std::vector<ProofPart>& parts) {
+  constexpr double kLeastStopSize = 0.3;
+  constexpr double kLeastLetterSize = 0.7;
+  for (const Piece& piece : line.found->pieces) {
+    const Box& box = piece.box;
+    const auto covers = [&](const ProofPart& part) {
+      return std::min(part.right, box.right) - std::max(part.left, box.left) > box.Width() / 4;
+    };
+    const double size = std::max(box.Width(), box.Height()) / layout.text_size;
+    if (size < kLeastStopSize || std::ranges::any_of(parts, covers)) continue;
+    const auto after = std::ranges::find_if(
+        parts, [&](const ProofPart& part) { return part.left + part.right > box.left + box.right; });
+    parts.insert(after, {"", box.left, box.right, size < kLeastLetterSize ? 0.7F : 0});
+  }
+}
+
+std::vector<ProofPart> PartsOf(const Layout& layout, const ProofLine& line) {
+  const auto across = [stretch = StretchOf(layout.frame).x](int x) {
+    return static_cast<int>(std::lround(x * stretch));
+  };
+  std::vector<ProofPart> parts;
+  for (const Word* word : line.words) {
+    if (!parts.empty()) {
+      const int middle = (parts.back().right + across(word->box.left)) / 2;
+      parts.push_back({" ", middle, middle});
+    }
+    for (const Character& each : word->characters) {
+      parts.push_back(
+          {Printable(each.label), across(each.box.left), across(each.box.right), each.confidence, each.rivals});
+    }
+  }
+  AddUnreadInk(layout, line, parts);
+  return parts;
+}
+
+// [id, PNG, width, height, errors expected, parts]. A part is sure text, or a doubtful character as
+// [label, left, right, confidence in per cent, [its rivals' labels]].
+void PutProofLine(std::string& json, const Layout& layout, const ProofLine& line) {
+  std::string parts;
+  std::string sure;
+  float errors = 0;
+  for (const ProofPart& part : PartsOf(layout, line)) {
+    errors += 1 - part.confidence;
+    if (part.confidence >= kDoubtfulBelow) {
+      sure += part.label;
+      continue;
+    }
+    Put(parts, JsonString(std::exchange(sure, {})), ",[", JsonString(part.label), ',', part.left - line.box.left, ',',
+        part.right - line.box.left, ',', static_cast<int>(100 * part.confidence), ',');
+    PutList(parts, part.rivals, [&](const Match& rival) { parts += JsonString(rival.label); });
+    parts += "],";
+  }
+  const std::string png = ToPng(PaintLine(layout.components, line), 2);
+  json += fmt::format("\n[\"{:x}\",{},{},{},{:.2f},[{}{}]]", std::hash<std::string>()(png), PackBytes(png),
+                      line.box.Width(), line.box.Height(), errors, parts, JsonString(sure));
+}
+
+// [file, page, text size, lines]
+std::string ProofOfPage(const PageFile& file, const Page& page) {
+  const Layout layout = LayOut(ScanOf(file.Read(page.number)), page.quarter_turns);
+  const Page upright = Upright(page);
+  std::string json;
+  Put(json, '[', JsonString(page.source), ',', file.size() > 1 ? page.number + 1 : 0, ',',
+      std::lround(layout.text_size), ',');
+  PutList(json, ProofLinesOf(layout, upright), [&](const ProofLine& line) { PutProofLine(json, layout, line); });
+  return json + ']';
+}
+
+class Proof final : public Document {
+ public:
+  Proof(std::ostream& out, const std::string& library)
+      : out_(out),
+        pages_(ProofOfPage, [this](const std::string& json) { out_ << std::exchange(between_, ",\n") << json; }) {
+    BeginHtml(out_, embedded::kProofBody);
+    out_ << R"({"library":)" << JsonString(library) << R"(,"pages":[)";
+  }
+
+  void Add(const Page& page) override { pages_.Add(page); }
+
+  void Finish() override {
+    pages_.Finish();
+    out_ << "]}";
+    EndHtml(out_, embedded::kProofScript);
+  }
+
+ private:
+  std::ostream& out_;
+  std::string_view between_;
+  PageImages<std::string> pages_;
+};
+
+}  // namespace
+
+std::unique_ptr<Document> MakeProof(std::ostream& out, const std::string& library) {
+  return std::make_unique<Proof>(out, library);
+}
+
+}  // namespace glyphd::reader

@@ -1,0 +1,64 @@
+// The connected pieces of ink on a page.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "glyphd/page.h"
+
+struct Pix;
+
+namespace glyphd::reader {
+
+// Ink from `left` up to `right` in one row.
+struct InkRun {
+  int left;
+  int right;
+  int y;
+  int component;
+};
+
+struct Component {
+  Box box;
+  std::int64_t ink = 0;  // Pixels
+  int runs = 0;
+  int holes = 0;
+};
+
+class Components {
+ public:
+  enum class Corners : std::uint8_t { kTouch, kDoNotTouch };
+
+  // `ink` has 1 bit a pixel. They are numbered from the top. Throws Error (kInvalid) for a page of noise.
+  explicit Components(Pix& ink, Corners corners = Corners::kTouch);
+
+  [[nodiscard]] const Box& Page() const { return page_; }
+  [[nodiscard]] const std::vector<Component>& All() const { return components_; }
+  // Tells one page's ink from another's. It is never 0, and the same in every release, since libraries keep it.
+  [[nodiscard]] std::uint64_t Digest() const;
+  // The runs of row `y` that reach between `left` and `right`.
+  [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
+  // The runs of one component from row `top` up to row `bottom`.
+  [[nodiscard]] std::span<const InkRun> RunsOf(int component, int top, int bottom) const;
+  [[nodiscard]] std::span<const InkRun> RunsOf(int component) const { return RunsOf(component, 0, page_.bottom); }
+
+  // Sets or clears the component's pixels in an image of the page's size.
+  void Draw(int component, bool ink, Pix& image) const;
+
+ private:
+  void FindRuns(Pix& ink);
+  void Connect(Corners corners);
+  void Group();
+
+  Box page_;
+  std::vector<InkRun> runs_;
+  std::vector<std::size_t> row_starts_;  // One more than there are rows
+  std::vector<Component> components_;
+  std::vector<InkRun> grouped_;  // The same runs, by component
+  std::vector<std::size_t> group_starts_;
+};
+
+}  // namespace glyphd::reader

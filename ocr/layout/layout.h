@@ -1,0 +1,49 @@
+// A page's text, sorted into regions and lines.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glyphd/page.h"
+#include "ocr/layout/baseline.h"
+#include "ocr/layout/components.h"
+#include "ocr/layout/frame.h"
+#include "ocr/layout/scan.h"
+
+namespace glyphd::reader {
+
+// A component that may be text.
+struct Piece {
+  Box box;
+  int component;
+};
+
+struct LayoutLine {
+  Box box;
+  Baseline baseline;
+  std::vector<Piece> pieces;  // At least one; in the order of their left edges
+};
+
+// A column, or a heading or note that spans columns.
+struct LayoutRegion {
+  Box box;
+  std::vector<LayoutLine> lines;  // At least one; from the top
+};
+
+// All of it is in the pixels of the straightened page, which `frame` maps back to the scan's.
+struct Layout {
+  Components components;  // The pieces' ink, and what was set aside
+  PageFrame frame;
+  double text_size = 0;               // The height of the page's short letters
+  std::vector<LayoutRegion> regions;  // In reading order; none on a blank page
+  SetAside set_aside;
+  std::vector<Notice> warnings;  // The scan's too
+};
+
+// Turns the scan upright, makes its pixels square, and sets pictures, rules and speckle aside. It is turned by
+// `quarter_turns` clockwise if that is given, and otherwise as the shapes of its lines suggest. Throws Error.
+Layout LayOut(const Scan& scan, std::optional<int> quarter_turns = std::nullopt);
+
+}  // namespace glyphd::reader

@@ -1,0 +1,27 @@
+// Finds the lines of text among a page's components.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ocr/layout/layout.h"
+#include "ocr/layout/sorting.h"
+
+namespace glyphd::reader {
+
+inline bool IsBodyPiece(const Piece& piece, double text_size) {
+  return piece.box.Height() >= kLeastBodyHeight * text_size;
+}
+
+// The lines of one column, from the top. `pieces`, and those of each line, run from the left. `slope` is how far the
+// lines fall for each pixel to the right. A mark that is near no line is left out.
+std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size);
+
+// How sharply the boxes' bottom edges bunch, in bins of `step` pixels, when seen along `slope`. `extent` holds them
+// all.
+double Bunching(std::span<const Box> boxes, const Box& extent, double slope, double step);
+
+// The slope, within about 6 degrees, at which the boxes' bottom edges line up best.
+double FindSlope(std::span<const Piece> pieces, double text_size);
+
+}  // namespace glyphd::reader

@@ -1,0 +1,29 @@
+// The ink that is surely text, because it stands in rows of shapes like letters. This needs no size to be known.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "ocr/layout/components.h"
+
+namespace glyphd::reader {
+
+// Made of strokes, unlike a blot, a dot of a halftone or a wisp of dither. Not every letter is: l and I are not.
+bool LooksLikeALetter(const Component& component);
+
+struct Words {
+  std::vector<bool> hold;  // For each component, whether it is in one
+  std::vector<int> gaps;   // For each component, to its nearest neighbour of like size along the row; or kFar
+  std::size_t letters = 0;
+
+  static constexpr int kFar = 1 << 20;
+};
+
+enum class RowsRun : std::uint8_t { kAcross, kDown };
+
+Words FindWords(const Components& components, RowsRun rows = RowsRun::kAcross);
+
+// The TextSize of the words alone. There must be some.
+double SizeOfWords(const Components& components, const Words& words);
+
+}  // namespace glyphd::reader

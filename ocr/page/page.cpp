@@ -1,0 +1,36 @@
+// The text of a page that has been read.
+#include "glyphd/page.h"
+
+namespace glyphd::reader {
+
+std::string Word::Text() const {
+  std::string text;
+  for (const Character& character : characters) text += character.label;
+  return text;
+}
+
+std::string Line::Text() const {
+  std::string text;
+  for (const Word& word : words) text += (text.empty() ? "" : " ") + word.Text();
+  return text;
+}
+
+std::string Page::Text() const {
+  std::string text;
+  bool joined = false;
+  for (const Region& region : regions) {
+    for (const Line& line : region.lines) {
+      for (std::size_t at = 0; at < line.words.size(); ++at) {
+        if (at > 0) text += joined && at == 1 ? '\n' : ' ';
+        text += line.words[at].Text();
+      }
+      joined = line.end != LineEnd::kBreak;
+      if (!joined) text += '\n';
+      if (line.end == LineEnd::kJoinWithoutHyphen)
+        text.resize(text.size() - line.words.back().characters.back().label.size());
+    }
+  }
+  return text;
+}
+
+}  // namespace glyphd::reader

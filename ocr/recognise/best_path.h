@@ -1,0 +1,33 @@
+// The reading of one line: the cheapest path through its lattice.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ocr/recognise/typeface.h"
+
+namespace glyphd::reader {
+
+// The labels that are weighed for each candidate.
+inline constexpr unsigned kMatchesEach = 4;
+
+struct Step {
+  int candidate = 0;
+  int rank = 0;  // Of its label among the candidate's matches
+  const Letter* letter = nullptr;
+  float distance = 0;
+  bool after_space = false;
+  float share = 0;  // Of all paths, each weighed by its cost, that have this letter here
+};
+
+struct Path {
+  std::vector<Step> steps;       // Those that print
+  float distance = 0;            // The mean over the line's ink, with a large one for what was dropped
+  Spelling::Context ending = 0;  // What the next line follows
+};
+
+// `matches` holds kMatchesEach results for each candidate.
+Path FindBestPath(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
+                  Spelling::Context beginning);
+
+}  // namespace glyphd::reader

@@ -1,0 +1,254 @@
+#include "ocr/recognise/lattice.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+#include "glyphd/encoder.h"
+
+namespace glyphd::reader {
+namespace {
+
+// Lengths are in text sizes.
+constexpr float kNarrowestToCut = 0.7F;
+constexpr float kNarrowestSlice = 0.22F;
+constexpr float kThickestCut = 0.5F;
+constexpr float kShallowestValley = 0.12F;
+constexpr float kWidestCandidate = 2.6F;
+constexpr float kWidestBroken = 3;
+constexpr float kWidestWhole = 4;
+constexpr float kWidestInnerGap = 0.45F;
+constexpr int kMostSlices = 8;
+constexpr float kLowestAccent = 0.8F;
+constexpr float kHeaviestSpeck = 0.15F;
+constexpr float kHeaviestAccent = 0.4F;  // Left out like a speck, where the library has only the plain letter
+
+// The columns at which a component is thin, counted from its left edge, with both edges.
+std::vector<int> ThinPlaces(const std::vector<int>& profile, double size) {
+  const int width = static_cast<int>(profile.size());
+  const int least = std::max(2, static_cast<int>(std::lround(kNarrowestSlice * size)));
+  std::vector<int> cuts{0, width};
+  if (width <= kNarrowestToCut * size) return cuts;
+  const int reach = std::max(1, static_cast<int>(std::lround(size / 16)));
+  std::vector<std::pair<int, int>> places;  // The smoothed thickness, and the column
+  for (int x = least; x <= width - least; ++x) {
+    const int thickness = std::min(profile[x - 1], profile[x]);
+    if (thickness > kThickestCut * size) continue;
+    const auto near = std::span(profile).subspan(x - reach, 2 * reach);
+    places.emplace_back(std::reduce(near.begin(), near.end()) + reach * thickness, x);
+  }
+  std::ranges::sort(places);
+  for (const auto& [smoothed, x] : places) {
+    const auto next = std::ranges::lower_bound(cuts, x);
+    if (*next - x < least || x - next[-1] < least) continue;
+    const int lower_peak = std::min(*std::max_element(profile.begin() + next[-1], profile.begin() + x),
+                                    *std::max_element(profile.begin() + x, profile.begin() + *next));
+    if (lower_peak - std::min(profile[x - 1], profile[x]) >= kShallowestValley * size) cuts.insert(next, x);
+  }
+  return cuts;
+}
+
+class LineCutter {
+ public:
+  LineCutter(const Components& components, const LayoutLine& line, double text_size, double typical_ink)
+      : components_(components), line_(line), size_(text_size), letter_ink_(typical_ink * text_size * text_size) {}
+
+  Lattice Cut() && {
+    lattice_.text_size = size_;
+    for (const Piece& piece : line_.pieces) AddSlices(piece);
+    std::ranges::stable_sort(slices_, {}, [](const CutSlice& slice) { return slice.box.CentreX(); });
+    lattice_.slices.assign(slices_.begin(), slices_.end());
+    MeasureNodes();
+    for (int first = 0; first < std::ssize(slices_); ++first) {
+      lattice_.nodes[first].first_candidate = static_cast<int>(lattice_.candidates.size());
+      AddCandidatesFrom(first);
+    }
+    lattice_.nodes.back().first_candidate = static_cast<int>(lattice_.candidates.size());
+    return std::move(lattice_);
+  }
+
+ private:
+  struct CutSlice : Slice {
+    float cut_before = 0;
+    bool raised = false;           // Its whole component lies above the short letters
+    std::span<const InkRun> runs;  // Its component's, in its rows
+  };
+
+  void AddSlices(const Piece& piece) {
+    const Box& box = piece.box;
+    const auto runs = components_.RunsOf(piece.component, box.top, box.bottom);
+    std::vector<int> profile(box.Width() + 1);
+    for (const InkRun& run : runs) {
+      ++profile[run.left - box.left];
+      --profile[run.right - box.left];
+    }
+    std::partial_sum(profile.begin(), profile.end(), profile.begin());
+    profile.pop_back();
+    const std::vector<int> cuts = ThinPlaces(profile, size_);
+    for (std::size_t at = 1; at < cuts.size(); ++at) {
+      CutSlice slice = Measure(runs, box.left + cuts[at - 1], box.left + cuts[at]);
+      slice.component = piece.component;
+      slice.whole = cuts.size() == 2;
+      slice.raised = box.bottom < line_.baseline.At(box.CentreX()).value_or(0) - kLowestAccent * size_;
+      slice.runs = components_.RunsOf(piece.component, slice.box.top, slice.box.bottom);
+      if (at > 1)
+        slice.cut_before = static_cast<float>(std::min(profile[cuts[at - 1] - 1], profile[cuts[at - 1]]) / size_);
+      slices_.push_back(slice);
+    }
+  }
+
+  [[nodiscard]] CutSlice Measure(std::span<const InkRun> runs, int from, int to) const {
+    const double baseline = line_.baseline.At((from + to) / 2.0).value_or(line_.box.bottom);
+    CutSlice slice;
+    slice.box = {from, INT_MAX, to, 0};
+    slice.left = to;
+    slice.right = from;
+    int pixels = 0;
+    for (const InkRun& run : runs) {
+      const int left = std::max(run.left, from);
+      const int right = std::min(run.right, to);
+      if (left >= right) continue;
+      pixels += right - left;
+      slice.box.top = std::min(slice.box.top, run.y);
+      slice.box.bottom = run.y + 1;
+      if (run.y < baseline - size_ || run.y >= baseline) continue;
+      slice.left = std::min(slice.left, left);
+      slice.right = std::max(slice.right, right);
+    }
+    slice.weight = static_cast<float>(pixels / letter_ink_);
+    return slice;
+  }
+
+  // Of those slices that reach among the short letters, or else of all.
+  [[nodiscard]] Candidate Join(int first, int end, int omitted) const {
+    Candidate joined{{slices_[first].box, 0, INT_MAX, INT_MIN}, first, end, omitted, 0};
+    for (int at = first; at < end; ++at) {
+      if (at == omitted) continue;
+      const Slice& slice = slices_[at];
+      joined.box = joined.box.Union(slice.box);
+      joined.weight += slice.weight;
+      joined.parts += std::none_of(&slices_[first], &slices_[at],
+                                   [&](const Slice& earlier) { return earlier.component == slice.component; });
+      if (slice.left >= slice.right) continue;
+      joined.left = std::min(joined.left, slice.left);
+      joined.right = std::max(joined.right, slice.right);
+    }
+    if (joined.left > joined.right) std::tie(joined.left, joined.right) = std::pair(joined.box.left, joined.box.right);
+    return joined;
+  }
+
+  void MeasureNodes() {
+    const int count = static_cast<int>(slices_.size());
+    lattice_.nodes.resize(count + 1);
+    for (int at = 1; at < count; ++at) {
+      lattice_.nodes[at].gap = lattice_.Gap(Near(at - 1, -1), Near(at, 1));
+      if (slices_[at].cut_before == 0) continue;
+      for (int node = at; node > 0; --node) {
+        lattice_.nodes[node].cut += slices_[at].cut_before;
+        if (slices_[node - 1].component == slices_[at].component) break;
+      }
+    }
+  }
+
+  // The slice at `at`, with those that it overlaps in the direction `step`: an accent with its letter.
+  [[nodiscard]] Candidate Near(int at, int step) const {
+    int last = at;
+    while (std::abs(last - at) < 2 && last + step >= 0 && last + step < std::ssize(slices_) &&
+           slices_[last + step].box.OverlapX(slices_[at].box) > 0) {
+      last += step;
+    }
+    return Join(std::min(at, last), std::max(at, last) + 1, -1);
+  }
+
+  void AddCandidatesFrom(int first) {
+    const int last_end = std::min(static_cast<int>(slices_.size()), first + kMostSlices);
+    int right = slices_[first].box.right;
+    int accents = 0;
+    for (int end = first + 1; end <= last_end; ++end) {
+      if (slices_[end - 1].box.left - right > kWidestInnerGap * size_) break;
+      right = std::max(right, slices_[end - 1].box.right);
+      const Candidate all = Join(first, end, -1);
+      const double width = all.box.Width() / size_;
+      const bool whole = lattice_.nodes[first].cut == 0 && lattice_.nodes[end].cut == 0;
+      accents += slices_[end - 1].raised && slices_[end - 1].cut_before == 0;
+      const float widest_uncut = all.parts - accents == 1 ? kWidestWhole : kWidestBroken;
+      if (end > first + 1 && width > (whole ? widest_uncut : kWidestCandidate)) continue;
+      Add(all);
+      for (int speck = first + 1; speck + 1 < end && whole && all.parts - accents <= 3; ++speck) {
+        if (slices_[speck].whole && slices_[speck].weight < (slices_[speck].raised ? kHeaviestAccent : kHeaviestSpeck))
+          Add(Join(first, end, speck));
+      }
+    }
+  }
+
+  void Add(Candidate candidate) {
+    if (std::max(candidate.box.Width(), candidate.box.Height()) > kMaxGlyphSide) return;
+    members_.clear();
+    for (int at = candidate.first; at < candidate.end; ++at) {
+      if (at != candidate.omitted) members_.push_back(at);
+    }
+    lattice_.records.push_back(EncodeMembers());
+    if (std::erase_if(members_, [&](int at) { return !slices_[at].raised; }) > 0 && !members_.empty()) {
+      const auto [found, is_new] = accents_.try_emplace(members_, lattice_.accents.size());
+      if (is_new) lattice_.accents.push_back(EncodeMembers());
+      candidate.accent = found->second;
+    }
+    lattice_.candidates.push_back(candidate);
+  }
+
+  Record EncodeMembers() {
+    Box box = slices_[members_[0]].box;
+    for (const int at : members_) box = box.Union(slices_[at].box);
+    pixels_.assign(static_cast<std::size_t>(box.Width()) * box.Height(), 255);
+    for (const int at : members_) {
+      const CutSlice& slice = slices_[at];
+      for (const InkRun& run : slice.runs) {
+        const int left = std::max(run.left, slice.box.left);
+        const int length = std::min(run.right, slice.box.right) - left;
+        if (length > 0) std::fill_n(&pixels_[(run.y - box.top) * box.Width() + left - box.left], length, 0);
+      }
+    }
+    const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
+    Placement placement{fine(size_)};
+    if (const auto y = line_.baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
+    return Encode({pixels_, box.Width(), box.Height()}, placement);
+  }
+
+  const Components& components_;
+  const LayoutLine& line_;
+  double size_;
+  double letter_ink_;
+  std::vector<CutSlice> slices_;
+  std::vector<int> members_;                 // The slices that are being encoded
+  std::map<std::vector<int>, int> accents_;  // By their slices
+  std::vector<std::uint8_t> pixels_;
+  Lattice lattice_;
+};
+
+}  // namespace
+
+double TypicalInk(const Layout& layout) {
+  const double size = layout.text_size;
+  std::vector<double> densities;  // Ink for each unit of width, which touching and broken letters hardly change
+  for (const LayoutRegion& region : layout.regions) {
+    for (const LayoutLine& line : region.lines) {
+      for (const Piece& piece : line.pieces) {
+        if (piece.box.Height() < 0.7 * size) continue;
+        densities.push_back(static_cast<double>(layout.components.All()[piece.component].ink) / piece.box.Width() /
+                            size);
+      }
+    }
+  }
+  if (densities.empty()) return 0.4;
+  std::ranges::nth_element(densities, densities.begin() + std::ssize(densities) / 2);
+  return 0.85 * densities[densities.size() / 2];
+}
+
+Lattice CutLine(const Components& components, const LayoutLine& line, double text_size, double typical_ink) {
+  return LineCutter(components, line, text_size, typical_ink).Cut();
+}
+
+}  // namespace glyphd::reader

@@ -1,0 +1,134 @@
+#include "ocr/recognise/page_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace glyphd::reader {
+namespace {
+
+constexpr float kSizeSlack = 0.06F;
+constexpr float kPoorLine = 1.3F;
+constexpr float kPoorDistance = 14;
+constexpr float kClearGain = 0.95F;
+constexpr double kCapitalHeight = 1.45;  // In text sizes
+
+std::vector<const LayoutLine*> LinesOf(const Layout& layout) {
+  std::vector<const LayoutLine*> lines;
+  for (const LayoutRegion& region : layout.regions) {
+    for (const LayoutLine& line : region.lines) lines.push_back(&line);
+  }
+  return lines;
+}
+
+template <class Number>
+Number Quantile(std::vector<Number> values, double share) {
+  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
+
+// All the lattices' candidates go in one batch.
+std::vector<std::vector<Result>> MatchAll(std::span<const Lattice> lattices, const MatchRecords& match) {
+  std::vector<Record> records;
+  for (const Lattice& lattice : lattices) records.insert(records.end(), lattice.records.begin(), lattice.records.end());
+  const std::vector<Result> results = records.empty() ? std::vector<Result>() : match(records);
+  if (results.size() != records.size() * kMatchesEach)
+    throw Error(ErrorKind::kInvalid, "the matcher's reply does not have an answer for every record");
+  std::vector<std::vector<Result>> matches;
+  auto next = results.begin();
+  for (const Lattice& lattice : lattices) {
+    const auto first = std::exchange(next, next + std::ssize(lattice.records) * kMatchesEach);
+    matches.emplace_back(first, next);
+  }
+  return matches;
+}
+
+// The size at which the line's letters would be as high as the entries that they matched.
+double SizeByMatches(const PageSearch& page, std::size_t line, const Typeface& typeface) {
+  const Lattice& lattice = page.lattices[line];
+  std::vector<double> sizes;
+  for (const Step& step : page.paths[line].steps) {
+    const Record& entry = typeface.Find(page.matches[line][step.candidate * kMatchesEach + step.rank].id)->record;
+    if (entry.Knows(kHeight) && entry.metrics[kHeight] >= 24)
+      sizes.push_back(32.0 * lattice.candidates[step.candidate].box.Height() / entry.metrics[kHeight]);
+  }
+  return sizes.empty() ? lattice.text_size : Quantile(sizes, 0.5);
+}
+
+// The height of the line's shorter letters, which in a heading may be capitals.
+double SizeByHeights(const LayoutLine& line) {
+  std::vector<int> heights;
+  heights.reserve(line.pieces.size());
+  for (const Piece& piece : line.pieces) heights.push_back(piece.box.Height());
+  const int tall = Quantile(heights, 0.8);
+  std::erase_if(heights, [&](int height) { return 2 * height < tall; });
+  return Quantile(heights, 0.3);
+}
+
+}  // namespace
+
+float PageSearch::Distance() const {
+  float sum = 0;
+  float slices = 0;
+  for (std::size_t line = 0; line < paths.size(); ++line) {
+    sum += paths[line].distance * static_cast<float>(lattices[line].slices.size());
+    slices += static_cast<float>(lattices[line].slices.size());
+  }
+  return slices == 0 ? 0 : sum / slices;
+}
+
+std::vector<Lattice> CutLines(const Layout& layout) {
+  const double typical_ink = TypicalInk(layout);
+  std::vector<Lattice> lattices;
+  for (const LayoutLine* line : LinesOf(layout))
+    lattices.push_back(CutLine(layout.components, *line, layout.text_size, typical_ink));
+  return lattices;
+}
+
+PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const Typeface& typeface,
+                      const MatchRecords& match) {
+  PageSearch page{std::move(lattices)};
+  page.matches = MatchAll(page.lattices, match);
+  const UsualGaps page_gaps = FindUsualGaps(page.lattices);
+  const auto search = [&](const Lattice& lattice, std::span<const Result> matches, std::size_t line) {
+    return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps),
+                        line == 0 ? 0 : page.paths[line - 1].ending);
+  };
+  const std::vector<const LayoutLine*> lines = LinesOf(layout);
+  for (std::size_t line = 0; line < lines.size(); ++line)
+    page.paths.push_back(search(page.lattices[line], page.matches[line], line));
+
+  // Headings and notes, or all the lines of a page whose size was misjudged, get a second try.
+  const float poor = std::min(kPoorLine * page.Distance(), kPoorDistance);
+  const double typical_ink = TypicalInk(layout);
+  std::vector<Lattice> resized;
+  std::vector<std::size_t> owners;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    std::vector<double> sizes{SizeByMatches(page, line, typeface)};
+    if (page.paths[line].distance > poor) {
+      const double height = SizeByHeights(*lines[line]);
+      sizes.insert(sizes.end(), {height, height / kCapitalHeight});
+    }
+    std::vector<double> tried{page.lattices[line].text_size};
+    for (const double size : sizes) {
+      const auto alike = [&](double other) { return std::abs(std::log(size / other)) < kSizeSlack; };
+      if (size < std::max(5.0, 0.5 * layout.text_size) || std::ranges::any_of(tried, alike)) continue;
+      tried.push_back(size);
+      resized.push_back(CutLine(layout.components, *lines[line], size, typical_ink));
+      owners.push_back(line);
+    }
+  }
+  std::vector<std::vector<Result>> matches = MatchAll(resized, match);
+  for (std::size_t at = 0; at < resized.size(); ++at) {
+    const std::size_t line = owners[at];
+    Path path = search(resized[at], matches[at], line);
+    if (path.distance >= kClearGain * page.paths[line].distance) continue;
+    page.lattices[line] = std::move(resized[at]);
+    page.matches[line] = std::move(matches[at]);
+    page.paths[line] = std::move(path);
+  }
+  return page;
+}
+
+}  // namespace glyphd::reader

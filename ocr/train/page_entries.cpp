@@ -1,0 +1,127 @@
+#include "ocr/train/page_entries.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "ocr/base/parallel.h"
+
+namespace glyphd::reader {
+namespace {
+
+constexpr float kMergeRatio = 1.25F;     // Impressions within so many usual distances become one entry
+constexpr float kNeighbourRatio = 1.6F;  // And those within so many are neighbours
+constexpr int kNeighbours = 4;
+constexpr int kAccentReach = 200;
+
+struct Proposal {
+  const std::string* label;
+  Centre centre;
+  std::size_t page;
+  bool contradicted = false;
+};
+
+// A shape that was seen once or twice, while all its nearest neighbours are close and have other labels.
+bool IsContradicted(const Proposal& proposal, std::span<const Proposal> all, int reach) {
+  if (proposal.centre.count > 2) return false;
+  int own = reach;
+  std::vector<std::pair<int, int>> others;  // Scores and counts
+  for (const Proposal& other : all) {
+    const int score = proposal.centre.shape.Score(other.centre.shape);
+    if (score >= own || &other == &proposal) continue;
+    if (*other.label == *proposal.label) {
+      own = score;
+    } else {
+      others.emplace_back(score, other.centre.count);
+    }
+  }
+  int nearer = 0;
+  for (const auto& [score, count] : others) nearer += score < own ? std::min(count, 2) : 0;
+  return nearer >= kNeighbours * proposal.centre.count;
+}
+
+std::vector<GapCount> GapsOf(const AlignedPage& page) {
+  constexpr float kWidestGap = 2;
+  std::map<std::pair<std::string, std::string>, std::pair<int, float>> sums;
+  for (std::size_t number = 0; number < page.lines.size(); ++number) {
+    const AlignedLine& line = page.lines[number];
+    const Lattice& lattice = page.lattices[number];
+    for (std::size_t at = 1; at < line.sure.size(); ++at) {
+      const Pairing& before = line.alignment.pairings[at - 1];
+      const Pairing& after = line.alignment.pairings[at];
+      if (!line.sure[at - 1] || !line.sure[at] || page.text[after.tokens.begin].before != Break::kNone) continue;
+      auto& [count, sum] = sums[{before.label, after.label}];
+      ++count;
+      sum +=
+          std::min(lattice.Gap(lattice.candidates[before.candidate], lattice.candidates[after.candidate]), kWidestGap);
+    }
+  }
+  std::vector<GapCount> gaps;
+  gaps.reserve(sums.size());
+  for (const auto& [key, total] : sums) {
+    gaps.push_back({key.first, key.second, total.first, static_cast<int>(std::lround(100 * total.second))});
+  }
+  return gaps;
+}
+
+std::vector<AccentShape> AccentShapesOf(const AlignedPage& page) {
+  LabelSamples samples;
+  for (std::size_t number = 0; number < page.lines.size(); ++number) {
+    const AlignedLine& line = page.lines[number];
+    const Lattice& lattice = page.lattices[number];
+    for (std::size_t at = 0; at < line.sure.size(); ++at) {
+      const Pairing& pairing = line.alignment.pairings[at];
+      const int accent = line.sure[at] ? lattice.candidates[pairing.candidate].accent : -1;
+      if (accent >= 0) samples[AccentsOf(pairing.label)].push_back(lattice.accents[accent]);
+    }
+  }
+  samples.erase("");
+  std::vector<AccentShape> shapes;
+  for (const auto& [accents, records] : samples) {
+    for (const Centre& centre : Cluster(records, kAccentReach)) shapes.push_back({accents, centre.record});
+  }
+  return shapes;
+}
+
+PageNote NoteOf(const AlignedPage& page) {
+  PageNote note{.text = RunningText(page.text), .gaps = GapsOf(page), .accents = AccentShapesOf(page)};
+  for (const AlignedLine& line : page.lines) {
+    const int end = line.alignment.span.end;
+    if (!line.trusted || line.alignment.span.empty() || end == std::ssize(page.text)) continue;
+    const Token& last = page.text[end - 1];
+    const bool parted = page.text[end].before != Break::kNone;
+    note.words_joined += !parted && IsLetter(last.kind) && IsLetter(page.text[end].kind);
+    note.words_broken += parted && IsHyphen(last.base);
+  }
+  return note;
+}
+
+}  // namespace
+
+std::vector<PageEntries> EntriesOfPages(std::span<const AlignedPage> pages, const FoundShapes& shapes,
+                                        unsigned threads) {
+  const auto score_at = [&](float ratio) { return static_cast<int>(std::pow(ratio * shapes.usual_distance, 2)); };
+  std::vector<LabelSamples> samples;
+  std::vector<Proposal> proposals;
+  samples.reserve(pages.size());
+  for (std::size_t page = 0; page < pages.size(); ++page) {
+    for (const auto& [label, records] : samples.emplace_back(SureSamples(pages[page], shapes.centres))) {
+      for (const Centre& centre : Cluster(records, score_at(kMergeRatio))) proposals.push_back({&label, centre, page});
+    }
+  }
+  ForEachIndex(proposals.size(), threads, [&](std::size_t at) {
+    proposals[at].contradicted = IsContradicted(proposals[at], proposals, score_at(kNeighbourRatio));
+  });
+
+  std::vector<PageEntries> entries(pages.size());
+  for (const Proposal& proposal : proposals) {
+    if (proposal.contradicted) continue;
+    entries[proposal.page].records.push_back(proposal.centre.record);
+    entries[proposal.page].labels.push_back(*proposal.label);
+  }
+  for (std::size_t page = 0; page < pages.size(); ++page) entries[page].note = NoteOf(pages[page]);
+  return entries;
+}
+
+}  // namespace glyphd::reader
