@@ -49,11 +49,10 @@ class Matcher::State {
 
   [[nodiscard]] std::shared_ptr<const Snapshot> Library() const { return engine_.Libraries().Get(name_); }
 
-  [[nodiscard]] Description Describe() const {
-    const auto library = Library();
+  [[nodiscard]] Description Describe(const std::shared_ptr<const Snapshot>& library) const {
     return {library->Size(),    library->NextId(),      library->GetModel().text,
             library->Encoder(), library->Fingerprint(), engine_.Variant(library->GetModel()),
-            launches_};
+            launches_,          library->Revision()};
   }
 
   Answers Ask(std::shared_ptr<const Snapshot> library, Question question, std::span<const Record> requests,
@@ -78,13 +77,14 @@ class Matcher::State {
                    .client = std::hash<std::thread::id>()(std::this_thread::get_id())});
   }
 
-  Change::Outcome Apply(decltype(Change::action) action) {
+  Change::Outcome Apply(decltype(Change::action) action, std::string condition = {}) {
     const auto promise = std::make_shared<std::promise<Change::Outcome>>();
     auto future = promise->get_future();
     const bool cancellable = while_waiting_ && std::holds_alternative<change::Learn>(action);
     std::stop_source stop;
     engine_.Apply({.library = name_,
                    .action = std::move(action),
+                   .if_fingerprint = std::move(condition),
                    .done = [promise](Change::Outcome outcome) { promise->set_value(std::move(outcome)); },
                    .stop = cancellable ? stop.get_token() : std::stop_token()});
     Change::Outcome outcome = cancellable ? Await(future, [&] { stop.request_stop(); }) : future.get();
@@ -131,8 +131,11 @@ class Matcher::State {
 
 Matcher::Matcher(const MatcherOptions& options) {
   if (options.set_up_log) LogWarningsToStandardError();
-  state_ = std::make_unique<State>(options);
+  state_ = std::make_shared<State>(options);
 }
+
+Matcher::Matcher(std::shared_ptr<State> state, std::shared_ptr<const Snapshot> pinned)
+    : state_(std::move(state)), pinned_(std::move(pinned)) {}
 
 Matcher::~Matcher() = default;
 Matcher::Matcher(Matcher&& other) noexcept = default;
@@ -143,30 +146,22 @@ std::vector<Result> Matcher::Score(std::span<const Record> requests, const Candi
 }
 
 std::vector<Result> Matcher::Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
-                                 const Candidates& among) const {
-  return Top(requests, k, distinct, among, kLoosestBound);
-}
-
-std::vector<Result> Matcher::Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
                                  const Candidates& among, std::uint16_t margin) const {
   if (k < 1 || k > kMaxTop) throw Error(ErrorKind::kInvalid, fmt::format("k must be from 1 to {}", kMaxTop));
-  return state_->Ask(state_->Library(), {.k = k, .distinct = distinct, .margin = margin}, requests, among).results;
+  return state_->Ask(Library(), {.k = k, .distinct = distinct, .margin = margin}, requests, among).results;
 }
 
 std::vector<std::vector<Result>> Matcher::Within(std::span<const Record> requests, const Candidates& among) const {
-  return state_->Ask(state_->Library(), {.kind = Question::Kind::kWithin}, requests, among).lists;
+  return state_->Ask(Library(), {.kind = Question::Kind::kWithin}, requests, among).lists;
 }
 
 std::vector<std::uint16_t> Matcher::Scores(std::span<const Record> requests, const Candidates& among) const {
-  return state_->Ask(state_->Library(), {.kind = Question::Kind::kScores}, requests, among).scores;
+  return state_->Ask(Library(), {.kind = Question::Kind::kScores}, requests, among).scores;
 }
 
 std::vector<Result> Matcher::Match(const GlyphImage& image, const Candidates& among) const {
-  const auto library = state_->Library();
-  if (!library->Encoder().empty() && library->Encoder() != kEncoderName) {
-    throw Error(ErrorKind::kInvalid, fmt::format("this library's records come from the encoder '{}', not from '{}'",
-                                                 library->Encoder(), kEncoderName));
-  }
+  const auto library = Library();
+  library->RequireImagesOf(kEncoderName);
   const Record request = Encode(image);
   return state_->Ask(library, {.k = 2, .distinct = true}, {&request, 1}, among).results;
 }
@@ -195,28 +190,37 @@ void Matcher::Remodel(std::string_view model) { state_->Apply(change::Remodel{Mo
 
 void Matcher::Annotate(const std::map<std::string, std::string>& notes) { state_->Apply(change::Annotate{notes}); }
 
+std::uint32_t Matcher::Amend(Amendment amendment) {
+  std::string condition = amendment.if_revision;
+  return static_cast<std::uint32_t>(std::get<std::uint64_t>(state_->Apply(std::move(amendment), std::move(condition))));
+}
+
 std::map<std::string, std::string> Matcher::Notes(std::string_view prefix) const {
-  const auto library = state_->Library();
+  const auto library = Library();
   std::map<std::string, std::string> notes;
-  for (const auto& note : library->AllNotes().StartingWith(prefix)) notes.emplace(note->name, note->bytes);
+  for (const Note* note : library->AllNotes().StartingWith(prefix)) notes.emplace(note->name, note->bytes);
   return notes;
 }
 
 std::optional<std::string> Matcher::LabelOf(std::uint32_t id) const {
-  const auto library = state_->Library();
+  const auto library = Library();
   return library->Find(id) != nullptr ? std::optional<std::string>(library->Label(id)) : std::nullopt;
 }
 
 std::optional<Record> Matcher::RecordOf(std::uint32_t id) const {
-  const auto library = state_->Library();
+  const auto library = Library();
   const Record* record = library->Find(id);
   return record != nullptr ? std::optional(*record) : std::nullopt;
 }
 
-Matcher::Description Matcher::Describe() const { return state_->Describe(); }
+Matcher::Description Matcher::Describe() const { return state_->Describe(Library()); }
+
+std::shared_ptr<const Matcher> Matcher::Pin() const { return std::make_shared<Matcher>(Matcher(state_, Library())); }
+
+std::shared_ptr<const Snapshot> Matcher::Library() const { return pinned_ ? pinned_ : state_->Library(); }
 
 void Matcher::Dump(std::ostream& out) const {
-  const auto library = state_->Library();
+  const auto library = Library();
   std::uint64_t cursor = 0;
   do {
     const DumpPage page = DumpFrom(*library, cursor);

@@ -6,18 +6,16 @@
 namespace glyphd {
 namespace {
 
-constexpr std::array<std::string_view, 14> kKindNames = {
-    "ERR",     "NOLIBRARY", "CHANGED", "NOAUTH",   "WRONGPASS", "NOPERM",     "READONLY",
-    "STORAGE", "LIMIT",     "BUSY",    "SHUTDOWN", "DEVICE",    "CONNECTION", "ERR OUTOFTURN"};
+constexpr std::array<std::string_view, 14> kKindNames = {"ERR",      "NOLIBRARY", "CHANGED",    "NOAUTH",   "WRONGPASS",
+                                                         "NOPERM",   "READONLY",  "STORAGE",    "LIMIT",    "BUSY",
+                                                         "SHUTDOWN", "DEVICE",    "CONNECTION", "OUTOFTURN"};
 
 }  // namespace
 
 std::string_view Name(ErrorKind kind) { return kKindNames.at(static_cast<std::size_t>(kind)); }
 
 Error Error::FromReply(std::string_view text) {
-  // Release 0.1 gave a page out of turn a plain ERR, so for its clients that word still comes first.
-  const std::string_view out_of_turn = Name(ErrorKind::kOutOfTurn);
-  const std::string_view word = text.starts_with(out_of_turn) ? out_of_turn : text.substr(0, text.find(' '));
+  const std::string_view word = text.substr(0, text.find(' '));
   const auto* found = std::ranges::find(kKindNames, word);
   if (found == kKindNames.end()) return {ErrorKind::kInvalid, std::string(text)};
   return {static_cast<ErrorKind>(found - kKindNames.begin()),

@@ -159,6 +159,8 @@ Description AsDescription(Reply&& reply) {
       library.encoder = value.text;
     } else if (key == "fingerprint") {
       library.fingerprint = value.text;
+    } else if (key == "revision") {
+      library.revision = value.text;
     } else {
       library.others.emplace_back(key,
                                   value.type == Reply::Type::kInteger ? std::to_string(value.integer) : value.text);
@@ -264,6 +266,13 @@ Command<Done> Annotate(std::string_view library, const std::map<std::string, std
     words.Add(name).Add(bytes);
   }
   return words.If(fingerprint).Change(AsDone);
+}
+
+Command<std::uint32_t> Amend(std::string_view library, const Amendment& amendment) {
+  Words words{"AMEND", library};
+  words.Packed<Record>(amendment.records).Add("REMOVE").Packed<std::uint32_t>(amendment.remove);
+  for (const auto& [name, bytes] : amendment.notes) words.Add("NOTE").Add(name).Add(bytes);
+  return words.If(amendment.if_revision).Labels(amendment.labels).Change(AsInteger<std::uint32_t>);
 }
 
 Command<Done> Drop(std::string_view library) { return Words{"DROP", library}.Change(AsDone); }

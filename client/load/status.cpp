@@ -71,14 +71,7 @@ void PrintClients(const Json& usage, std::ostream& out) {
   if (slow.size() > 1) PrintTable(slow, "<<><", out);
 }
 
-Json AskUsage(client::Channel& daemon) {
-  try {
-    return boost::json::parse(daemon.Call(client::Raw({"USAGE"})).text);
-  } catch (const Error& error) {
-    if (error.Kind() != ErrorKind::kInvalid) throw;  // Otherwise the daemon is of release 0.1, which has no USAGE
-    return boost::json::parse(R"({"state": "", "clients": [], "libraries": [], "slow_commands": []})");
-  }
-}
+Json AskUsage(client::Channel& daemon) { return boost::json::parse(daemon.Call(client::Raw({"USAGE"})).text); }
 
 std::string AsUptime(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,24 +22,28 @@ struct Note {
   Digest digest;
 };
 
-// Copies share their storage.
+struct NoteNode;
+
+// Copies share their storage, and the cost of a change grows with the logarithm of the number of notes.
 class Notes {
  public:
   using ByName = std::map<std::string, std::string>;
 
   // In order of name. Like what Find gives, they last until this object is changed.
-  [[nodiscard]] std::span<const std::shared_ptr<const Note>> StartingWith(std::string_view prefix) const;
+  [[nodiscard]] std::vector<const Note*> StartingWith(std::string_view prefix) const;
   // Null if there is none.
   [[nodiscard]] const Note* Find(std::string_view name) const;
-  [[nodiscard]] bool Empty() const { return StartingWith("").empty(); }
+  [[nodiscard]] bool Empty() const { return count_ == 0; }
   // 32 hexadecimal digits, by which files and dumps show that their notes are whole.
   [[nodiscard]] std::string Checksum() const { return digest_.Hex(); }
+  [[nodiscard]] const Digest& GetDigest() const { return digest_; }
 
   // Empty bytes delete a note. Throws Error for a bad name or past a limit, having changed nothing.
   void Set(ByName changes);
 
  private:
-  std::shared_ptr<const std::vector<std::shared_ptr<const Note>>> sorted_;
+  std::shared_ptr<const NoteNode> root_;
+  std::size_t count_ = 0;
   std::size_t bytes_ = 0;
   Digest digest_;
 };

@@ -35,6 +35,24 @@ Snapshot::Snapshot(std::shared_ptr<const Model> model, std::string encoder, std:
 
 std::string Snapshot::Fingerprint() const { return (Digest(model_digest_) += entries_digest_).Hex(); }
 
+std::string Snapshot::Revision() const {
+  return (((DigestOfText(std::to_string(next_id_)) += model_digest_) += entries_digest_) += notes_.GetDigest()).Hex();
+}
+
+void Snapshot::RequireImagesOf(std::string_view encoder) const {
+  if (!encoder_.empty() && encoder_ != encoder) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("this library was made with the encoder '{}', not with '{}': send that "
+                            "encoder's records, not an image",
+                            encoder_, encoder));
+  }
+  if (encoder_.empty() && model_->tables.CountsBits()) {
+    throw Error(ErrorKind::kInvalid,
+                "this library's model counts the bits of codes, which the encoder would blur as a picture: send the "
+                "code as a record's cells, filled up with zeros, not as an image");
+  }
+}
+
 // The first part that may hold `id` or a later one.
 std::size_t Snapshot::PartFor(std::uint32_t id) const {
   const auto before = [id](const Part& part) { return part.GetSegment().ids.back() < id; };

@@ -46,6 +46,12 @@ class Snapshot {
   [[nodiscard]] std::uint32_t NextId() const { return next_id_; }
   // 32 hexadecimal digits.
   [[nodiscard]] std::string Fingerprint() const;
+  // The same, but it also covers the notes and the next id.
+  [[nodiscard]] std::string Revision() const;
+  // The condition IF: whether that is its fingerprint or its revision.
+  [[nodiscard]] bool Is(std::string_view wanted) const { return wanted == Fingerprint() || wanted == Revision(); }
+  // Throws Error (kInvalid) unless it makes sense to match its entries with images that `encoder` has made records of.
+  void RequireImagesOf(std::string_view encoder) const;
 
   // Null for an id that is not there. Its `bound` and `limit` are as they were added.
   [[nodiscard]] const Record* Find(std::uint32_t id) const;

@@ -112,6 +112,13 @@ void ReadMetrics(const toml::node& node, Tables& tables) {
 
 }  // namespace
 
+bool Tables::CountsBits() const {
+  for (unsigned pair = 0; pair < kLevels * kLevels; ++pair) {
+    if (cell[pair / kLevels][pair % kLevels] != std::popcount(pair / kLevels ^ pair % kLevels)) return false;
+  }
+  return true;
+}
+
 std::shared_ptr<const Model> Model::Parse(std::string_view toml) {
   if (toml.size() > kMaxTextBytes) {
     throw Error(ErrorKind::kLimit,

@@ -23,6 +23,8 @@ struct Tables {
   std::array<std::array<std::uint16_t, kLevels>, kLevels> cell{};  // [request level][candidate level]
   std::array<Metric, kMetrics> metrics{};                          // [metric][request - candidate + 255]
 
+  // Whether the cells cost the bits that differ, as under "hamming".
+  [[nodiscard]] bool CountsBits() const;
   bool operator==(const Tables&) const = default;
 };
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "engine/library/snapshot.h"
+#include "glyphd/amendment.h"
 #include "glyphd/error.h"
 
 namespace glyphd {
@@ -43,6 +44,7 @@ struct Remodel {
 struct Annotate {
   Notes::ByName notes;  // Empty bytes delete a note
 };
+using Amend = Amendment;  // Its condition goes in Change::if_fingerprint
 struct Restore {
   std::vector<std::string> pages;  // A whole dump (dump.h), in order, cut anywhere
   bool replace = false;
@@ -57,14 +59,14 @@ struct Learned {
 };
 
 struct Change {
-  // Nothing; Add's first id or Remove's count; Learn's results; or why the change had no effect.
+  // Nothing; the first id of Add or Amend, or Remove's count; Learn's results; or why the change had no effect.
   using Outcome = std::variant<std::monostate, std::uint64_t, Learned, Error>;
 
   std::string library;
   std::variant<change::Create, change::Add, change::Learn, change::Remove, change::Relabel, change::Remodel,
-               change::Annotate, change::Restore, change::Drop>
+               change::Annotate, change::Amend, change::Restore, change::Drop>
       action;
-  std::string if_fingerprint;         // Unless empty, kChanged if the library has another
+  std::string if_fingerprint;         // Unless empty, kChanged unless it is the library's fingerprint or revision
   std::function<void(Outcome)> done;  // Called once, on the writer thread, when the change is on disk and visible
   std::uint64_t client = 0;           // Whoever sent it; only handed on to CatalogOptions::score
   std::stop_token stop;               // Ends a Learn early, with kShutdown

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,6 +31,14 @@ Error StorageFailure(std::string_view verb, const std::filesystem::path& path, c
   return {ErrorKind::kStorage, fmt::format("cannot {} {}: {}", verb, path.string(), CauseOf(failure))};
 }
 
+// For a file that was copied in, or made by release 0.1. That of another user, or on a read-only mount, stays as it is.
+void KeepToOwner(const std::filesystem::path& file) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) == 0 && status.st_uid == geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    chmod(file.c_str(), status.st_mode & S_IRWXU);
+  }
+}
+
 // Needs no memory, so it cannot fail after a change has taken effect.
 template <typename... Paths>
 void RemoveFiles(const Paths&... files) noexcept {
@@ -39,7 +48,7 @@ void RemoveFiles(const Paths&... files) noexcept {
 }  // namespace
 
 DataDirectory::Descriptor::Descriptor(const std::filesystem::path& path, int flags)
-    : number_(open(path.c_str(), flags | O_CLOEXEC)) {
+    : number_(open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (number_ < 0) throw std::system_error(errno, std::generic_category());
 }
 
@@ -70,7 +79,7 @@ std::filesystem::path DataDirectory::Make(const std::filesystem::path& path) {
   std::filesystem::path whole = std::filesystem::absolute(path);
   if (std::filesystem::exists(whole)) return whole;
   const std::filesystem::path parent = Make(whole.parent_path());
-  std::filesystem::create_directory(whole);
+  if (mkdir(whole.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw std::system_error(errno, std::generic_category());
   Descriptor(parent, O_RDONLY).Sync();
   return whole;
 }
@@ -96,6 +105,8 @@ bool DataDirectory::Holds(const std::string& name) const {
 }
 
 Snapshot DataDirectory::Load(const std::string& name) const try {
+  KeepToOwner(FileOf(name));
+  KeepToOwner(LogOf(FileOf(name)));
   return LibraryFile(FileOf(name), Database::Mode::kRead).Load();
 } catch (const std::runtime_error& failure) {
   const std::string cause = StorageFailure("load", FileOf(name), failure).what();
@@ -112,8 +123,9 @@ void DataDirectory::Create(const std::string& name, const Snapshot& library) {
   try {
     if (Holds(name)) throw Error(ErrorKind::kStorage, "it has appeared since the start; restart to load it");
     RemoveFiles(transit, transit_log);
+    const Descriptor file(transit, O_RDONLY | O_CREAT | O_EXCL);  // SQLite gives the log the same private mode
     LibraryFile::Write(transit, library);
-    Descriptor(transit, O_RDONLY).Sync();
+    file.Sync();
     // SQLite would replay the log of an earlier library of this name into the new file.
     if (std::filesystem::remove(LogOf(FileOf(name)))) descriptor_.Sync();
     Rename(transit, FileOf(name));

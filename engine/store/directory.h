@@ -14,7 +14,7 @@ namespace glyphd {
 // std::bad_alloc, or Error (kStorage) with the file's name, has changed nothing.
 class DataDirectory {
  public:
-  // Makes the directory where needed, and holds its lock from now on.
+  // Makes the directory where needed, and holds its lock from now on. All that it makes is for its owner alone.
   explicit DataDirectory(const std::filesystem::path& path);
 
   [[nodiscard]] std::vector<std::string> Names() const;

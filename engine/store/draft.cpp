@@ -95,7 +95,7 @@ void Draft::Apply(std::span<const Change> run, std::span<Change::Outcome> outcom
 }
 
 Change::Outcome Draft::ApplyOne(const Change& change, DraftRules& rules) {
-  if (!change.if_fingerprint.empty() && Existing().Fingerprint() != change.if_fingerprint) {
+  if (!change.if_fingerprint.empty() && !Existing().Is(change.if_fingerprint)) {
     throw Error(ErrorKind::kChanged,
                 fmt::format("library '{}' has changed: its fingerprint is now {}", name_, library_->Fingerprint()));
   }
@@ -183,6 +183,13 @@ Change::Outcome Draft::Do(const change::Annotate& annotate, DraftRules& /*rules*
   Existing().Annotate(annotate.notes);
   for (const auto& [name, bytes] : annotate.notes) edits_.notes.insert(name);
   return {};
+}
+
+Change::Outcome Draft::Do(const change::Amend& amend, DraftRules& rules) {
+  CheckNewLabels(amend);
+  Do(change::Remove{amend.remove}, rules);
+  Do(change::Annotate{amend.notes}, rules);
+  return std::uint64_t{AddEntries(amend.records, amend.labels, rules)};
 }
 
 Change::Outcome Draft::Do(const change::Restore& restore, DraftRules& rules) {

@@ -49,6 +49,7 @@ class Draft {
   Change::Outcome Do(const change::Relabel& relabel, DraftRules& rules);
   Change::Outcome Do(const change::Remodel& remodel, DraftRules& rules);
   Change::Outcome Do(const change::Annotate& annotate, DraftRules& rules);
+  Change::Outcome Do(const change::Amend& amend, DraftRules& rules);
   Change::Outcome Do(const change::Restore& restore, DraftRules& rules);
   Change::Outcome Do(const change::Drop& drop, DraftRules& rules);
 

@@ -19,10 +19,10 @@ constexpr std::size_t kDumpFrameBytes = kDumpMagic.size() + 3 * sizeof(std::uint
 // first note's position, times this, plus the number of its bytes that earlier pages hold.
 constexpr std::uint64_t kNoteCursor = std::uint64_t{1} << 33U;
 
-std::string FrameDumpPage(std::uint32_t version, std::string_view body) {
+std::string FrameDumpPage(std::string_view body) {
   std::string page(kDumpMagic);
   page.reserve(kDumpFrameBytes + body.size());
-  AppendField(page, version);
+  AppendField(page, kNewestFormat);
   AppendSized(page, body);
   AppendField(page, Checksum(page));
   return page;
@@ -126,7 +126,7 @@ DumpPage DumpNotes(const Snapshot& library, std::uint64_t cursor, std::size_t ma
     const Note& note = *notes[position];
     const std::size_t used = kDumpFrameBytes + body.size() + 2 * sizeof(std::uint32_t) + note.name.size();
     if (used >= max_bytes && !body.empty()) {
-      return {FrameDumpPage(FormatOf(library), body), (position + 1) * kNoteCursor + done};
+      return {FrameDumpPage(body), (position + 1) * kNoteCursor + done};
     }
     const auto piece = std::string_view(note.bytes).substr(done, std::max(max_bytes, used + 1) - used);
     AppendSized(body, note.name);
@@ -134,14 +134,13 @@ DumpPage DumpNotes(const Snapshot& library, std::uint64_t cursor, std::size_t ma
     done = (done + piece.size()) % note.bytes.size();
     if (done == 0) ++position;
   }
-  return {FrameDumpPage(FormatOf(library), body), 0};
+  return {FrameDumpPage(body), 0};
 }
 
 }  // namespace
 
 DumpPage DumpFrom(const Snapshot& library, std::uint64_t cursor, std::size_t max_bytes) {
   if (cursor >= kNoteCursor) return DumpNotes(library, cursor, max_bytes);
-  const bool has_notes = !library.AllNotes().Empty();
   std::string body;
   if (cursor == 0) {
     AppendField(body, library.NextId());
@@ -149,9 +148,9 @@ DumpPage DumpFrom(const Snapshot& library, std::uint64_t cursor, std::size_t max
     AppendSized(body, library.Fingerprint());
     AppendSized(body, library.Encoder());
     AppendSized(body, library.GetModel().text);
-    if (has_notes) AppendSized(body, library.AllNotes().Checksum());
+    AppendSized(body, library.AllNotes().Checksum());
   }
-  std::uint64_t next = has_notes ? kNoteCursor : 0;
+  std::uint64_t next = library.AllNotes().Empty() ? 0 : kNoteCursor;
   library.ForEach(cursor == 0 ? 0 : static_cast<std::uint32_t>(cursor - 1), [&](const Entry& entry) {
     if (!body.empty() && kDumpFrameBytes + body.size() + kStoredEntryBytes + entry.label.size() > max_bytes) {
       next = std::uint64_t{entry.id} + 1;
@@ -160,7 +159,7 @@ DumpPage DumpFrom(const Snapshot& library, std::uint64_t cursor, std::size_t max
     AppendEntry(body, entry);
     return true;
   });
-  return {FrameDumpPage(FormatOf(library), body), next};
+  return {FrameDumpPage(body), next};
 }
 
 Snapshot ReadDump(std::span<const std::string> pieces, std::size_t max_entries) {

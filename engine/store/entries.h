@@ -17,10 +17,8 @@ inline constexpr std::size_t kStoredEntryBytes = sizeof(std::uint32_t) + sizeof(
 
 void AppendEntry(std::string& bytes, const Entry& entry);
 
-// Of files and dumps alike. Version 2 adds notes, and only a library that has some is written in it, so that older
-// releases can read all others.
+// Of files and dumps alike. It is the only one written. Version 1, which has no notes, is read too.
 inline constexpr std::uint32_t kNewestFormat = 2;
-inline std::uint32_t FormatOf(const Snapshot& library) { return library.AllNotes().Empty() ? 1 : 2; }
 
 // What is stored of a library besides its entries.
 struct LibraryHead {

@@ -32,20 +32,18 @@ std::uint32_t StateChecksum(const Snapshot& library) {
   return StateChecksum(library.NextId(), library.Size(), library.Fingerprint(), library.AllNotes());
 }
 
-const char* SqlToSetVersionOf(const Snapshot& library) {
-  return FormatOf(library) == 1 ? "PRAGMA user_version = 1" : "PRAGMA user_version = 2";
-}
+std::int64_t FormatOf(Database& database) { return Statement(database, "PRAGMA user_version").OnlyRow().Integer(0); }
 
-// The first note takes a file from version 1 to version 2, and deleting the last takes it back.
+// From version 1, or from the tables that a new file starts with.
+constexpr const char* kUpgradeToVersionTwo =
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, bytes BLOB NOT NULL); PRAGMA user_version = 2";
+
 void WriteNotes(Database& database, const Snapshot& library, const Edits& edits) {
   const Notes& notes = library.AllNotes();
-  database.Execute(SqlToSetVersionOf(library));
-  if (edits.everything || notes.Empty()) database.Execute("DROP TABLE IF EXISTS notes");
-  if (notes.Empty()) return;
-  database.Execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, bytes BLOB NOT NULL)");
   Statement replace(database, "REPLACE INTO notes VALUES (?, ?)");
   if (edits.everything) {
-    for (const auto& note : notes.StartingWith("")) replace.Run(note->name, Statement::Blob{note->bytes});
+    database.Execute("DELETE FROM notes");
+    for (const Note* note : notes.StartingWith("")) replace.Run(note->name, Statement::Blob{note->bytes});
     return;
   }
   Statement remove(database, "DELETE FROM notes WHERE name = ?");
@@ -77,6 +75,7 @@ bool WriteBlocks(Statement& replace, const Snapshot& library, std::uint32_t firs
 }
 
 void WriteEdits(Database& database, const Snapshot& library, const Edits& edits) {
+  if (FormatOf(database) < 2) database.Execute(kUpgradeToVersionTwo);
   Statement(database, "UPDATE state SET next_id = ?, size = ?, fingerprint = ?, checksum = ?")
       .Run(library.NextId(), static_cast<std::int64_t>(library.Size()), library.Fingerprint(), StateChecksum(library));
   if (edits.everything || edits.model) {
@@ -98,7 +97,7 @@ void WriteEdits(Database& database, const Snapshot& library, const Edits& edits)
 
 Notes ReadNotes(Database& database) {
   Notes notes;
-  if (Statement(database, "PRAGMA user_version").OnlyRow().Integer(0) == 1) return notes;
+  if (FormatOf(database) == 1) return notes;
   Notes::ByName stored;
   for (Statement row(database, "SELECT name, bytes FROM notes"); row.Step();)
     stored.emplace(row.Bytes(0), row.Bytes(1));
@@ -131,7 +130,7 @@ void Edits::TouchRange(std::uint32_t first_id, std::uint32_t end_id) {
 }
 
 void LibraryFile::Write(const std::filesystem::path& file, const Snapshot& library) {
-  Database database(file, Database::Mode::kNew);
+  Database database(file, Database::Mode::kWrite);
   database.Execute(fmt::format("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                                "PRAGMA auto_vacuum = FULL;"
                                "BEGIN; PRAGMA application_id = {}; {}",
@@ -149,8 +148,7 @@ LibraryFile::LibraryFile(const std::filesystem::path& file, Database::Mode mode)
   if (Statement(database_, "PRAGMA application_id").OnlyRow().Integer(0) != kApplicationId) {
     throw Error(ErrorKind::kStorage, "it is not a glyphd library");
   }
-  if (const auto version = Statement(database_, "PRAGMA user_version").OnlyRow().Integer(0);
-      version < 1 || version > kNewestFormat) {
+  if (const auto version = FormatOf(database_); version < 1 || version > kNewestFormat) {
     throw Error(
         ErrorKind::kStorage,
         fmt::format("it has format version {} and this glyphd reads up to version {}, so it needs a newer release",
@@ -181,6 +179,7 @@ void LibraryFile::Save(const Snapshot& stored, const Snapshot& library, const Ed
   if (Statement(database_, "SELECT checksum FROM state").OnlyRow().Integer(0) != StateChecksum(stored)) {
     throw Error(ErrorKind::kStorage, "it has changed since it was loaded; restart to load it again");
   }
+  const std::string change_nothing = fmt::format("PRAGMA user_version = {}", FormatOf(database_));
   database_.KeepLogOnClose(false);
   try {
     database_.Execute("BEGIN IMMEDIATE");
@@ -189,7 +188,7 @@ void LibraryFile::Save(const Snapshot& stored, const Snapshot& library, const Ed
   } catch (...) {
     database_.Attempt("ROLLBACK");
     // A commit that was written but not synced would come back after a crash. One that changes nothing overwrites it.
-    database_.Attempt(SqlToSetVersionOf(stored));
+    database_.Attempt(change_nothing.c_str());
     // Gives back the space that the attempt took.
     database_.Attempt("PRAGMA wal_checkpoint(TRUNCATE)");
     throw;

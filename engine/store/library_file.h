@@ -29,7 +29,7 @@ struct Edits {
 // For one thread at a time. An Error's message gives the cause but not the file.
 class LibraryFile {
  public:
-  // Makes a file where there is none. It is neither whole nor on disk until the caller has synced it.
+  // Fills an empty file. It is neither whole nor on disk until the caller has synced it.
   static void Write(const std::filesystem::path& file, const Snapshot& library);
 
   // Refuses a file of another program or a newer format. It is written only once it has proved sound.

@@ -32,9 +32,7 @@ std::filesystem::path LogOf(const std::filesystem::path& file) { return file.str
 Database::Database(const std::filesystem::path& file, Mode mode) : handle_(nullptr, sqlite3_close) {
   const bool read_only =
       mode == Mode::kRead && (eaccess(file.c_str(), W_OK) != 0 || eaccess(file.parent_path().c_str(), W_OK) != 0);
-  const int flags = read_only            ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI
-                    : mode == Mode::kNew ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
-                                         : SQLITE_OPEN_READWRITE;
+  const int flags = read_only ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE;
   const std::string name = read_only ? ReadOnlyUri(file) : file.string();
   sqlite3* handle = nullptr;
   const int status = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);

@@ -19,7 +19,6 @@ std::filesystem::path LogOf(const std::filesystem::path& file);
 class Database {
  public:
   enum class Mode {
-    kNew,
     kRead,   // Works where nothing can be written, and never waits for another program
     kWrite,  // Waits a moment for another program to close the file
   };

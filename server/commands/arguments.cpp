@@ -28,6 +28,8 @@ constexpr auto kOptionSpecs = std::to_array<OptionSpec>({
     {"MODEL", Options::kModel, &Options::model},
     {"ENCODER", Options::kEncoder, &Options::encoder},
     {"PREFIX", Options::kPrefix, &Options::prefix},
+    {"REMOVE", Options::kRemove, &Options::remove},
+    {"NOTE", Options::kNote},
     {"LAST", Options::kLast},
     {"REPLACE", Options::kReplace},
 });
@@ -56,7 +58,6 @@ Error UnknownCommand(std::string_view name) {
 
 Error ShuttingDown() { return {ErrorKind::kShutdown, "the daemon is stopping: send this again later, or to another"}; }
 
-// Clients of release 0.1 know this error by the words "is out of turn".
 Error OutOfTurn(const Command& command, std::uint64_t page, std::uint64_t expected) {
   return {ErrorKind::kOutOfTurn, fmt::format("page {} is out of turn: this connection's {} of {} is at page {}", page,
                                              FindCommand(command[0])->name, Quoted(command[1]), expected)};
@@ -113,7 +114,7 @@ void Options::Read(const Command& command, std::size_t& index, unsigned allowed)
     }
     if (Has(spec->bit)) Refuse("{} is given twice", spec->name);
     given |= spec->bit;
-    if (spec->bit == kLabels) return;
+    if (spec->bit == kLabels || spec->bit == kNote) return;
     if (spec->value == nullptr) continue;
     if (index == command.size()) Refuse("{} needs a value after it", spec->name);
     if (spec->bit == kIds) ids_index = index;

@@ -66,9 +66,11 @@ struct Options {
     kLabels = 512,
     kPrefix = 1024,
     kMargin = 2048,
+    kRemove = 4096,
+    kNote = 8192,
   };
 
-  // Reads options from `index` to the end of the command, or past LABELS, whose own words the caller reads.
+  // Reads options from `index` to the end of the command, or past LABELS or NOTE, whose own words the caller reads.
   // Throws Error for one that is not in `allowed`, is repeated or lacks its value.
   void Read(const Command& command, std::size_t& index, unsigned allowed);
   [[nodiscard]] bool Has(Bit option) const { return (given & option) != 0; }
@@ -84,6 +86,7 @@ struct Options {
   std::string_view encoder;
   std::string_view prefix;
   std::string_view margin;
+  std::string_view remove;
 };
 
 inline Options ReadOptions(const Command& command, std::size_t index, unsigned allowed) {

@@ -50,6 +50,17 @@ bool TextFollowsLabels(const Command& command, std::size_t first_label) {
   return true;
 }
 
+// The `count` labels from `index` on, which must come before the word `end`. Moves past them, and counts their `bytes`.
+std::vector<std::string> ReadLabels(const Command& command, std::size_t& index, std::size_t end, std::size_t count,
+                                    std::size_t& bytes) {
+  if (end - index < count)
+    Refuse("LABELS takes one label for each record, but there are {} for {}", end - index, count);
+  std::vector<std::string> labels;
+  labels.reserve(count);
+  while (labels.size() < count) bytes += sizeof(std::string) + labels.emplace_back(command[index++]).size();
+  return labels;
+}
+
 NewEntries ReadNewEntries(Command& command) {
   constexpr unsigned kAllowed = Options::kText | Options::kIf | Options::kLabels;
   NewEntries entries;
@@ -66,13 +77,7 @@ NewEntries ReadNewEntries(Command& command) {
   const std::size_t count = entries.records.size();
   entries.bytes = count * sizeof(Record);
   if (!labelled) return entries;
-  if (const std::size_t words = command.size() - index - (text_follows ? 1 : 0); words < count) {
-    Refuse("LABELS takes one label for each record, but there are {} for {}", words, count);
-  }
-  entries.labels.reserve(count);
-  while (entries.labels.size() < count) {
-    entries.bytes += sizeof(std::string) + entries.labels.emplace_back(command[index++]).size();
-  }
+  entries.labels = ReadLabels(command, index, command.size() - (text_follows ? 1 : 0), count, entries.bytes);
   entries.options.Read(command, index, kAllowed);
   return entries;
 }
@@ -153,6 +158,36 @@ std::optional<ChangeCommand> Annotate(const Context& /*context*/, Session& /*ses
   }
   const Options options = ReadOptions(command, index, Options::kIf);
   return ChangeCommand{NewChange(command, options, std::move(action)), bytes};
+}
+
+std::optional<ChangeCommand> Amend(const Context& /*context*/, Session& /*session*/, Command& command) {
+  change::Amend action;
+  CheckRecordBytes(command[2]);
+  command.AppendRecords(2, action.records);
+  const std::size_t count = action.records.size();
+  std::size_t bytes = count * sizeof(Record);
+  Options options;
+  for (std::size_t index = 3; index < command.size();) {
+    const bool labelled = options.Has(Options::kLabels);
+    options.Read(command, index, Options::kRemove | Options::kNote | Options::kIf | Options::kLabels);
+    if (options.Has(Options::kNote)) {
+      if (command.size() - index < 2) Refuse("NOTE needs a name and bytes after it; empty bytes delete the note");
+      action.notes[std::string(command[index])] = command[index + 1];
+      bytes += sizeof(Note) + command[index].size() + command[index + 1].size();
+      index += 2;
+      options.given &= ~Options::kNote;  // It may come again
+    } else if (options.Has(Options::kLabels) && !labelled) {
+      action.labels = ReadLabels(command, index, command.size(), count, bytes);
+    }
+  }
+  if (options.remove.size() % sizeof(std::uint32_t) != 0) {
+    Refuse("REMOVE takes ids of 4 bytes each, but there are {} bytes", options.remove.size());
+  }
+  action.remove.resize(options.remove.size() / sizeof(std::uint32_t));
+  std::ranges::copy(options.remove, reinterpret_cast<char*>(action.remove.data()));
+  std::string extent = fmt::format(" records={} ids={} notes={}", count, action.remove.size(), action.notes.size());
+  return ChangeCommand{NewChange(command, options, std::move(action)), bytes + options.remove.size(), std::move(extent),
+                       false, count};
 }
 
 std::optional<ChangeCommand> Drop(const Context& /*context*/, Session& /*session*/, Command& command) {

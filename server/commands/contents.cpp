@@ -10,7 +10,7 @@ namespace glyphd {
 std::shared_ptr<const Snapshot> Context::Library(std::string_view name,
                                                  std::optional<std::string_view> fingerprint) const {
   std::shared_ptr<const Snapshot> library = engine.Libraries().Get(name);
-  if (fingerprint && library->Fingerprint() != *fingerprint) {
+  if (fingerprint && !library->Is(*fingerprint)) {
     throw Error(ErrorKind::kChanged, fmt::format("library {} has the fingerprint {}, not {}", name,
                                                  library->Fingerprint(), Quoted(*fingerprint)));
   }
@@ -52,12 +52,13 @@ void Records(const Context& context, const Command& command, ReplyWriter& out) {
 
 void Notes(const Context& context, const Command& command, ReplyWriter& out) {
   const Options options = ReadOptions(command, 2, Options::kPrefix | Options::kIf);
-  const auto notes = context.Library(command[1], options.Fingerprint())->AllNotes().StartingWith(options.prefix);
+  const auto library = context.Library(command[1], options.Fingerprint());
+  const auto notes = library->AllNotes().StartingWith(options.prefix);
   std::size_t bytes = 0;
-  for (const auto& note : notes) bytes += note->name.size() + note->bytes.size();
+  for (const Note* note : notes) bytes += note->name.size() + note->bytes.size();
   if (const std::size_t limit = context.settings->max_reply.bytes; bytes > limit) throw ReplyTooLarge(limit);
   out.Map(notes.size());
-  for (const auto& note : notes) {
+  for (const Note* note : notes) {
     out.Bulk(note->name);
     out.Bulk(note->bytes);
   }
@@ -67,7 +68,7 @@ void Describe(const Context& context, const Command& command, ReplyWriter& out) 
   const auto version = context.Library(command[1], ReadOptions(command, 2, Options::kIf).Fingerprint());
   const Snapshot& library = *version;
   const std::string kernel = context.engine.Variant(library.GetModel());
-  out.Map(6);
+  out.Map(7);
   out.Bulk("size");
   out.Integer(library.Size());
   out.Bulk("next_id");
@@ -80,6 +81,8 @@ void Describe(const Context& context, const Command& command, ReplyWriter& out) 
   out.Bulk(library.Fingerprint());
   out.Bulk("kernel");
   out.Bulk(kernel);
+  out.Bulk("revision");
+  out.Bulk(library.Revision());
 }
 
 void Libraries(const Context& context, const Command& /*command*/, ReplyWriter& out) {
@@ -101,7 +104,7 @@ void Dump(const Context& context, Session& session, const Command& command, Repl
     dump = Session::Dump{std::string(command[1]), context.Library(command[1], options.Fingerprint())};
   } else if (const std::uint64_t expected = dump && dump->library == command[1] ? dump->page : 0; number != expected) {
     throw OutOfTurn(command, number, expected);
-  } else if (options.Has(Options::kIf) && options.fingerprint != dump->version->Fingerprint()) {
+  } else if (options.Has(Options::kIf) && !dump->version->Is(options.fingerprint)) {
     throw Error(ErrorKind::kChanged, "the version being dumped has another fingerprint");
   }
   const std::size_t page_bytes = std::min(kDumpPageBytes, context.settings->max_reply.bytes);

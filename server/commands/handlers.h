@@ -63,9 +63,9 @@ using Shows = void(const Context& context, const Command& command, ReplyWriter& 
 using Changes = std::optional<ChangeCommand>(const Context& context, Session& session, Command& command);
 using Converses = void(const Context& context, Session& session, const Command& command, ReplyWriter& out);
 
-Asks Score, Top, Within, Scores, Match;                                         // questions.cpp
-Changes Create, Add, Learn, Remove, Relabel, Remodel, Annotate, Drop, Restore;  // changes.cpp
-Shows Labels, Records, Notes, Describe, Libraries;                              // contents.cpp
+Asks Score, Top, Within, Scores, Match;                                                // questions.cpp
+Changes Create, Add, Learn, Remove, Relabel, Remodel, Annotate, Amend, Drop, Restore;  // changes.cpp
+Shows Labels, Records, Notes, Describe, Libraries;                                     // contents.cpp
 Converses Dump;
 Shows Ping, Echo, Select;  // handshake.cpp
 Converses Hello, Auth, Quit, Multi, Exec, Discard;

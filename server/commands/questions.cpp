@@ -59,10 +59,7 @@ QuestionCommand Match(const Context& context, const Command& command) {
   const auto height = static_cast<int>(ReadNumber(command[3], "the height", 1, kMostPixels));
   const Options options = ReadOptions(command, 5, kQuestionOptions);
   QuestionCommand asked = CheckQuestion(context, command, options, {.k = 2, .distinct = true}, ReplyForm::kMatch, 4);
-  if (const std::string& encoder = asked.library->Encoder(); !encoder.empty() && encoder != kEncoderName) {
-    Refuse("library {} was made with the encoder {}, and this daemon has {}: send that encoder's records with TOP",
-           Quoted(command[1]), Quoted(encoder), Quoted(kEncoderName));
-  }
+  asked.library->RequireImagesOf(kEncoderName);
   const std::string decoded = options.Has(Options::kText) ? DecodeHex(command[4]) : "";
   const std::string_view pixels = options.Has(Options::kText) ? decoded : command[4];
   asked.image = Encode({{reinterpret_cast<const std::uint8_t*>(pixels.data()), pixels.size()}, width, height});

@@ -86,7 +86,7 @@ def test_a_dump_that_breaks_between_pages_is_known_by_its_kind_and_changes_nothi
     desk.call("ADD", "book", oracle.records(25_000).tobytes())
     desk.ctl("dump", "book", "whole.dump")
     arguments = ("dump", "book", "out.dump") if command == "dump" else ("restore", "copy", "whole.dump")
-    for fault in (CUT, b"-ERR OUTOFTURN in other words\r\n"):
+    for fault in (CUT, b"-OUTOFTURN in other words\r\n"):
         with proxy(
             desk.daemon, lambda name, count, fault=fault: fault if name == command.upper() and count == 2 else None
         ) as address:

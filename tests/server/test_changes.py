@@ -98,8 +98,8 @@ def test_pipelined_changes_and_questions_take_effect_in_order(wire):
         (("REMOVE", "book", 0, "IF", "stale"), "CHANGED"),
         (("ADD", "book", THREE, "IF", "stale"), "CHANGED"),
         (("RESTORE", "book", 0, "rubbish", "LAST", "REPLACE"), "ERR"),
-        (("RESTORE", "book", 1, "", "LAST"), "ERR"),
-        (("DUMP", "book", 1), "ERR"),
+        (("RESTORE", "book", 1, "", "LAST"), "OUTOFTURN"),
+        (("DUMP", "book", 1), "OUTOFTURN"),
     ],
 )
 def test_a_refused_change_leaves_nothing(wire, book, command, expected):
@@ -121,7 +121,7 @@ def test_a_dump_is_one_version_and_a_restore_is_all_or_nothing(shared_daemon, wi
 
     *body, last = [("RESTORE", "book", number, page) for number, page in enumerate(pages)]
     changed = wire.fields("DESCRIBE", "book")
-    assert [kind(reply) for reply in wire.pipeline(body[0], last)] == [None, "ERR"]
+    assert [kind(reply) for reply in wire.pipeline(body[0], last)] == [None, "OUTOFTURN"]
     assert kind(wire.pipeline(*body[:-1], (*body[-1], "LAST", "REPLACE"))[-1]) == "ERR"
     assert kind(wire.pipeline(*body, (*last, "LAST"))[-1]) == "ERR"
     assert set(wire.pipeline(*body)) == {"OK"}
@@ -142,3 +142,29 @@ def test_learn_gives_the_labels_of_its_own_time(wire):
 def test_miscounted_labels_before_text_add_nothing(wire, book, labels):
     assert kind(wire.call("ADD", "book", oracle.records(2).tobytes().hex(), "LABELS", *labels, "TEXT")) == "ERR"
     assert wire.fields("DESCRIBE", "book") == book
+
+
+def test_amend_makes_all_its_edits_or_none_and_only_of_the_revision_it_was_meant_for(wire):
+    wire.must("CREATE", "a")
+    wire.must("ADD", "a", oracle.records(3))
+
+    def revision():
+        return wire.fields("DESCRIBE", "a")["revision"]
+
+    before = revision()
+    amend = ("AMEND", "a", oracle.records(2), "NOTE", "x", "1", "LABELS", "NOTE", "IF", "REMOVE", bytes(4))
+    for fault in [("NOTE", "y"), ("NOTE", "", "2"), ("REMOVE", b""), ("LABELS", "a", "b"), ("TEXT",)]:
+        assert kind(wire.call(*amend, *fault)) == "ERR"
+    assert kind(wire.call("AMEND", "a", b"", "REMOVE", b"abc")) == "ERR"
+    assert kind(wire.call("AMEND", "a", oracle.records(1), "REMOVE", bytes(4), "LABELS", b"\xff")) == "ERR"
+    assert revision() == before
+
+    assert wire.must(*amend, "NOTE", "y", "2", "IF", before) == 3
+    assert wire.must("LABELS", "a", 0, 1, 3, 4, "IF", revision()) == [None, b"", b"NOTE", b"IF"]
+    assert wire.fields("NOTES", "a") == {"x": b"1", "y": b"2"}
+
+    # Neither of these changes the fingerprint.
+    for others in [[("ANNOTATE", "a", "x", "3")], [("ADD", "a", bytes(48)), ("REMOVE", "a", 5)]]:
+        before = revision()
+        wire.pipeline(*others)
+        assert kind(wire.call(*amend, "IF", before)) == "CHANGED"

@@ -204,3 +204,8 @@ def test_a_bad_question_names_its_fault_and_costs_only_itself(wire, command, err
     before, refusal, after = wire.pipeline(good, command, good)
     assert kind(refusal) and refusal.startswith(error)
     assert before == after == packed([(2, 0)])
+
+
+def test_match_refuses_to_take_a_code_for_a_picture(wire):
+    wire.must("CREATE", "codes", "MODEL", 'cell = "hamming"')
+    assert "counts the bits of codes" in wire.call("MATCH", "codes", 16, 16, bytes(128) + b"\xff" * 128)

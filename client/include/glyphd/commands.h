@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "glyphd/amendment.h"
 #include "glyphd/record.h"
 
 namespace glyphd::client {
@@ -42,7 +43,7 @@ using Done = std::monostate;
 struct Filter {
   std::optional<std::vector<std::uint32_t>> ids;  // IDS: only these are candidates
   bool labelled = false;                          // LABELLED
-  std::string fingerprint;                        // IF, unless empty
+  std::string fingerprint;                        // IF, unless empty: a fingerprint or a revision
 };
 
 struct ImageMatch {
@@ -60,6 +61,7 @@ struct Description {
   std::string encoder;
   std::string fingerprint;
   std::vector<std::pair<std::string, std::string>> others;  // Whatever else the daemon tells
+  std::string revision;  // Like the fingerprint, but it also covers the notes and next_id
 };
 
 // Any command. It counts as a change, unless `question` is set afterwards.
@@ -97,6 +99,8 @@ Command<Done> Remodel(std::string_view library, std::string_view model);
 // at least one.
 Command<Done> Annotate(std::string_view library, const std::map<std::string, std::string>& notes,
                        std::string_view fingerprint = {});
+// Gives the first new id.
+Command<std::uint32_t> Amend(std::string_view library, const Amendment& amendment);
 Command<Done> Drop(std::string_view library);
 
 Command<std::vector<std::optional<std::string>>> Labels(std::string_view library, std::span<const std::uint32_t> ids);

@@ -18,11 +18,14 @@
 #include <string_view>
 #include <vector>
 
+#include "glyphd/amendment.h"
 #include "glyphd/encoder.h"
 #include "glyphd/error.h"
 #include "glyphd/record.h"
 
 namespace glyphd {
+
+class Snapshot;
 
 struct MatcherOptions {
   std::optional<std::string> model;  // TOML; without it, the default. A library that exists keeps its own
@@ -57,6 +60,7 @@ class Matcher {
     std::string fingerprint;
     std::string kernel;      // The variant that scores this model
     std::uint64_t launches;  // OpenCL launches so far
+    std::string revision;    // Like the fingerprint, but it also covers the notes and next_id
   };
 
   // Quick: with "auto" the host answers until the kernels are built. It sets environment variables for PoCL, and the
@@ -69,11 +73,9 @@ class Matcher {
   // The best match of each request.
   [[nodiscard]] std::vector<Result> Score(std::span<const Record> requests, const Candidates& among = {}) const;
   // k results per request (k from 1 to 256), padded with no-match. With `distinct`, only the best of each label.
+  // Only matches that score at most `margin` above the request's best count, and a tight one is faster.
   [[nodiscard]] std::vector<Result> Top(std::span<const Record> requests, std::uint32_t k, bool distinct = false,
-                                        const Candidates& among = {}) const;
-  // The same, with only the matches that score at most `margin` above the request's best. That is faster.
-  [[nodiscard]] std::vector<Result> Top(std::span<const Record> requests, std::uint32_t k, bool distinct,
-                                        const Candidates& among, std::uint16_t margin) const;
+                                        const Candidates& among = {}, std::uint16_t margin = kLoosestBound) const;
   // All matches of each request, in order.
   [[nodiscard]] std::vector<std::vector<Result>> Within(std::span<const Record> requests,
                                                         const Candidates& among = {}) const;
@@ -93,6 +95,8 @@ class Matcher {
   void Remodel(std::string_view model);
   // Keeps named byte strings with the library, outside its fingerprint. Empty bytes delete a note.
   void Annotate(const std::map<std::string, std::string>& notes);
+  // Returns the first new id.
+  std::uint32_t Amend(Amendment amendment);
 
   // Nothing for an id that is not there.
   [[nodiscard]] std::optional<std::string> LabelOf(std::uint32_t id) const;
@@ -100,6 +104,8 @@ class Matcher {
   // The notes whose names start with `prefix`.
   [[nodiscard]] std::map<std::string, std::string> Notes(std::string_view prefix = {}) const;
   [[nodiscard]] Description Describe() const;
+  // A view whose every call sees the present version, whatever changes later. It keeps the engine and directory open.
+  [[nodiscard]] std::shared_ptr<const Matcher> Pin() const;
 
   // The format of `glyphctl dump`. Restore replaces the whole library in one step.
   void Dump(std::ostream& out) const;
@@ -108,7 +114,11 @@ class Matcher {
  private:
   class State;
 
-  std::unique_ptr<State> state_;
+  Matcher(std::shared_ptr<State> state, std::shared_ptr<const Snapshot> pinned);
+  [[nodiscard]] std::shared_ptr<const Snapshot> Library() const;
+
+  std::shared_ptr<State> state_;
+  std::shared_ptr<const Snapshot> pinned_;
 };
 
 }  // namespace glyphd

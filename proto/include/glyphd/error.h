@@ -11,7 +11,7 @@ namespace glyphd {
 enum class ErrorKind {
   kInvalid,     // ERR: a bad argument or file
   kNoLibrary,   // NOLIBRARY
-  kChanged,     // CHANGED: the library does not have the fingerprint asked for
+  kChanged,     // CHANGED: the library does not have the fingerprint or revision asked for
   kNoAuth,      // NOAUTH
   kWrongPass,   // WRONGPASS
   kNoPerm,      // NOPERM
@@ -22,7 +22,7 @@ enum class ErrorKind {
   kShutdown,    // SHUTDOWN: safe to retry
   kDevice,      // DEVICE: OpenCL failed. The daemon recovers on the host, so clients never see it
   kConnection,  // CONNECTION: raised by clients when the daemon cannot be reached, or does not answer in time
-  kOutOfTurn,   // ERR OUTOFTURN: a page of DUMP or RESTORE is not this connection's next; start again at page 0
+  kOutOfTurn,   // OUTOFTURN: a page of DUMP or RESTORE is not this connection's next; start again at page 0
 };
 
 // The word that starts an error reply of this kind, such as "NOLIBRARY".

@@ -55,6 +55,25 @@ TEST(Matcher, LeavesOutMatchesPastTheMargin) {
   EXPECT_EQ(matcher.Top(AtLevels({4}), 3, true, {}, 0), (Results{{1, 2}, {2, 2}, {}}));
 }
 
+TEST(Matcher, AmendsWhollyOrNotAtAllAndAPinnedViewSeesNoneOfIt) {
+  Matcher matcher = FourEntries("host");
+  const auto pinned = matcher.Pin();
+  const std::string revision = matcher.Describe().revision;
+  const Amendment amendment{AtLevels({0}), {"c"}, {0}, {{"page", "4"}}, revision};
+  Amendment faulty = amendment;
+  faulty.notes[""] = "no name";
+  EXPECT_THROW(matcher.Amend(faulty), Error);
+  EXPECT_EQ(matcher.Describe().revision, revision);
+
+  EXPECT_EQ(matcher.Amend(amendment), 4U);
+  EXPECT_THROW(matcher.Amend(amendment), Error);
+  EXPECT_EQ(matcher.Top(AtLevels({0}), 2), (Results{{4, 0}, {1, 2}}));
+  EXPECT_EQ(matcher.Notes(), amendment.notes);
+  EXPECT_EQ(pinned->Top(AtLevels({0}), 2), (Results{{0, 1}, {1, 2}}));
+  EXPECT_EQ(pinned->Describe().revision, revision);
+  EXPECT_TRUE(pinned->Notes().empty() && pinned->LabelOf(0) == "a");
+}
+
 // A batch takes at least one launch, so fewer launches than calls means that calls went together.
 TEST(Matcher, GathersTheCallsOfManyThreadsIntoBatches) {
   constexpr unsigned kThreads = 16;

@@ -73,15 +73,5 @@ TEST(Dump, SaysWhyItIsRefused) {
   EXPECT_SAYS(RestoreError({dump}), "format version 3");
 }
 
-TEST(Dump, HasVersionTwoOnlyForALibraryWithNotes) {
-  Snapshot library = DumpedLibrary();
-  library.Annotate({{"a", "1"}});
-  EXPECT_EQ(PagesOf(library)[0][8], 2);
-  EXPECT_EQ(library.Fingerprint(), DumpedLibrary().Fingerprint());
-  library.Annotate({{"a", ""}});
-  EXPECT_EQ(PagesOf(library), PagesOf(DumpedLibrary()));
-  EXPECT_EQ(PagesOf(library)[0][8], 1);
-}
-
 }  // namespace
 }  // namespace glyphd

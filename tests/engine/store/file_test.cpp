@@ -149,19 +149,6 @@ TEST_F(FileTest, AWriteThatDoesNotFitChangesNothing) {
   EXPECT_EQ(catalog->Get("good")->Size(), 6U);
 }
 
-TEST_F(FileTest, AFileHasVersionTwoOnlyWhileItHasNotes) {
-  const auto version_after = [&](const Action& action) {
-    Reopen();
-    Do("good", action);
-    catalog.reset();
-    return BytesOf(FileOf("good"))[63];  // The low byte of user_version
-  };
-  EXPECT_EQ(version_after(change::Annotate{{{"absent", ""}}}), 1);
-  EXPECT_EQ(version_after(change::Annotate{{{"a", "1"}}}), 2);
-  EXPECT_EQ(version_after(change::Add{SomeRecords(1, 2)}), 2);
-  EXPECT_EQ(version_after(change::Annotate{{{"a", ""}}}), 1);
-}
-
 TEST_F(FileTest, ADamagedNoteIsFound) {
   Reopen();
   Do("bad", change::Annotate{{{"a", "1"}, {"b", "2"}}});

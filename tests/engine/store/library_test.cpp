@@ -19,6 +19,25 @@ TEST(Notes, AreFoundByNameAndPrefix) {
   EXPECT_EQ(before.Find("page/1")->bytes, "a");
 }
 
+TEST(Notes, AgreeWithAMapThroughRandomChanges) {
+  std::mt19937 random(5);
+  Notes notes;
+  Notes::ByName expected;
+  for (int step = 0; step < 2000; ++step) {
+    const std::string name = std::to_string(random() % 300);
+    const std::string bytes = random() % 3 == 0 ? "" : std::to_string(step);
+    notes.Set({{name, bytes}});
+    bytes.empty() ? void(expected.erase(name)) : void(expected[name] = bytes);
+    const std::string prefix = name.substr(0, step % 3);
+    std::vector<std::pair<const std::string, std::string>> found;
+    for (const Note* note : notes.StartingWith(prefix)) found.emplace_back(note->name, note->bytes);
+    ASSERT_EQ(found, decltype(found)(expected.lower_bound(prefix), expected.lower_bound(prefix + "~")));
+  }
+  Notes at_once;
+  at_once.Set(expected);
+  EXPECT_EQ(notes.Checksum(), at_once.Checksum());
+}
+
 TEST(Notes, PastALimitChangeNothing) {
   Notes notes;
   const auto refusal = [&](const Notes::ByName& changes) { return ErrorFrom([&] { notes.Set(changes); }); };

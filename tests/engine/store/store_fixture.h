@@ -39,7 +39,7 @@ inline auto ContentsOf(const Snapshot& library) {
     return true;
   });
   Notes::ByName notes;
-  for (const auto& note : library.AllNotes().StartingWith("")) notes[note->name] = note->bytes;
+  for (const Note* note : library.AllNotes().StartingWith("")) notes[note->name] = note->bytes;
   return std::tuple(library.Fingerprint(), library.NextId(), library.GetModel().text, library.Encoder(), entries,
                     notes);
 }

@@ -31,6 +31,7 @@ def every_kind_of_change():
         ("LEARN", "a", strict),
         ("REMOVE", "a", 3, 258),
         ("RELABEL", "a", 0, "y", 259, ""),
+        ("AMEND", "a", strict[:1], "REMOVE", bytes(4), "NOTE", "page", "text", "LABELS", "z"),
         ("REMODEL", "a", 'cell = "hamming"'),
         ("RESTORE", "a", 0, dump, "LAST", "REPLACE"),
         ("DROP", "a"),

@@ -1,4 +1,4 @@
-"""Library files and dumps as a release finds them. The fixtures were written by 0.1.0, and are never made again."""
+"""Library files and dumps as a release finds them. Each fixture was written by a release, and is never made again."""
 
 import shutil
 import sqlite3
@@ -8,6 +8,7 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from support.daemon import BIN
 from support.wire import Wire, kind
 
@@ -23,10 +24,13 @@ LABELS = {0: b"a", 1: b"", 255: "ſt".encode(), 513: b"x" * 255}
 RECORDS = {id: bytes((id + 7 * offset) % 256 for offset in range(48)) for id in LABELS}
 
 
-def place(daemon, *names):
+NOTES = {1: {}, 2: {"page/1": bytes(range(256)), "ſpelling": b"IF"}}
+
+
+def place(daemon, *names, version=1):
     daemon.kill()
     for name in names:
-        shutil.copy(FIXTURES / "version-1.sqlite", daemon.data_dir / f"{name}.sqlite")
+        shutil.copy(FIXTURES / f"version-{version}.sqlite", daemon.data_dir / f"{name}.sqlite")
 
 
 def entries_in(block):
@@ -36,17 +40,40 @@ def entries_in(block):
         block = block[53 + length :]
 
 
-def test_a_version_1_file_and_dump_still_open(start_daemon):
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_opens_whole_and_is_written_back_in_the_newest(start_daemon, version):
     daemon = start_daemon("--backend", "host")
-    place(daemon, "stored")
+    place(daemon, "stored", version=version)
     daemon.start()
     wire = Wire(daemon)
-    wire.must("RESTORE", "restored", 0, (FIXTURES / "version-1.dump").read_bytes(), "LAST")
+    wire.must("RESTORE", "restored", 0, (FIXTURES / f"version-{version}.dump").read_bytes(), "LAST")
     for name in ("stored", "restored"):
         assert wire.fields("DESCRIBE", name).items() >= VERSION_1.items()
         assert wire.must("LABELS", name, *LABELS) == list(LABELS.values())
         assert wire.must("RECORDS", name, *RECORDS, 2) == [*RECORDS.values(), None]
+        assert wire.fields("NOTES", name) == NOTES[version]
+        assert wire.must("DUMP", name)[1].startswith(b"GLYPHDMP\2\0\0\0")
         assert wire.must("ADD", name, bytes(48)) == 600
+    expected = wire.fields("DESCRIBE", "stored")["revision"]
+    daemon.kill()
+    for name in ("stored", "restored"):
+        with closing(sqlite3.connect(daemon.data_dir / f"{name}.sqlite")) as file:
+            assert file.execute("PRAGMA user_version").fetchone() == (2,)
+    daemon.start()
+    assert [Wire(daemon).fields("DESCRIBE", name)["revision"] for name in ("stored", "restored")] == [expected] * 2
+
+
+def test_the_directory_and_its_files_are_for_their_owner_alone(start_daemon):
+    daemon = start_daemon("--backend", "host", umask=0)
+    place(daemon, "copied")
+    (daemon.data_dir / "copied.sqlite").chmod(0o644)
+    daemon.start()
+    wire = Wire(daemon)
+    wire.must("CREATE", "made")
+    for name in ("copied", "made"):
+        wire.must("ADD", name, bytes(48))
+    assert daemon.data_dir.stat().st_mode & 0o777 == 0o700
+    assert [file.stat().st_mode & 0o777 for file in daemon.data_dir.iterdir()] == [0o600] * 4
 
 
 def test_the_formats_are_as_documented(tmp_path):
@@ -112,15 +139,12 @@ def test_notes_take_a_version_1_library_to_version_2_with_the_same_fingerprint(s
     while number:
         number, page = wire.must("DUMP", "stored", number)
         dump += page
-    assert "ERR OUTOFTURN page 2 is out of turn" in repr(wire.call("DUMP", "stored", 2))
+    assert "OUTOFTURN page 2 is out of turn" in repr(wire.call("DUMP", "stored", 2))
     wire.must("RESTORE", "copy", 0, dump, "LAST")
     for name in ("stored", "copy"):
         assert wire.fields("DESCRIBE", name).items() >= VERSION_1.items()
         assert wire.fields("NOTES", name) == notes
         assert list(wire.fields("NOTES", name, "PREFIX", "page/")) == ["page/1", "page/2"]
-
-    wire.must("ANNOTATE", "copy", *(word for name in notes for word in (name, b"")))
-    assert wire.must("DUMP", "copy") == [0, (FIXTURES / "version-1.dump").read_bytes()]
 
 
 def test_a_replica_takes_new_notes_though_the_fingerprint_is_the_same(start_daemon, tmp_path):
