@@ -198,7 +198,7 @@ class Reader:
         for path, _, name, text in inputs:
             if path is None and text is None:
                 raise ValueError(f"{name} has no text: call learn(pages, texts), with each page's transcription")
-        with self.matcher._change():
+        with self.matcher._library.changing():
             learnt = [
                 LearntPage(*each) for each in _native.learn(self._handle(), inputs, self._threads, progress or float)
             ]

@@ -13,17 +13,11 @@ namespace {
 
 std::atomic<bool> exiting = false;
 std::atomic<int> unlocked_threads = 0;
-pid_t engine_process = 0;  // That made the first Matcher
+unsigned forks = 0;           // Between the import and this process
+bool made_a_matcher = false;  // In this process, or before it was forked
+bool opencl_is_lost = false;  // Its driver's threads stayed in a parent
 
 bool IsMainThread() { return gettid() == getpid(); }
-bool Forked() { return engine_process != 0 && engine_process != getpid(); }
-
-void RefuseAfterFork() {
-  if (!Forked()) return;
-  throw std::runtime_error(
-      "glyphd.Matcher cannot be used in a process that was forked after one was made, because the engine's threads "
-      "stay in the parent. Use threads, or multiprocessing.get_context('spawn'), or fork before making any Matcher");
-}
 
 PyThreadState* ReleaseGil() {
   ++unlocked_threads;
@@ -61,19 +55,34 @@ void EndCalls() {
   while (unlocked_threads > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-void ForgetCalls() { unlocked_threads = 0; }
+void NoteFork() {
+  unlocked_threads = 0;
+  ++forks;
+  opencl_is_lost = made_a_matcher;
+}
 
-Handle::Handle(const MatcherOptions& options) {
-  RefuseAfterFork();
-  engine_process = getpid();
+Handle::Handle(MatcherOptions options) : forks_(forks) {
+  if (opencl_is_lost && options.backend == "opencl") {
+    throw std::runtime_error(
+        "OpenCL cannot be used in a process that was forked after a Matcher was made: use another backend, or "
+        "multiprocessing.get_context('spawn')");
+  }
+  if (opencl_is_lost && options.backend == "auto") options.backend = "host";
+  made_a_matcher = true;
   const Unlocked unlocked;
   matcher_ = std::make_shared<Matcher>(options);
+}
+
+Handle::Handle(std::shared_ptr<Matcher> matcher) : matcher_(std::move(matcher)), forks_(forks) {}
+
+std::unique_ptr<Handle> Handle::Pin() const {
+  return std::unique_ptr<Handle>(new Handle(std::const_pointer_cast<Matcher>(Open()->Pin())));
 }
 
 void Handle::Close() noexcept {
   std::shared_ptr<Matcher> matcher = std::move(matcher_);
   if (!matcher) return;
-  if (Forked()) {
+  if (forks_ != forks) {
     // Freeing it would wait for threads that this process does not have.
     [[maybe_unused]] const auto* abandoned = new (std::nothrow) std::shared_ptr<Matcher>(std::move(matcher));
   } else if (!exiting) {
@@ -85,7 +94,11 @@ void Handle::Close() noexcept {
 
 std::shared_ptr<Matcher> Handle::Open() const {
   LeaveIfExiting();
-  RefuseAfterFork();
+  if (forks_ != forks) {
+    throw std::runtime_error(
+        "this Matcher was made before the process was forked, and its threads stayed in the parent: pass it to the "
+        "child as a pickled argument, make a new one, or use multiprocessing.get_context('spawn')");
+  }
   if (!matcher_) throw nb::value_error("this Matcher is closed");
   return matcher_;
 }

@@ -16,7 +16,6 @@ namespace glyphd::python {
 
 namespace nb = nanobind;
 
-using Words = nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;  // Records, or ids
 using Pixels = nb::ndarray<const std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Bytes = nb::ndarray<nb::numpy, std::uint8_t, nb::ndim<1>>;
 
@@ -38,19 +37,23 @@ void CheckInterrupts();
 // Ends the calls of other threads. They would crash the process if they outlived the interpreter, or OpenCL.
 void EndCalls();
 // For the child of a fork, which has none of the other threads.
-void ForgetCalls();
+void NoteFork();
 
 // A Matcher that Python can close while other threads use it. The last of them then frees it. Members need the GIL.
 class Handle {
  public:
-  explicit Handle(const MatcherOptions& options);
+  explicit Handle(MatcherOptions options);
   ~Handle() { Close(); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
 
   void Close() noexcept;
+  // Throws as With does.
+  void Check() const { (void)Open(); }
+  // Matcher::Pin. It is for questions only.
+  [[nodiscard]] std::unique_ptr<Handle> Pin() const;
 
-  // Gives `call` the matcher, without the GIL. Throws once closed, and after a fork.
+  // Gives `call` the matcher, without the GIL. Throws once closed, and in a child that was forked after it was made.
   auto With(const auto& call) const {
     std::shared_ptr<Matcher> matcher = Open();
     const Unlocked unlocked;
@@ -59,9 +62,11 @@ class Handle {
   }
 
  private:
+  explicit Handle(std::shared_ptr<Matcher> matcher);
   [[nodiscard]] std::shared_ptr<Matcher> Open() const;
 
   std::shared_ptr<Matcher> matcher_;
+  unsigned forks_;  // That had led to the process which made it
 };
 
 // Hands the values to NumPy without copying them.

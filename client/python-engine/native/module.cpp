@@ -21,7 +21,7 @@ void RaiseAsPythonError(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // What a daemon thread holds is never freed
   nb::register_exception_translator(RaiseAsPythonError);
-  pthread_atfork(nullptr, nullptr, ForgetCalls);
+  pthread_atfork(nullptr, nullptr, NoteFork);
   module.def("end_calls", EndCalls);
   BindMatcher(module);
   BindImages(module);

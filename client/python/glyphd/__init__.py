@@ -3,13 +3,13 @@
 with glyphd.Client() as client:
     results = client.score("book", numpy.load("requests.npy"))
 
-Client talks to a daemon. Matcher, encode and Reader work in this process, and need the package glyphd-engine.
+Client and AsyncClient talk to a daemon. Matcher, encode and Reader work in this process, with glyphd-engine.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
-from ._client import Client, Description, Match
+from ._client import AsyncClient, Client
 from ._errors import (
     AccessError,
     BusyError,
@@ -21,7 +21,8 @@ from ._errors import (
     StorageError,
     UnreachableError,
 )
-from ._records import ENCODER, METRICS, NO_MATCH, RECORD, RESULT, levels, records
+from ._library import Description, Match
+from ._records import ENCODER, METRICS, NO_MATCH, RECORD, RESULT, levels, records, table
 
 __all__ = [
     "ENCODER",
@@ -30,6 +31,7 @@ __all__ = [
     "RECORD",
     "RESULT",
     "AccessError",
+    "AsyncClient",
     "BusyError",
     "ChangedError",
     "Client",
@@ -43,6 +45,7 @@ __all__ = [
     "UnreachableError",
     "levels",
     "records",
+    "table",
 ]
 
 # These stay out of __all__, so that `from glyphd import *` works without glyphd-engine.

@@ -1,29 +1,27 @@
-"""How Client and Matcher check and convert their arguments, and the slips that they warn of."""
+"""How arguments other than glyphs are checked and converted."""
 
+import operator
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import Error
-from ._records import ENCODER, METRICS, RECORD, levels, records, whole_numbers
+from ._records import METRICS, whole_numbers
 
 File = str | os.PathLike[str]
 Ids = int | Iterable[int] | NDArray[Any]
-Labels = Iterable[str | int | None] | NDArray[Any]
+Labels = Iterable[str | int | float | None] | NDArray[Any]
+Model = File | ArrayLike | Mapping[str, ArrayLike]
 
+LOOSEST = 0xFFFF
 _NAMED_MODELS = ("squared", "absolute", "hamming")
-_LOOSEST = 0xFFFF
-# With the loosest bound, everything would fall into the first cluster.
-_LEARN_BOUND = 250
-_SAMPLE = 32
 
 
 def warn(message: str) -> None:
@@ -34,11 +32,26 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
-def model_text(model: File) -> str:
-    """The TOML of a model that is given by its name, as a Path, or as TOML already."""
+def _toml_of_table(name: str, costs: ArrayLike) -> str:
+    if name == "cell" and isinstance(costs, str):
+        return f'cell = "{costs}"'
+    table = whole_numbers(f"the costs of {name}", costs, "<u2")
+    if table.shape not in ([(16, 16)] if name == "cell" else [(256,), (511,)]):
+        raise ValueError(f"{name} takes {'16 x 16' if name == 'cell' else '256 or 511'} costs, not shape {table.shape}")
+    return f"{name} = {str(table.tolist()).replace(' ', '')}"
+
+
+def model_text(model: Model) -> str:
+    """The TOML of a model that is given by its name, as a Path, as its tables, or as TOML already."""
+    if not isinstance(model, str | os.PathLike):
+        tables = dict(model) if isinstance(model, Mapping) else {"cell": model}
+        if "cell" not in tables or not set(tables) <= {"cell", *METRICS}:
+            raise ValueError(f"a model has a table 'cell', and any of {METRICS}; this has {tuple(tables)}")
+        lines = [_toml_of_table(name, tables[name]) for name in ("cell", *METRICS) if name in tables]
+        return "\n".join([lines[0], "[metrics]", *lines[1:]]) if lines[1:] else lines[0]
     if isinstance(model, os.PathLike):
         return Path(model).read_text("utf-8-sig")
-    if isinstance(model, str) and re.fullmatch(r"[\w./-]+", model):
+    if re.fullmatch(r"[\w./-]+", model):
         if model.lower() not in _NAMED_MODELS:
             raise Error(
                 "ERR", f"no model is named {model!r}: give one of {_NAMED_MODELS}, TOML text, or a pathlib.Path"
@@ -53,11 +66,18 @@ def id_array(ids: Ids) -> NDArray[np.uint32]:
     return whole_numbers("ids", values["id"] if "id" in (values.dtype.names or ()) else values, "<u4")
 
 
-def shaped_like(ids: NDArray[Any], labels: list[str | None]) -> list[Any]:
-    return labels if ids.ndim == 1 else list(np.array(labels, object).reshape(ids.shape).tolist())
+def _label_text(label: Any) -> str:
+    """A missing value is no label. One in a column makes floats of its neighbours, so 1.0 is "1"."""
+    if isinstance(label, bytes):
+        return label.decode()
+    if isinstance(label, float | np.floating):
+        return "" if np.isnan(label) else str(int(label) if float(label).is_integer() else label)
+    pandas = sys.modules.get("pandas")
+    missing = label is None or label is np.ma.masked or (pandas and (label is pandas.NA or label is pandas.NaT))
+    return "" if missing else str(label)
 
 
-def label_list(labels: Labels | None, count: int) -> list[str | bytes]:
+def label_list(labels: Labels | None, count: int) -> list[str]:
     """Empty, or one for each record."""
     if labels is None:
         return []
@@ -65,24 +85,18 @@ def label_list(labels: Labels | None, count: int) -> list[str | bytes]:
         raise TypeError("labels must be a list with one label per record, not a single string")
     if (shape := getattr(labels, "shape", ()))[1:]:
         raise ValueError(f"labels must be flat, not of shape {shape}: pass np.ravel(labels)")
-    words = ["" if label is None else label if isinstance(label, bytes) else str(label) for label in labels]
+    words = [label if type(label) is str else _label_text(label) for label in labels]
     if len(words) != count:
         raise ValueError(f"{len(words)} labels for {count} records")
     return words
 
 
-def note_bytes(notes: Mapping[str, bytes | None]) -> dict[str, bytes]:
-    if any(name.upper() == "IF" for name in notes):
-        raise ValueError("a note cannot be named IF")
-    return {name: note or b"" for name, note in notes.items()}
-
-
 def top_count(k: int) -> int:
-    if np.ndim(k):
+    if not isinstance(k, int) and np.ndim(k):
         raise TypeError("k comes before the glyphs, as in top(5, glyphs)")
     if not 1 <= k <= 256:
         raise Error("ERR", f"k must be from 1 to 256, not {k}; within() and scores() have no such limit")
-    return k
+    return operator.index(k)
 
 
 def grey_pixels(image: ArrayLike) -> NDArray[np.uint8]:
@@ -92,102 +106,4 @@ def grey_pixels(image: ArrayLike) -> NDArray[np.uint8]:
             raise ValueError(f"the image must be grey, height x width, not shape {pixels.shape}")
     except (TypeError, ValueError) as refusal:
         raise type(refusal)(f"{refusal}; for any other, pass glyphd.encode(images) to score() or top()") from None
-    return pixels
-
-
-def for_sending(
-    glyphs: ArrayLike,
-    bound: ArrayLike | None = None,
-    radius: ArrayLike | None = None,
-    needed: Iterable[str] = ("classes", "bound", "limit"),
-) -> NDArray[np.void]:
-    """Warns of any record without classes, and of another `needed` field that was left at zero throughout."""
-    if radius is not None:
-        if bound is not None:
-            raise TypeError("give radius or bound, not both: radius=r means bound=r + 1")
-        bound = whole_numbers("radius", radius, "<u2", _LOOSEST - 1) + 1
-    array = np.asarray(glyphs)
-    if array.dtype != RECORD or bound is not None:
-        array = records(array, bound=bound)
-    array = array.reshape(-1)
-    for name in needed if len(array) else ():
-        values = array[name]
-        filled = values.min() if name == "classes" else values[0] or values.any()
-        if not filled and (name != "bound" or bound is None):
-            warn(f"records whose `{name}` is 0 match nothing; glyphd.records(cells) fills in the defaults")
-            break
-    return array
-
-
-def for_within(
-    glyphs: ArrayLike, bound: ArrayLike | None, radius: ArrayLike | None, ids: Ids | None
-) -> NDArray[np.void]:
-    requests = for_sending(glyphs, bound, radius)
-    if bound is None and radius is None and ids is None and len(requests) and (requests["bound"] == _LOOSEST).all():
-        warn(
-            "within() without a radius gives the whole library for every glyph: pass radius=, the largest score wanted"
-        )
-    return requests
-
-
-def for_learning(glyphs: ArrayLike, bound: ArrayLike | None, radius: ArrayLike | None) -> NDArray[np.void]:
-    requests = for_sending(glyphs, bound, radius)
-    if bound is not None or radius is not None:
-        return requests
-    return records(requests, bound=np.where(requests["bound"] == _LOOSEST, _LEARN_BOUND, requests["bound"]))
-
-
-Origin = Literal["encoder", "grids", "codes", "other"]
-
-
-def _origin_of(glyphs: NDArray[np.void]) -> Origin:
-    """How records seem to have been made, judged by a few of them."""
-    sample = glyphs[:: max(len(glyphs) // _SAMPLE, 1)]
-    if not sample["cells"].any():
-        return "other"
-    ink = levels(sample[sample["cells"].any(axis=1)]).astype(float)
-    if not sample["known"].any():
-        return "codes" if (ink == 0).mean() < 0.15 else "grids"  # A glyph's grid is a quarter paper, or more
-    # The encoder always knows the aspect, and scales the levels to a root mean square of 6.5 before it caps them.
-    scales = np.sqrt((ink**2).mean(axis=(1, 2)))
-    scaled = ((scales > 5.5) & (scales < 6.8)).mean() > 0.8
-    return "encoder" if scaled and (sample["known"] & 1 << METRICS.index("aspect")).any() else "other"
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """What a library seems to be meant for."""
-
-    origin: Origin
-    model_is_for_images: bool
-
-    @staticmethod
-    def ids_to_sample(next_id: int) -> list[int]:
-        return list(range(0, next_id, max(next_id // _SAMPLE, 1)))
-
-    @staticmethod
-    def of(model: str, encoder: str, sample: NDArray[np.void]) -> "Expectation":
-        origin: Origin = "encoder" if encoder == ENCODER else "other" if encoder else _origin_of(sample)
-        return Expectation(origin, not encoder and '"squared"' in model and "[metrics]" in model)
-
-    def check(self, glyphs: NDArray[np.void]) -> None:
-        """Warns where glyphs would get answers that look fine and mean little."""
-        has_metrics = glyphs["known"][:: max(len(glyphs) // _SAMPLE, 1)].any()
-        if not (self.origin == "grids" if has_metrics else self.origin == "encoder" or self.model_is_for_images):
-            return  # The usual case, decided cheaply
-        given = _origin_of(glyphs)
-        if self.origin == "encoder" and given in ("grids", "codes"):
-            warn(
-                "the library was made by the encoder, which centres and scales each glyph, but these are raw grids, "
-                "so many matches will be wrong: pass glyphd.encode(images)"
-            )
-        elif self.origin == "grids" and given == "encoder":
-            warn(
-                "these records come from the encoder, but the library holds raw grids, so many matches will be wrong: "
-                "fill it with glyphd.encode(images) too"
-            )
-        elif given == "codes" and self.model_is_for_images:
-            warn(
-                "these look like binary codes, but the library's model is for images, so scores do not count bits: "
-                'make it with model="hamming", or call remodel'
-            )
+    return np.ascontiguousarray(pixels)

@@ -1,3 +1,4 @@
+import asyncio
 import functools
 import os
 import subprocess
@@ -12,29 +13,34 @@ from support.daemon import BIN, ROOT
 class OneLibrary:
     """A Client that is called as a Matcher is."""
 
-    def __init__(self, client, name):
-        self.client, self.name = client, name
+    def __init__(self, client, name, wait):
+        self.client, self.name, self.wait = client, name, wait
 
     def __getattr__(self, method):
-        return functools.partial(getattr(self.client, method), self.name)
+        return lambda *arguments, **keywords: self.wait(getattr(self.client, method)(self.name, *arguments, **keywords))
 
 
-@pytest.fixture(params=["Client", pytest.param("Matcher", marks=pytest.mark.release_only)])
+@pytest.fixture(params=["Client", "AsyncClient", pytest.param("Matcher", marks=pytest.mark.release_only)])
 def new_library(request):
     """Makes empty libraries, in the daemon and then again in this process: new_library(model="hamming")."""
     if request.param == "Matcher":
         yield functools.partial(glyphd.Matcher, backend="host")
         return
-    client, names = glyphd.Client(request.getfixturevalue("shared_daemon").address), []
+    client = getattr(glyphd, request.param)(request.getfixturevalue("shared_daemon").address)
+    loop, libraries = asyncio.new_event_loop(), []
+    wait = loop.run_until_complete if request.param == "AsyncClient" else lambda value: value
 
     def create(**options):
-        client.create(name := f"python-{len(names)}", **options)
-        names.append(name)
-        return OneLibrary(client, name)
+        library = OneLibrary(client, f"python-{len(libraries)}", wait)
+        library.create(**options)
+        libraries.append(library)
+        return library
 
     yield create
-    for name in names:
-        client.drop(name)
+    for library in libraries:
+        library.drop()
+    wait(client.close())
+    loop.close()
 
 
 @pytest.fixture

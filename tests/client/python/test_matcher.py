@@ -28,12 +28,16 @@ def filled(**options):
     return matcher
 
 
-def test_it_has_each_method_that_the_client_has_for_a_library():
-    for name, method in inspect.getmembers(glyphd.Client, inspect.isfunction):
+def test_it_has_each_method_that_the_clients_have_for_a_library():
+    shared = 0
+    for name, method in inspect.getmembers(glyphd.AsyncClient, inspect.iscoroutinefunction):
         parameters = list(inspect.signature(method).parameters.values())
-        if name[0] != "_" and name not in ("create", "drop") and "library" in [each.name for each in parameters]:
+        assert name[0] == "_" or list(inspect.signature(getattr(glyphd.Client, name)).parameters.values()) == parameters
+        if name not in ("create", "drop") and "library" in [each.name for each in parameters]:
             del parameters[1]
             assert list(inspect.signature(getattr(glyphd.Matcher, name)).parameters.values()) == parameters
+            shared += 1
+    assert shared >= 19
 
 
 def test_threads_share_it_and_its_kernels():
@@ -63,8 +67,9 @@ def test_a_daemon_opens_its_directory_and_gives_the_same_answers(start_daemon):
     with filled(directory=daemon.data_dir, library="book") as matcher:
         described, match = matcher.describe(), matcher.match(image.T)
         assert matcher.match(image, ids=[]) == glyphd.Match(None, None, None, None, None)
-    with pytest.warns(UserWarning, match="keeps its own model"):
-        glyphd.Matcher("hamming", directory=daemon.data_dir, library="book", backend="host").close()
+    with pytest.raises(glyphd.Error, match="with another model"):
+        glyphd.Matcher("hamming", directory=daemon.data_dir, library="book", backend="host")
+    glyphd.Matcher(f"# The same\n{oracle.MODEL}", directory=daemon.data_dir, library="book", backend="host").close()
     daemon.start()
     client = glyphd.Client(daemon.address)
     assert (client.describe("book"), client.match("book", image)) == (described, match)
@@ -73,8 +78,29 @@ def test_a_daemon_opens_its_directory_and_gives_the_same_answers(start_daemon):
 def test_what_cannot_work_is_named():
     with pytest.raises(glyphd.Error, match="no backend named 'cuda'"):
         glyphd.Matcher(backend="cuda")
-    with pytest.raises(TypeError, match="dump"):
-        pickle.dumps(filled())
+
+
+def test_pickling_copies_the_whole_library(tmp_path):
+    matcher = filled(directory=tmp_path)
+    matcher.annotate({"a": b"b"})
+    copy = pickle.loads(pickle.dumps(matcher))
+    assert copy.describe() == matcher.describe() and copy.notes() == {"a": b"b"}
+    assert (copy.score(REQUESTS) == oracle.best(LIBRARY, REQUESTS)).all()
+    assert (copy.remove([0]), len(matcher)) == (1, 300)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_of_processes_takes_it_as_an_argument(run_python, method):
+    code = f"""
+        import multiprocessing, operator
+        codes = np.random.default_rng(0).integers(0, 256, (20_000, 32), dtype="u1")
+        matcher = glyphd.Matcher("hamming")
+        matcher.add(codes)
+        matcher.score(codes)
+        with multiprocessing.get_context("{method}").Pool(1) as pool:
+            print(pool.apply(operator.methodcaller("score", codes), [matcher])["id"].tolist() == list(range(20_000)))
+    """
+    assert run_python(code)[0] == "True\n"
 
 
 # The timer is a Python thread, so it also shows that the GIL is released.
@@ -115,7 +141,8 @@ def test_use_after_a_fork_is_refused_and_the_parent_goes_on(run_python):
         glyph = matcher.records([0])
         matcher.score(glyph)
         if os.fork() == 0:
-            for call in (lambda: matcher.score(glyph), lambda: matcher.add(glyph), glyphd.Matcher):
+            another = lambda: glyphd.Matcher(backend="opencl")
+            for call in (lambda: matcher.score(glyph), lambda: matcher.add(glyph), another):
                 try:
                     call()
                 except RuntimeError as error:

@@ -1,5 +1,7 @@
+import asyncio
 import pickle
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import glyphd
@@ -121,6 +123,8 @@ def test_tls_checks_the_certificate(start_daemon, tmp_path, monkeypatch):
     assert glyphd.Client(daemon.address, ca_file=certificate, retry_for=120).libraries() == []
     with pytest.raises(glyphd.UnreachableError, match="certificate verify failed"):
         glyphd.Client(daemon.address, tls=True, retry_for=3600).ping()
+    with pytest.raises(glyphd.UnreachableError, match="certificate verify failed"):
+        asyncio.run(glyphd.AsyncClient(f"rediss://{daemon.address}", retry_for=3600).ping())
 
 
 def test_it_names_a_missing_daemon_and_outlasts_a_restart(client, daemon):
@@ -140,3 +144,52 @@ def test_a_refused_connection_says_why(start_daemon):
     with glyphd.Client(daemon.address) as first, pytest.raises(glyphd.LimitError, match="max_connections"):
         first.ping()
         glyphd.Client(daemon.address).ping()
+
+
+def test_urls_give_the_address_and_the_password(start_daemon, tmp_path_factory):
+    path = tmp_path_factory.mktemp("unix") / "socket"
+    daemon = start_daemon("--backend", "host", "--unix", path, env={"GLYPHD_PASSWORD": "a/b"})
+    for url in (f"redis://:a%2Fb@{daemon.address}/0", f"redis://me:a%2Fb@{daemon.address}", f"unix://:a%2Fb@{path}"):
+        assert glyphd.Client(url).libraries() == []
+    assert glyphd.Client(f"redis://{daemon.address}", password="a/b").libraries() == []
+    for url in ("http://:secret@127.0.0.1", "redis://:secret@127.0.0.1/1", "redis://:secret@127.0.0.1?ssl=1"):
+        with pytest.raises(ValueError) as refusal:
+            glyphd.Client(url)
+        assert "secret" not in str(refusal.value)
+
+
+def test_concurrent_calls_share_a_connection_and_batches_and_fail_alone(client, daemon):
+    requests = np.tile(REQUESTS, 10)
+
+    async def ask():
+        async with glyphd.AsyncClient(daemon.address) as shared:
+            calls = [asyncio.create_task(shared.score("book", one)) for one in requests]
+            faulty = asyncio.create_task(shared.execute("NO-SUCH"))
+            cancelled = asyncio.create_task(shared.ping())
+            await asyncio.sleep(0)
+            cancelled.cancel()
+            results = await asyncio.gather(*calls)
+            assert isinstance(faulty.exception(), glyphd.Error)
+            assert (await shared.execute("CLIENT", "LIST")).count(b"glyphd-python") == 1
+            return results
+
+    client.close()
+    before = daemon.metric("glyphd_batches_total")
+    assert (np.concatenate(asyncio.run(ask())) == oracle.best(LIBRARY, requests)).all()
+    assert daemon.metric("glyphd_batches_total") - before <= len(requests) / 32
+
+
+def test_the_async_client_outlasts_a_restart_and_never_repeats_a_change(client, daemon):
+    async def change():
+        async with glyphd.AsyncClient(daemon.address, timeout=1, retry_for=0) as shared:
+            assert await shared.add("book", REQUESTS[:1]) == range(90, 91)
+            await asyncio.to_thread(daemon.kill)
+            with pytest.raises(glyphd.UnreachableError):
+                await shared.add("book", REQUESTS[:1])
+            await asyncio.to_thread(daemon.start)
+            assert await shared.add("book", REQUESTS[:1]) == range(91, 92)
+            daemon.process.send_signal(signal.SIGSTOP)
+            with pytest.raises(glyphd.OutcomeUnknownError):
+                await shared.add("book", REQUESTS[:1])
+
+    asyncio.run(change())

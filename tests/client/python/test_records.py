@@ -36,7 +36,7 @@ def test_fields_are_taken_by_name_in_any_order_and_byte_order():
     [
         (np.full((1, 8, 8), 255, "u1"), {}, "ink levels must be from 0 to 15"),
         (np.zeros((1, 8, 8)), {}, "must be integers, not float64"),
-        (np.zeros((4, 64), "u1"), {}, r"not shape \(4, 64\)"),
+        (np.full((4, 64), 9, "u1"), {}, r"not shape \(4, 64\)"),
         (np.zeros((4, 32, 32), "u1"), {}, r"not shape \(4, 32, 32\)"),
         (np.zeros(2, oracle.RESULT), {}, "have a field 'cells'"),
         (oracle.records(1), {"bound": 65536}, "bound must be from 0 to 65535"),
