@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 
 namespace glyphd {
@@ -11,8 +10,5 @@ namespace glyphd {
 std::size_t Utf8PrefixLength(std::string_view text);
 
 inline bool IsUtf8(std::string_view text) { return Utf8PrefixLength(text) == text.size(); }
-
-// `text` with U+FFFD in place of each byte that is not UTF-8.
-std::string MendUtf8(std::string_view text);
 
 }  // namespace glyphd

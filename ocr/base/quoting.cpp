@@ -1,12 +1,11 @@
 #include "ocr/base/quoting.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include <boost/algorithm/string/predicate.hpp>
-
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/json/serialize.hpp>
 #include <boost/nowide/utf/convert.hpp>
 
 namespace glyphd::reader {
@@ -55,16 +54,10 @@ std::string_view WithoutGuard(std::string_view cell) {
 }
 
 std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char letter : ValidUtf8(text)) {
-    if (static_cast<unsigned char>(letter) < ' ' || letter == '<' || letter == '\x7F') {
-      json += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    } else {
-      if (letter == '"' || letter == '\\') json += '\\';
-      json += letter;
-    }
-  }
-  return json + '"';
+  std::string json = boost::json::serialize(boost::json::string_view(ValidUtf8(text)));
+  boost::replace_all(json, "<", "\\u003c");
+  boost::replace_all(json, "\x7F", "\\u007f");
+  return json;
 }
 
 std::string Printable(std::string_view text) {

@@ -19,7 +19,7 @@ std::string JsonString(std::string_view text);
 // Valid UTF-8 that any XML can hold, on one line: control characters and the like become U+FFFD.
 std::string Printable(std::string_view text);
 
-// Bytes that are not UTF-8 become U+FFFD.
+// For a file's name, which may be any bytes: those that are not UTF-8 become U+FFFD.
 std::string ValidUtf8(std::string_view text);
 
 }  // namespace glyphd::reader

@@ -1,37 +1,17 @@
 #include "ocr/base/text.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <system_error>
+
+#include <boost/nowide/utf/convert.hpp>
 
 #include "ocr/base/refuse.h"
 #include "proto/utf8.h"
 
 namespace glyphd::reader {
 namespace {
-
-struct Conversion {
-  std::string bytes;
-  std::size_t consumed;  // Less than all of the input where that is malformed
-};
-
-Conversion Convert(std::string_view input, const char* from, const char* to) {
-  std::string output(4 * input.size(), '\0');
-  char* in = const_cast<char*>(input.data());  // iconv does not write through it
-  char* out = output.data();
-  std::size_t in_left = input.size();
-  std::size_t out_left = output.size();
-  iconv_t converter = iconv_open(to, from);
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  output.resize(output.size() - out_left);
-  return {std::move(output), input.size() - in_left};
-}
 
 std::string_view WithoutByteOrderMark(std::string_view text) {
   constexpr std::string_view kMark = "\uFEFF";
@@ -41,7 +21,7 @@ std::string_view WithoutByteOrderMark(std::string_view text) {
 }  // namespace
 
 std::string_view CheckedText(std::string_view text) {
-  // A zero byte is valid UTF-8, but in a text file it means UTF-16.
+  // A zero byte is valid UTF-8, but no text holds one.
   const std::size_t valid = std::min(Utf8PrefixLength(text), text.find('\0'));
   if (valid == text.size()) return WithoutByteOrderMark(text);
   std::size_t number = 0;
@@ -74,19 +54,14 @@ std::string CheckedLabel(std::string_view label, std::size_t line_number) {
 }
 
 std::u32string DecodeUtf8(std::string_view text) {
-  const Conversion converted = Convert(text, "UTF-8", "UTF-32LE");
-  if (converted.consumed != text.size()) RefuseInput("byte {} of the text is not UTF-8", converted.consumed + 1);
-  std::u32string characters(converted.bytes.size() / 4, U'\0');
-  std::memcpy(characters.data(), converted.bytes.data(), converted.bytes.size());
-  return characters;
+  if (!IsUtf8(text)) RefuseInput("byte {} of the text is not UTF-8", Utf8PrefixLength(text) + 1);
+  return boost::nowide::utf::convert_string<char32_t>(text.data(), text.data() + text.size());
 }
 
 std::string EncodeUtf8(std::u32string_view text) {
-  Conversion converted = Convert({reinterpret_cast<const char*>(text.data()), 4 * text.size()}, "UTF-32LE", "UTF-8");
-  if (converted.consumed != 4 * text.size()) {
-    RefuseInput("U+{:X} is not a character", static_cast<unsigned>(text[converted.consumed / 4]));
-  }
-  return std::move(converted.bytes);
+  const auto* bad = std::ranges::find_if_not(text, boost::nowide::utf::is_valid_codepoint);
+  if (bad != text.end()) RefuseInput("U+{:X} is not a character", static_cast<unsigned>(*bad));
+  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
 }
 
 std::string ReadFileStart(const std::filesystem::path& path, std::size_t count) {
@@ -98,23 +73,22 @@ std::string ReadFileStart(const std::filesystem::path& path, std::size_t count) 
   return bytes;
 }
 
-std::string ReadTextFile(const std::filesystem::path& path) {
+std::string ReadFile(const std::filesystem::path& path, std::size_t most_bytes) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) RefuseInput("cannot be read: {}", error.message());
-  if (size > kMaxTextFileBytes) RefuseInput("is larger than the limit of {} MiB: split it", kMaxTextFileBytes >> 20U);
+  if (size > most_bytes) RefuseInput("is larger than the limit of {} MiB: split it", most_bytes >> 20U);
   return ReadFileStart(path, size);
 }
 
-std::string LowerExtension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension;
+std::string LowerAscii(std::string text) {
+  for (char& letter : text) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  return text;
 }
 
 std::optional<std::filesystem::path> FindBeside(std::filesystem::path path, std::string extension) {
   for (char& letter : extension) {  // .box, .Box, .BOx, .BOX
-    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    letter = letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
     std::error_code ignored;
     if (std::filesystem::exists(path.replace_extension(extension), ignored)) return path;
   }

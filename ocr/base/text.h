@@ -12,6 +12,7 @@ namespace glyphd::reader {
 
 inline constexpr std::size_t kMaxTextFileBytes = 256 << 20;
 
+// Where a file's bytes become text, unless it is XML, which names its own encoding.
 // Without a byte-order mark. Throws Error (kInvalid), with the line's number, unless it is UTF-8.
 std::string_view CheckedText(std::string_view text);
 
@@ -57,11 +58,15 @@ std::string EncodeUtf8(std::u32string_view text);
 
 // Up to `count` bytes from the start of a file. Throws Error (kInvalid) with the system's reason.
 std::string ReadFileStart(const std::filesystem::path& path, std::size_t count);
-// Throws as above, and past kMaxTextFileBytes.
-std::string ReadTextFile(const std::filesystem::path& path);
+// Throws as above, and past `most_bytes`.
+std::string ReadFile(const std::filesystem::path& path, std::size_t most_bytes);
+// For a parser that calls CheckedText.
+inline std::string ReadTextFile(const std::filesystem::path& path) { return ReadFile(path, kMaxTextFileBytes); }
 
+// In any locale.
+std::string LowerAscii(std::string text);
 // With its dot, in lower case.
-std::string LowerExtension(const std::filesystem::path& path);
+inline std::string LowerExtension(const std::filesystem::path& path) { return LowerAscii(path.extension()); }
 // The file of the same stem as `path` whose extension is `extension` in lower case, upper case or with a capital.
 std::optional<std::filesystem::path> FindBeside(std::filesystem::path path, std::string extension);
 

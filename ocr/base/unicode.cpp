@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "ocr/base/refuse.h"
+#include "ocr/base/text.h"
 
 namespace glyphd::reader {
 
@@ -50,25 +51,23 @@ bool IsDash(char32_t character) {
 char32_t LowerCase(char32_t character) { return utf8proc_tolower(static_cast<utf8proc_int32_t>(character)); }
 
 std::u32string Composed(std::string_view text) {
+  constexpr int kMostMarks = 128;  // More than a label holds. Sorting them takes time by the square
+  for (int marks = 0; const char32_t character : DecodeUtf8(text)) {
+    const utf8proc_property_t& about = *utf8proc_get_property(static_cast<utf8proc_int32_t>(character));
+    const bool mark = about.category >= UTF8PROC_CATEGORY_MN && about.category <= UTF8PROC_CATEGORY_ME;
+    if (about.ignorable == 0) marks = mark ? marks + 1 : 0;
+    if (marks > kMostMarks) RefuseInput("a letter is past the limit of {} combining marks", kMostMarks);
+  }
   utf8proc_uint8_t* bytes = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
                    static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_IGNORE));
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned(bytes, &std::free);
-  if (size < 0) RefuseInput("the text is not UTF-8: {}", utf8proc_errmsg(size));
-  std::u32string characters;
-  for (utf8proc_ssize_t at = 0; at < size;) {
-    utf8proc_int32_t character = 0;
-    at += utf8proc_iterate(bytes + at, size - at, &character);
-    characters += static_cast<char32_t>(character);
-  }
-  return characters;
+  if (size < 0) RefuseInput("the text cannot be normalised: {}", utf8proc_errmsg(size));
+  return DecodeUtf8({reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
 }
 
-std::string Utf8Of(char32_t character) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  return {bytes.data(), bytes.data() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(character), bytes.data())};
-}
+std::string Utf8Of(char32_t character) { return EncodeUtf8({&character, 1}); }
 
 std::string AccentsOf(std::string_view letter) {
   constexpr int kAbove = 230;  // Unicode's combining class

@@ -6,24 +6,16 @@
 #include <system_error>
 #include <utility>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <pugixml.hpp>
 
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
+#include "proto/base64.h"
 
 namespace glyphd::reader {
 namespace {
 
 constexpr std::uintmax_t kMostCorrectionBytes = 256 << 20;
-
-// Decoding stops at the first letter that is not base64, and what is then missing shows in the PNG.
-std::string FromBase64(std::string letters) {
-  std::erase_if(letters, [](unsigned char letter) { return letter <= ' '; });
-  std::string bytes(letters.size(), '\0');
-  bytes.resize(boost::beast::detail::base64::decode(bytes.data(), letters.data(), letters.size()).first);
-  return bytes;
-}
 
 // Comments and CDATA part an element's text.
 std::string WholeText(pugi::xml_node element) {

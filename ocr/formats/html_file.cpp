@@ -5,22 +5,17 @@
 #include <span>
 #include <vector>
 
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
-
 #include "embedded/kPageScript.h"
 #include "embedded/kPageStyle.h"
+#include "proto/base64.h"
 
 namespace glyphd::reader {
 namespace {
 
 constexpr int kLongestShownSide = 56;
 
-// Without padding, which browsers do not need.
 std::string QuotedBase64(std::span<const std::uint8_t> bytes) {
-  namespace iterators = boost::archive::iterators;
-  using Letters = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
-  return '"' + std::string(Letters(bytes.data()), Letters(bytes.data() + bytes.size())) + '"';
+  return '"' + ToBase64({reinterpret_cast<const char*>(bytes.data()), bytes.size()}) + '"';
 }
 
 // Our encoder measures top and bottom upwards, with the baseline at 128. It is what tells a comma from an apostrophe.

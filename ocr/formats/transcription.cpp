@@ -169,7 +169,7 @@ std::filesystem::path NameOfPage(const std::filesystem::path& file, int number) 
 
 std::string ReadTranscription(const std::filesystem::path& file) {
   const std::string extension = LowerExtension(file);
-  if (extension == ".txt") return ReadTextFile(file);
+  if (extension == ".txt") return std::string(CheckedText(ReadTextFile(file)));
   if (extension == ".box") return TextOfLineBoxes(ReadTextFile(file)).value_or("");
   if (std::filesystem::file_size(file) > kMostMarkupBytes)
     RefuseInput("is past the limit of {} MiB", kMostMarkupBytes >> 20);

@@ -10,7 +10,6 @@
 #include "ocr/recognise/junk.h"
 #include "ocr/recognise/line_ends.h"
 #include "ocr/recognise/page_search.h"
-#include "proto/utf8.h"
 
 namespace glyphd::reader {
 namespace {
@@ -136,7 +135,7 @@ void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool cro
 void CheckAgainst(const PageText& text, Page& page) {
   if (!text.error.empty()) page.warnings.push_back("its errors cannot be counted: " + text.error);
   if (text.error.empty() && !text.shared && !text.own && !text.text.empty())
-    page.checked = CountErrors(page.Text(), MendUtf8(text.text));
+    page.checked = CountErrors(page.Text(), text.text);
 }
 
 // A library that was taught wrong letters is sure of them, which only a transcription can show.

@@ -9,7 +9,6 @@
 #include "ocr/recognise/page_search.h"
 #include "ocr/train/page_entries.h"
 #include "ocr/train/stand_ins.h"
-#include "proto/utf8.h"
 
 namespace glyphd::reader {
 namespace {
@@ -112,18 +111,13 @@ std::string OwnText(const AlignedPage& page) {
   return RunningText(own);
 }
 
-std::vector<Token> TokensOf(const PageText& text, std::vector<std::string>& warnings) {
+std::vector<Token> TokensOf(const PageText& text) {
   if (!text.error.empty()) RefuseInput("{}", text.error);
   if (text.text.size() > kMostTextBytes) {
     RefuseInput("{} is past the limit of {} bytes for one page: part its pages with form feeds", text.file,
                 kMostTextBytes);
   }
-  if (const std::size_t valid = Utf8PrefixLength(text.text); valid < text.text.size()) {
-    warnings.push_back(fmt::format("line {} of {} is not UTF-8, and such characters are not learnt: save it as UTF-8",
-                                   std::count(text.text.data(), text.text.data() + valid, '\n') + text.first_line,
-                                   text.file));
-  }
-  return Tokenise(MendUtf8(text.text), text.first_line);
+  return Tokenise(text.text, text.first_line);
 }
 
 }  // namespace
@@ -133,8 +127,8 @@ Chunk PrepareToLearn(ScannedPage scanned) {
   auto transcribed = std::make_shared<TranscribedPage>(
       TranscribedPage{{scanned.source, scanned.number}, scanned.prefix, scanned.text->file, scanned.text->shared});
   std::vector<std::string>& warnings = transcribed->learnt.warnings;
-  std::vector<Token> tokens = TokensOf(*scanned.text, warnings);
-  transcribed->misread = MendUtf8(scanned.text->misread);
+  std::vector<Token> tokens = TokensOf(*scanned.text);
+  transcribed->misread = scanned.text->misread;
   Chunk chunk{.encoded = true};
   if (scanned.text->own) {
     warnings.push_back(fmt::format("{} is glyphd's own reading, and has not been corrected", scanned.text->file));

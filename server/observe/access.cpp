@@ -1,11 +1,12 @@
 #include "server/observe/access.h"
 
 #include <arpa/inet.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
 #include <boost/algorithm/string/predicate.hpp>
+
+#include "proto/base64.h"
 
 namespace glyphd {
 namespace {
@@ -13,15 +14,6 @@ namespace {
 bool IsIpAddress(int family, std::string_view text) {
   in6_addr address{};
   return inet_pton(family, std::string(text).c_str(), &address) == 1;
-}
-
-std::string FromBase64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                   reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  // OpenSSL counts a byte for each "=" of the padding.
-  bytes.resize(std::max<std::ptrdiff_t>(size - std::ranges::count(text, '='), 0));
-  return bytes;
 }
 
 }  // namespace
@@ -42,7 +34,7 @@ std::string PasswordIn(std::string_view authorization) {
   const std::string_view credentials = authorization.substr(space + 1);
   if (boost::iequals(scheme, "Bearer")) return std::string(credentials);
   if (!boost::iequals(scheme, "Basic")) return {};
-  const std::string pair = FromBase64(credentials);
+  const std::string pair = FromBase64(std::string(credentials));
   const std::size_t colon = pair.find(':');
   return colon == std::string::npos ? std::string() : pair.substr(colon + 1);
 }

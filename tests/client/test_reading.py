@@ -241,6 +241,12 @@ def test_the_pages_of_one_file_are_learnt_from_their_readings_once_those_are_cor
     assert Path("book-0002.xml").read_text(encoding="utf-8") == KINDS["page.xml"]
 
 
+def test_a_text_that_is_not_utf8_is_refused_by_name(desk):
+    write("page")
+    Path("page.gt.txt").write_text("\n".join(TEXT * 3), encoding="cp1252")
+    assert "page.gt.txt: line 4: this is not UTF-8" in desk.refusal("import", "new", "page.png")
+
+
 def test_an_entity_of_html_is_not_learnt_as_text(desk):
     write("page")
     Path("page.hocr").write_text(KINDS["page.hocr"].replace("ï", "&iuml;"), encoding="utf-8")

@@ -110,7 +110,6 @@ TEST(Utf8, IsValidUpToTheFirstBadByte) {
   for (const std::string bad : {"\xC0\x80", "\xED\xA0\x80", "\xE2\x82", "\xF4\x90\x80\x80"}) {
     EXPECT_EQ(Utf8PrefixLength("ſ" + bad), 2U);
   }
-  EXPECT_EQ(MendUtf8("caf\xE9.png"), "caf\uFFFD.png");
 }
 
 }  // namespace
