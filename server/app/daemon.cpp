@@ -64,7 +64,7 @@ std::shared_ptr<const Settings> Daemon::CurrentSettings() const {
   return settings_;
 }
 
-HttpOptions Daemon::HttpSettings(TlsContext tls) const {
+HttpOptions Daemon::HttpSettings(TlsContext tls) {
   const auto settings = CurrentSettings();
   HttpOptions options{.bind = settings->bind,
                       .port = settings->http_port,
@@ -76,13 +76,21 @@ HttpOptions Daemon::HttpSettings(TlsContext tls) const {
     std::erase(host, ' ');
     if (!host.empty()) options.hosts.push_back(host);
   }
-  options.admits = [this](std::string_view password) { return RoleOf(password, *CurrentSettings()) != Role::kNone; };
+  options.admit = [this](const Peer& peer, std::string_view password) {
+    const auto now = WrongPasswords::Clock::now();
+    const auto present = CurrentSettings();
+    if (IsShutOut(peer, *present)) return Admission::kOtherUser;
+    if (!password.empty() && now < wrong_passwords_.NextTry(peer.source)) return Admission::kLater;
+    if (RoleOf(password, *present) != Role::kNone) return Admission::kGranted;
+    if (!password.empty()) wrong_passwords_.Count(peer.source, now);
+    return Admission::kNeedsPassword;
+  };
   return options;
 }
 
 void Daemon::Start() {
   const auto settings = CurrentSettings();
-  server_.Start({engine_, telemetry_, settings});
+  server_.Start({engine_, telemetry_, settings, &wrong_passwords_});
   started_ = true;
   const bool tls = !settings->tls_cert.empty();
   spdlog::info("glyphd {} keeps its libraries in {}", DaemonVersion(), settings->data_dir);

@@ -24,7 +24,7 @@ class Daemon {
  private:
   Daemon(CommandLine command_line, const Settings& settings, const TlsContext& tls);
 
-  [[nodiscard]] HttpOptions HttpSettings(TlsContext tls) const;
+  [[nodiscard]] HttpOptions HttpSettings(TlsContext tls);
   [[nodiscard]] std::shared_ptr<const Settings> CurrentSettings() const;
   void Start();
   void Attend();
@@ -37,6 +37,7 @@ class Daemon {
   bool started_ = false;  // The libraries are loaded, and commands are read
   std::chrono::steady_clock::time_point sampled_ = std::chrono::steady_clock::now();
   std::atomic<bool> accepting_ = false;
+  WrongPasswords wrong_passwords_;
   Telemetry telemetry_;
   Server server_;
   Engine engine_;

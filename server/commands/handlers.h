@@ -8,6 +8,7 @@
 
 #include "engine/engine.h"
 #include "proto/resp_request.h"
+#include "server/access/wrong_passwords.h"
 #include "server/observe/telemetry.h"
 #include "server/session/session.h"
 #include "server/settings/settings.h"
@@ -23,6 +24,7 @@ struct Context {
   Engine& engine;
   Telemetry& telemetry;
   std::shared_ptr<const Settings> settings;
+  WrongPasswords* wrong_passwords = nullptr;  // Null for no slowing
   bool stopping = false;
   // These two are only there for commands that have a session.
   std::function<std::vector<const Session*>()> sessions;
@@ -71,6 +73,9 @@ Shows Ping, Echo, Select;  // handshake.cpp
 Converses Hello, Auth, Quit, Multi, Exec, Discard;
 Converses Client, SlowCommands, RecentUsage;  // clients.cpp
 Shows Help, CommandInfo, Info, Config;        // help.cpp
+
+// Whether the command holds a password that must wait to be checked. Session::next_try then says until when.
+bool MustWaitToTry(const Context& context, Session& session, const Command& command);
 
 }  // namespace commands
 }  // namespace glyphd

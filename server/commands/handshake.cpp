@@ -7,10 +7,13 @@ namespace glyphd::commands {
 namespace {
 
 // Errors here never quote an argument, which may be a password.
-Role CheckPassword(const Context& context, std::string_view password) {
+Role CheckPassword(const Context& context, const Session& session, std::string_view password) {
+  if (IsShutOut(session.peer, *context.settings)) throw Error(ErrorKind::kNoAuth, HowToEnter(*context.settings));
   const Role role = RoleOf(password, *context.settings);
-  if (role == Role::kNone) throw Error(ErrorKind::kWrongPass, "that is not this daemon's password");
-  return role;
+  if (role != Role::kNone) return role;
+  if (context.wrong_passwords != nullptr)
+    context.wrong_passwords->Count(session.peer.source, WrongPasswords::Clock::now());
+  throw Error(ErrorKind::kWrongPass, "that is not this daemon's password");
 }
 
 void WriteEcho(const Context& context, ReplyWriter& out, std::string_view message) {
@@ -19,6 +22,16 @@ void WriteEcho(const Context& context, ReplyWriter& out, std::string_view messag
 }
 
 }  // namespace
+
+bool MustWaitToTry(const Context& context, Session& session, const Command& command) {
+  if (context.wrong_passwords == nullptr ||
+      !(Is(command[0], "AUTH") || (Is(command[0], "HELLO") && command.size() > 4))) {
+    return false;
+  }
+  const auto next_try = context.wrong_passwords->NextTry(session.peer.source);
+  session.next_try = next_try > WrongPasswords::Clock::now() ? next_try : WrongPasswords::Clock::time_point();
+  return session.next_try == next_try;
+}
 
 void Ping(const Context& context, const Command& command, ReplyWriter& out) {
   command.size() == 1 ? out.Status("PONG") : WriteEcho(context, out, command[1]);
@@ -36,7 +49,7 @@ void Hello(const Context& context, Session& session, const Command& command, Rep
   std::string name = session.name;
   for (std::size_t index = 2; index < command.size();) {
     if (Is(command[index], "AUTH") && index + 2 < command.size()) {
-      role = CheckPassword(context, command[index + 2]);
+      role = CheckPassword(context, session, command[index + 2]);
       index += 3;
     } else if (Is(command[index], "SETNAME") && index + 1 < command.size()) {
       CheckClientName(command[index + 1]);
@@ -46,9 +59,7 @@ void Hello(const Context& context, Session& session, const Command& command, Rep
       Refuse("the form is HELLO [protocol] [AUTH user password] [SETNAME name]");
     }
   }
-  if (role == Role::kNone) {
-    throw Error(ErrorKind::kNoAuth, "this daemon needs a password: send AUTH first, or HELLO 3 AUTH default password");
-  }
+  if (role == Role::kNone) throw Error(ErrorKind::kNoAuth, HowToEnter(*context.settings));
   session.role = role;
   session.name = name;
   session.protocol = protocol;
@@ -67,7 +78,7 @@ void Hello(const Context& context, Session& session, const Command& command, Rep
 }
 
 void Auth(const Context& context, Session& session, const Command& command, ReplyWriter& out) {
-  session.role = CheckPassword(context, command[command.size() - 1]);
+  session.role = CheckPassword(context, session, command[command.size() - 1]);
   out.Status("OK");
 }
 

@@ -21,7 +21,8 @@ bool LooksLikeHttp(const Command& command) {
   return command[command.size() - 1].starts_with("HTTP/") || Is(command[0], "HOST:") || Is(command[0], "POST");
 }
 
-Error TooMuchBeforeAuth() {
+Error TooMuchBeforeAuth(const Settings& settings) {
+  if (settings.password.empty()) return {ErrorKind::kNoAuth, HowToEnter(settings)};
   return {ErrorKind::kNoAuth, fmt::format("send AUTH with the password within the first {} bytes", kBytesBeforeAuth)};
 }
 
@@ -73,8 +74,8 @@ Command* Dispatcher::NextCommand() {
   const auto error = ErrorOf([&] {
     command = parser_.Next({stranger ? kBytesBeforeAuth : settings.max_frame.bytes, settings.max_arguments});
   });
-  if (error) Close(stranger && error->Kind() == ErrorKind::kLimit ? TooMuchBeforeAuth() : *error);
-  if (command == nullptr && stranger && received_ > kBytesBeforeAuth) Close(TooMuchBeforeAuth());
+  if (error) Close(stranger && error->Kind() == ErrorKind::kLimit ? TooMuchBeforeAuth(settings) : *error);
+  if (command == nullptr && stranger && received_ > kBytesBeforeAuth) Close(TooMuchBeforeAuth(settings));
   return command;
 }
 
@@ -110,11 +111,15 @@ void Dispatcher::StartArriving() {
   if (const auto* read = std::get_if<commands::Asks*>(&spec->handler)) runs_.StartEarly(**read, *arriving);
 }
 
-// Returns false, having done nothing, where the command has to wait for this connection's earlier changes.
+// Returns false, having done nothing, where the command has to wait for this connection's earlier changes, or its turn.
 bool Dispatcher::Execute(Command& command) {
   const CommandSpec* spec = FindCommand(command[0]);
   const bool joins_group = session_.group && (spec == nullptr || !spec->ends_group);
   if (!joins_group && spec != nullptr && spec->access == Access::kRead && changes_pending_ > 0) return false;
+  if (!joins_group && spec != nullptr && spec->access == Access::kAnyone &&
+      commands::MustWaitToTry(hub_.GetContext(), session_, command)) {
+    return false;
+  }
   if (spec == nullptr && LooksLikeHttp(command) && !session_.replay) {
     Close({ErrorKind::kInvalid, "this port speaks the Redis protocol, not HTTP: the dashboard is on http_port"});
     return true;
@@ -136,7 +141,7 @@ bool Dispatcher::Execute(Command& command) {
 void Dispatcher::Admit(const CommandSpec& spec, const Command& command) const {
   const Settings& settings = hub_.GetSettings();
   if (session_.role == Role::kNone && spec.access != Access::kAnyone) {
-    throw Error(ErrorKind::kNoAuth, "this daemon needs a password: send AUTH first");
+    throw Error(ErrorKind::kNoAuth, HowToEnter(settings));
   }
   if (hub_.GetContext().stopping && !session_.replay && !spec.ends_group) throw ShuttingDown();
   if (spec.access == Access::kChange) {

@@ -21,12 +21,16 @@ constexpr std::chrono::seconds kLongestLinger{5};
 }  // namespace
 
 Connection::Connection(int socket, const TlsContext& tls, Hub& hub, std::string address, std::function<void()> wake)
-    : transport_(socket, tls), hub_(hub), dispatcher_(hub, std::move(address), std::move(wake)) {}
+    : transport_(socket, tls), hub_(hub), dispatcher_(hub, std::move(address), std::move(wake)) {
+  session_.peer = PeerOf(socket);
+  if (IsShutOut(session_.peer, hub.GetSettings())) session_.role = Role::kNone;
+}
 
 Connection::Next Connection::Pump(bool may_read) {
   Next next;
   next.at_once = TakeInput(may_read);
   KeepTime(next);
+  if (session_.next_try != Clock::time_point() && !session_.closing) next.time = std::min(next.time, session_.next_try);
   if (session_.closing && transport_.Handshaking()) return End(dispatcher_.Complaint());
   next.writable = SendOutput();
   if (transport_.GetState() == Transport::State::kBroken) {

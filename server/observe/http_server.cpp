@@ -33,7 +33,7 @@ using Clock = std::chrono::steady_clock;
 using Tcp = asio::ip::tcp;
 
 constexpr std::size_t kMaxRequestBytes = 16384;
-constexpr std::chrono::milliseconds kAcceptPause{100};
+constexpr std::chrono::milliseconds kPause{100};
 constexpr std::string_view kFixedHeaders =
     "Cache-Control: no-store\r\n"
     "X-Content-Type-Options: nosniff\r\n"
@@ -109,7 +109,7 @@ class Site {
       boost::system::error_code error;
       Tcp::socket socket = co_await acceptor_.async_accept(asio::redirect_error(asio::use_awaitable, error));
       if (error) {  // Out of descriptors, most likely
-        pause.expires_after(kAcceptPause);
+        pause.expires_after(kPause);
         co_await pause.async_wait(asio::use_awaitable);
         continue;
       }
@@ -135,6 +135,8 @@ class Site {
   // Ends by throwing when the connection does.
   asio::awaitable<void> Serve(Visitor& visitor) {
     if (visitor.tls) co_await visitor.tls->async_handshake(asio::ssl::stream_base::server, asio::use_awaitable);
+    const Peer peer = PeerOf(visitor.socket.native_handle());
+    asio::steady_timer pause(io_);
     std::string received;
     std::array<char, 4096> chunk{};
     for (bool keep_alive = true; keep_alive;) {
@@ -149,7 +151,12 @@ class Site {
         received.append(chunk.data(), size);
       }
       const std::size_t length = end == std::string::npos ? received.size() : end + 4;
-      const std::string reply = Reply(std::string_view(received).substr(0, length), keep_alive);
+      std::string reply;
+      while ((reply = Reply(std::string_view(received).substr(0, length), peer, keep_alive)).empty()) {
+        pause.expires_after(kPause);
+        co_await pause.async_wait(asio::use_awaitable);
+        if (!visitor.socket.is_open()) co_return;
+      }
       received.erase(0, length);
       visitor.waiting_since = Clock::now();
       if (visitor.tls) {
@@ -164,7 +171,8 @@ class Site {
     for (;;) co_await visitor.socket.async_read_some(asio::buffer(chunk), asio::use_awaitable);
   }
 
-  std::string Reply(std::string_view head, bool& keep_alive) {
+  // Empty where the request has to wait.
+  std::string Reply(std::string_view head, const Peer& peer, bool& keep_alive) {
     keep_alive = false;
     if (head.size() > kMaxRequestBytes) return Framed({431, "the request is larger than 16 KiB\n"}, true, false);
     http::request_parser<http::empty_body> parser;
@@ -174,16 +182,16 @@ class Site {
     if (error) return Framed({400, fmt::format("bad HTTP request: {}\n", error.message())}, true, false);
     const auto& request = parser.get();
     keep_alive = request.keep_alive() && parser.is_done();  // A body is never read
-    PageReply reply;
+    std::optional<PageReply> reply;
     try {
-      reply = AnswerPage(
-          options_, observed_,
-          {request.method_string(), request.target(), request[http::field::host], request[http::field::authorization]});
+      reply = AnswerPage(options_, observed_,
+                         {request.method_string(), request.target(), request[http::field::host],
+                          request[http::field::authorization], peer});
     } catch (const std::exception& failure) {
       spdlog::error("cannot answer an HTTP request: {}", failure.what());
-      reply = {500, "the page failed; see the daemon's log\n"};
+      reply = PageReply{500, "the page failed; see the daemon's log\n"};
     }
-    return Framed(reply, request.method() != http::verb::head, keep_alive);
+    return reply ? Framed(*reply, request.method() != http::verb::head, keep_alive) : "";
   }
 
   HttpOptions options_;

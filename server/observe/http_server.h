@@ -9,10 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "server/access/peer.h"
 #include "server/observe/observed.h"
 #include "server/settings/tls.h"
 
 namespace glyphd {
+
+enum class Admission { kGranted, kNeedsPassword, kOtherUser, kLater };
 
 struct HttpOptions {
   std::string bind = "127.0.0.1";
@@ -21,9 +24,9 @@ struct HttpOptions {
   TlsContext tls;                  // Null for plain HTTP
   std::size_t max_connections = 64;
   std::chrono::milliseconds timeout{10000};  // For a handshake, a request or a reply
-  // Whether this password opens the dashboard and the metrics; it is given "" where the request has none.
-  // Called on the server's thread. Left empty, no password is needed.
-  std::function<bool(std::string_view password)> admits;
+  // Whether the dashboard and the metrics open to this peer with this password, which is "" where the request has none.
+  // Called on the server's thread.
+  std::function<Admission(const Peer& peer, std::string_view password)> admit;
 };
 
 // Runs on a thread of its own, so that it answers however busy the rest of the daemon is.

@@ -72,12 +72,10 @@ std::string_view Readiness(const Observed& observed) {
   return device.hung ? "hung" : "ready";
 }
 
-PageReply AnswerPage(const HttpOptions& options, const Observed& observed, const PageRequest& request) {
-  if (!IsOwnHost(request.host, options.hosts)) {
-    return {403, "this daemon does not go by the name in the Host header; add the name to http_hosts\n"};
-  }
+std::optional<PageReply> AnswerPage(const HttpOptions& options, const Observed& observed, const PageRequest& request) {
   if (request.method != "GET" && request.method != "HEAD") {
-    return {.status = 405, .body = "this port only answers GET and HEAD\n", .headers = {{"Allow", "GET, HEAD"}}};
+    return PageReply{
+        .status = 405, .body = "this port only answers GET and HEAD\n", .headers = {{"Allow", "GET, HEAD"}}};
   }
   const std::string_view path = request.target.substr(0, request.target.find('?'));
   if (path == "/healthz") {
@@ -85,12 +83,19 @@ PageReply AnswerPage(const HttpOptions& options, const Observed& observed, const
   }
   if (path == "/readyz") {
     const std::string_view readiness = Readiness(observed);
-    return {readiness == "ready" ? 200U : 503U, fmt::format("{}\n", readiness)};
+    return PageReply{readiness == "ready" ? 200U : 503U, fmt::format("{}\n", readiness)};
   }
-  if (options.admits && !options.admits(PasswordIn(request.authorization))) {
-    return {.status = 401,
-            .body = "give the daemon's password, with any user name\n",
-            .headers = {{"WWW-Authenticate", R"(Basic realm="glyphd", charset="UTF-8")"}}};
+  if (!IsOwnHost(request.host, options.hosts)) {
+    return PageReply{403, "this daemon does not go by the name in the Host header; add the name to http_hosts\n"};
+  }
+  const Admission admission = options.admit(request.peer, PasswordIn(request.authorization));
+  if (admission == Admission::kLater) return std::nullopt;
+  if (admission == Admission::kOtherUser && path != "/metrics")
+    return PageReply{403, fmt::format("{}\n", HowToEnter({}))};
+  if (admission == Admission::kNeedsPassword) {
+    return PageReply{.status = 401,
+                     .body = "give the daemon's password, with any user name\n",
+                     .headers = {{"WWW-Authenticate", R"(Basic realm="glyphd", charset="UTF-8")"}}};
   }
   return GuardedPage(observed, path, request.target);
 }

@@ -1,6 +1,7 @@
 // What the HTTP port answers. No I/O.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,7 @@ struct PageRequest {
   std::string_view target;
   std::string_view host;
   std::string_view authorization;
+  const Peer& peer;
 };
 
 struct PageReply {
@@ -25,7 +27,8 @@ struct PageReply {
   std::vector<std::pair<std::string_view, std::string_view>> headers;
 };
 
-PageReply AnswerPage(const HttpOptions& options, const Observed& observed, const PageRequest& request);
+// Nothing where the password must wait to be checked: ask again shortly.
+std::optional<PageReply> AnswerPage(const HttpOptions& options, const Observed& observed, const PageRequest& request);
 
 // "ready", or why not: "starting", "not accepting" or "hung".
 std::string_view Readiness(const Observed& observed);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/library/snapshot.h"
+#include "server/access/peer.h"
 #include "server/session/group.h"
 #include "server/session/reply_queue.h"
 #include "server/settings/passwords.h"
@@ -30,7 +31,9 @@ struct Session {
 
   std::uint64_t id = 0;  // Never used again
   std::string address;
+  Peer peer;
   Role role = Role::kNone;
+  std::chrono::steady_clock::time_point next_try;  // Unless zero, a password waits until then to be checked
   std::string name;
   std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point heard = opened;

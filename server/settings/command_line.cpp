@@ -17,7 +17,8 @@ constexpr const char* kDaemonExamples = R"(Examples:
   glyphd devices                             list the OpenCL devices
   glyphd tune                                find the fastest kernel settings for the device
 
-In the file, --max-frame is the key max_frame. A SIZE is like 64MiB, and a TIME like 500us, 20ms or 10s.)";
+In the file, --max-frame is the key max_frame. In the environment, which wins over the file, it is GLYPHD_MAX_FRAME.
+A SIZE is like 64MiB, and a TIME like 500us, 20ms or 10s.)";
 
 }  // namespace
 
@@ -28,7 +29,9 @@ std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv) {
   app.get_formatter()->column_width(32);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.set_version_flag("--version", fmt::format("glyphd {}", DaemonVersion()));
-  app.add_option("--config", line.config_file, "TOML file of settings; flags win over it")->type_name("FILE");
+  app.add_option("--config", line.config_file, "TOML file of settings; flags win over it")
+      ->type_name("FILE")
+      ->envname("GLYPHD_CONFIG");
   for (const SettingSpec& spec : AllSettings()) {
     std::string flag = fmt::format("--{}", spec.key);
     std::ranges::replace(flag, '_', '-');

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -68,6 +69,21 @@ std::string EnvironmentValue(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// An empty variable counts as none.
+void ApplyEnvironment(Settings& settings) {
+  for (const SettingSpec& spec : AllSettings()) {
+    const std::string name = "GLYPHD_" + boost::to_upper_copy(std::string(spec.key), std::locale::classic());
+    const std::string text = EnvironmentValue(name.c_str());
+    // Kubernetes and Docker say where a service called glyphd is with GLYPHD_PORT=tcp://ADDRESS:PORT.
+    if (text.empty() || (spec.key.ends_with("port") && text.starts_with("tcp://"))) continue;
+    try {
+      SetFromText(spec, text, settings);
+    } catch (const Error& error) {
+      throw Error(ErrorKind::kInvalid, fmt::format("{} {}", name, error.what()));
+    }
+  }
+}
+
 std::string ReadPassword(const std::string& path, const char* variable) {
   if (path.empty()) return EnvironmentValue(variable);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -84,6 +100,7 @@ std::string ReadPassword(const std::string& path, const char* variable) {
 }  // namespace
 
 std::filesystem::path DefaultDataDirectory() {
+  if (const std::string named = EnvironmentValue("GLYPHD_DATA_DIR"); !named.empty()) return named;
   const std::filesystem::path data = EnvironmentValue("XDG_DATA_HOME");
   if (data.is_absolute()) return data / "glyphd";
   const std::filesystem::path home = EnvironmentValue("HOME");
@@ -93,6 +110,7 @@ std::filesystem::path DefaultDataDirectory() {
 Settings LoadSettings(const CommandLine& command_line, const Settings* running) {
   Settings settings;
   if (!command_line.config_file.empty()) ApplySettingsFile(command_line.config_file, settings);
+  ApplyEnvironment(settings);
   for (const auto& [spec, text] : command_line.flags) {
     try {
       SetFromText(*spec, text, settings);

@@ -22,7 +22,7 @@ std::variant<CommandLine, int> ParseCommandLine(int argc, char** argv);
 // Empty where the environment names no home.
 std::filesystem::path DefaultDataDirectory();
 
-// Flags win over the file, and the file over the defaults. Throws Error (kInvalid) naming the setting to mend.
+// Flags win over the environment, and that over the file. Throws Error (kInvalid) naming the setting to mend.
 // With `running`, what applies only at the start keeps its value from there, with a warning if it differs.
 Settings LoadSettings(const CommandLine& command_line, const Settings* running = nullptr);
 

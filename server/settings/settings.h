@@ -55,6 +55,7 @@ struct Settings {
   std::size_t max_library_size = 50'000'000;
   Duration shutdown_timeout = std::chrono::seconds(20);
 
+  bool allow_all_users = false;
   std::string password_file;
   std::string query_password_file;
   Duration auth_timeout = std::chrono::seconds(10);

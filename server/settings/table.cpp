@@ -49,6 +49,8 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"http_max_connections", &Settings::http_max_connections, kAtStart, "Limits", "Connections to the HTTP port"},
     {"http_timeout", &Settings::http_timeout, kAtStart, "Limits", "For one HTTP request or reply"},
 
+    {"allow_all_users", &Settings::allow_all_users, kOnReload, "Access",
+     "With no password, serve every user of this machine on TCP"},
     {"password_file", &Settings::password_file, kOnReload, "Access", "File with the password [else $GLYPHD_PASSWORD]"},
     {"query_password_file", &Settings::query_password_file, kOnReload, "Access",
      "File with a password for questions only [else $GLYPHD_QUERY_PASSWORD]"},

@@ -66,8 +66,8 @@ void ReadValue(std::string_view text, std::uint16_t& value) { ReadPlainNumber(te
 void ReadValue(std::string_view text, std::size_t& value) { ReadPlainNumber(text, value, "a whole number"); }
 void ReadValue(std::string_view text, double& value) { ReadPlainNumber(text, value, "a number such as 0.01"); }
 void ReadValue(std::string_view text, bool& value) {
-  if (text != "true" && text != "false") RefuseValue(text, "true or false");
-  value = text == "true";
+  value = text == "true" || text == "1";
+  if (!value && text != "false" && text != "0") RefuseValue(text, "true or false");
 }
 void ReadValue(std::string_view text, ByteSize& value) {
   value.bytes = ReadWithUnit(text, kSizeUnits, "a size such as 65536, 512KiB, 64MiB or 2GiB");

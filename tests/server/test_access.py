@@ -1,9 +1,11 @@
 """Passwords, read-only mode, the log of changes, and TLS."""
 
+import os
 import signal
 import socket
 import ssl
 import subprocess
+import time
 
 import pytest
 from support import oracle
@@ -17,6 +19,10 @@ QUESTIONS += [("MATCH", "book", 1, 1, b"\0"), ("DESCRIBE", "book"), ("LABELS", "
 QUESTIONS += [("DUMP", "book"), ("LIBRARIES",), ("INFO",), ("CONFIG", "GET", "*"), ("PING",)]
 CHANGES = [("CREATE", "new"), ("ADD", "book", ONE), ("LEARN", "book", ONE), ("REMOVE", "book", 0)]
 CHANGES += [("RELABEL", "book", 1, "x"), ("REMODEL", "book", oracle.MODEL), ("RESTORE", "book", 0, ""), ("DROP", "new")]
+CHANGES += [("AMEND", "book", ONE)]
+OTHER_USER = 61234
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
 
 
 def kinds(wire, commands):
@@ -41,10 +47,89 @@ def test_before_auth_a_client_may_send_very_little(serve):
     announcer = Wire(daemon)
     announcer.send(b"*2\r\n$4\r\nECHO\r\n$20000\r\n")
     assert kind(announcer.read()) == "NOAUTH" and announcer.ended()
-    guesser = Wire(daemon)
-    guesser.send(*[("AUTH", "guess")] * 20000)
-    assert guesser.reader.read().count(b"WRONGPASS") < 1000
+    talker = Wire(daemon)
+    talker.send(*[("ECHO", "hello")] * 20000)
+    assert talker.reader.read().count(b"NOAUTH") < 1000
     assert Wire(daemon).pipeline(("AUTH", "query-secret"), ("ECHO", bytes(99999))) == ["OK", bytes(99999)]
+
+
+def connect_as(user, port, host="127.0.0.1"):
+    """A socket belongs to the user who made it."""
+    os.seteuid(user)
+    try:
+        link = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    finally:
+        os.seteuid(0)
+    link.settimeout(60)
+    link.connect((host, port))
+    return link
+
+
+def says(user, port, request, host="127.0.0.1"):
+    with connect_as(user, port, host) as link:
+        link.sendall(request)
+        return link.makefile("rb").read().decode()
+
+
+@needs_root
+def test_without_a_password_other_users_get_only_health_and_metrics(serve):
+    daemon, wire = serve()
+    commands = b"AUTH x\r\nHELLO 3\r\nHELLO 3 AUTH default x\r\nLIBRARIES\r\nDROP book\r\nQUIT\r\n"
+    *refusals, _ = says(OTHER_USER, daemon.port, commands).splitlines()
+    assert len(refusals) == 5 and all(each.startswith("-NOAUTH") and "allow_all_users" in each for each in refusals)
+
+    def status(path):
+        return int(says(OTHER_USER, daemon.http_port, f"GET {path} HTTP/1.0\r\n\r\n".encode()).split()[1])
+
+    assert [status(path) for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
+    assert [status(path) for path in ("/", "/dashboard/state", "/dashboard/glyphs/book")] == [403] * 3
+
+    # The kernel shows a socket that is already closed as root's.
+    daemon.process.send_signal(signal.SIGSTOP)
+    with connect_as(OTHER_USER, daemon.port) as link:
+        link.sendall(b"DROP book\r\n")
+    time.sleep(0.1)
+    daemon.process.send_signal(signal.SIGCONT)
+    assert Wire(daemon).pipeline(("CREATE", "later"), ("LIBRARIES",))[1] == [b"book", b"later"]
+
+    daemon.kill()
+    daemon.flags.append("--allow-all-users")
+    daemon.start()
+    assert "NOAUTH" not in says(OTHER_USER, daemon.port, commands) and status("/dashboard/state") == 200
+
+
+@needs_root
+@pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
+def test_members_of_the_group_glyphd_are_served(start_daemon, tmp_path, monkeypatch, host):
+    (tmp_path / "passwd").write_text("".join(f"user{id}:x:{id}:{id}::/:\n" for id in (61231, 61232, 61233)))
+    (tmp_path / "group").write_text("glyphd:x:61231:user61232\n")
+    if subprocess.run(["unshare", "-m", "true"]).returncode != 0:
+        pytest.skip("no mount namespace can be made here")
+    try:
+        socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError:
+        pytest.skip(f"there is no address {host} here")
+    monkeypatch.setattr(Daemon, "_ready", TlsDaemon._ready)
+    own_accounts = 'mount --bind "$0/passwd" /etc/passwd && mount --bind "$0/group" /etc/group && exec "$@"'
+    daemon = start_daemon(
+        "--backend", "host", "--bind", host, under=["unshare", "-m", "sh", "-c", own_accounts, tmp_path]
+    )
+    replies = [says(user, daemon.port, b"PING\r\nQUIT\r\n", host).split()[0] for user in (0, 61231, 61232, 61233)]
+    assert replies == ["+PONG", "+PONG", "+PONG", "-NOAUTH"]
+
+
+def test_wrong_passwords_are_slowed_across_connections_and_ports(serve):
+    daemon, known = serve("--auth-timeout", "60s", env=PASSWORDS)
+    start, guessers = time.monotonic(), [Wire(daemon) for _ in range(14)]
+    for number, guesser in enumerate(guessers):
+        guesser.send(("AUTH", number) if number % 2 else ("HELLO", 2, "AUTH", "default", number))
+    assert known.must("PING") == "PONG"
+    assert {kind(guesser.read()) for guesser in guessers} == {"WRONGPASS"}
+    for _ in range(2):
+        with pytest.raises(OSError, match="401"):
+            daemon.get("/metrics", {"Authorization": "Bearer guess"})
+    assert Wire(daemon).must("AUTH", "full-secret") == "OK"
+    assert time.monotonic() - start >= 7 * 0.2  # Ten are free, and each later try waits its turn
 
 
 def test_a_client_without_the_password_is_closed_in_time(serve):

@@ -110,3 +110,14 @@ def test_what_cannot_be_used_is_named(shared_daemon, wire, tmp_path):
         done = run("--backend", "host", "--port", port, "--http-port", 0, "--data-dir", tmp_path / "data", *flags)
         assert done.returncode == 1 and cause in done.stderr, done.stderr
     assert (tmp_path / "file").read_text() == "keep me" and wire.must("PING") == "PONG"
+
+
+def test_the_environment_wins_over_the_file_and_flags_over_both(start_daemon, tmp_path):
+    (tmp_path / "glyphd.toml").write_text("max_batch = 5\nmax_libraries = 5\nmax_connections = 5")
+    env = {"GLYPHD_CONFIG": str(tmp_path / "glyphd.toml"), "GLYPHD_MAX_BATCH": "6", "GLYPHD_MAX_LIBRARIES": "6"}
+    env |= {"GLYPHD_MAX_CONNECTIONS": "", "GLYPHD_READ_ONLY": "1", "GLYPHD_PORT": "tcp://127.0.0.1:7878"}
+    read = Wire(start_daemon("--backend", "host", "--max-batch=7", env=env)).fields("CONFIG", "GET", "*")
+    assert [read[key] for key in ("max_batch", "max_libraries", "max_connections")] == [b"7", b"6", b"5"]
+    assert read["read_only"] == b"true"
+    refused = run("--port=0", "--http-port=0", env={"GLYPHD_MAX_FRAME": "large"})
+    assert refused.returncode == 2 and "GLYPHD_MAX_FRAME takes a size" in refused.stderr

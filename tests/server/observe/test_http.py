@@ -85,6 +85,7 @@ def test_a_name_that_is_not_the_daemons_is_refused(daemon):
     for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:7879", "[other.example]", ":80"):
         reply = fetch(daemon, "/metrics", Host=host)
         assert (reply.status, "http_hosts" in reply.text) == (403, True), host
+        assert [fetch(daemon, path, Host=host).status for path in ("/healthz", "/readyz")] == [200, 200]
 
 
 def test_pages_can_only_be_read_and_other_sites_cannot_use_them(daemon):
