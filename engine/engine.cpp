@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "engine/batching/scheduler.h"
+#include "engine/cpu/host.h"
 #include "engine/model/out_of_memory.h"
 #include "engine/opencl/opencl.h"
 #include "engine/opencl/pocl.h"
 #include "engine/opencl/tune_winners.h"
-#include "engine/scoring/host.h"
 #include "engine/scoring/reference.h"
 
 namespace glyphd {
@@ -36,15 +36,19 @@ std::unique_ptr<DeviceGuard> GuardedDevice(const EngineOptions& options, Backend
     PreparePoclEnvironment();
     try {
       const DeviceInfo device = ChooseDevice(options.device);
+      const bool always_launch = options.backend == "opencl";
+      // A processor runs the host's own kernel, so launching it there gains little.
+      const std::chrono::milliseconds build_after(options.long_lived || always_launch ? 0 : device.gpu ? 50 : 5000);
       return std::make_unique<DeviceGuard>(OpenTunedDevice(options, device), host,
                                            DeviceOptions{.name = device.name,
-                                                         .always_launch = options.backend == "opencl",
+                                                         .always_launch = always_launch,
                                                          .gpu = device.gpu,
                                                          .check_share = options.check_share,
-                                                         .launch_timeout = options.launch_timeout});
+                                                         .launch_timeout = options.launch_timeout,
+                                                         .build_after = build_after});
     } catch (const Error& error) {
       if (options.backend == "opencl" || !options.device.empty()) throw;
-      spdlog::warn("scoring on the host, which is much slower for large jobs: {}", error.what());
+      spdlog::info("scoring on the host: {}", error.what());
     }
   } else if (options.backend != host.Name()) {
     throw Error(ErrorKind::kInvalid,
@@ -56,23 +60,27 @@ std::unique_ptr<DeviceGuard> GuardedDevice(const EngineOptions& options, Backend
 }  // namespace
 
 Engine::Engine(const EngineOptions& options)
-    : host_(options.backend == "reference" ? MakeReferenceBackend() : MakeHostBackend()),
+    : host_(options.backend == "reference" ? MakeReferenceBackend()
+                                           : MakeHostBackend({.check_share = options.check_share})),
       device_(GuardedDevice(options, *host_)),
       scheduler_(
           std::make_unique<Scheduler>(*host_, *device_, options.backend == "opencl", options.batches, options.report)) {
   CatalogOptions libraries = options.libraries;
   libraries.score = [this](const std::string& name, std::uint64_t client, std::shared_ptr<const Snapshot> library,
                            std::span<const Record> requests) {
-    const Job job{.library = std::move(library),
-                  .requests = requests,
-                  .library_name = name,
-                  .client = client,
-                  .for_change = true};
-    return AskAndWait(job).results;
+    return AskAndWait({.library = std::move(library),
+                       .requests = requests,
+                       .library_name = name,
+                       .client = client,
+                       .for_change = true})
+        .results;
   };
-  // The guard logs a failure, and the host then scores the segment.
+  // It never waits for a build. The guard logs a failure, and the host then scores the segment.
   libraries.prepare = [this](const Model& model, const Segment& segment) {
-    ErrorOf([&] { device_->Prepare(model, segment); });
+    host_->Prepare(model, segment);
+    ErrorOf([&] {
+      if (device_->Ready(model)) device_->Prepare(model, segment);
+    });
   };
   libraries.new_model = [this](const Model& model) { Expect(model); };
   catalog_.emplace(libraries);
@@ -80,23 +88,27 @@ Engine::Engine(const EngineOptions& options)
 
 Engine::~Engine() = default;
 
-Ticket Engine::Ask(Job job, std::size_t arrived, std::function<void(Job::Outcome)> done) {
-  return scheduler_->Ask(std::move(job), arrived, std::move(done));
+Ticket Engine::Ask(Job job, std::function<void(Job::Outcome)> done) {
+  return scheduler_->Ask(std::move(job), std::move(done));
 }
 
 std::future<Job::Outcome> Engine::Ask(Job job) {
   const auto promise = std::make_shared<std::promise<Job::Outcome>>();
   std::future<Job::Outcome> outcome = promise->get_future();
-  const std::size_t requests = job.requests.size();
-  Ask(std::move(job), requests, [promise](Job::Outcome done) { promise->set_value(std::move(done)); });
+  Ask(std::move(job), [promise](Job::Outcome done) { promise->set_value(std::move(done)); });
   return outcome;
 }
 
-Answers Engine::AskAndWait(const Job& job) {
+Answers Engine::AskAndWait(Job job) {
   std::optional<Job::Outcome> outcome = AskOnTheSpot(job);
-  if (!outcome) outcome = Ask(job).get();
+  if (!outcome) outcome = Ask(std::move(job)).get();
   if (const Error* error = std::get_if<Error>(&*outcome)) throw Error(*error);
   return std::get<Answers>(std::move(*outcome));
+}
+
+void Engine::Expect(const Model& model) {
+  device_->Expect(model);
+  std::ignore = host_->Variant(model);  // Its self-test
 }
 
 bool Engine::Warm() const {
@@ -109,10 +121,9 @@ void Engine::SetLimits(const EngineOptions& options) {
   catalog_->SetLimits(options.libraries.max_libraries, options.libraries.max_library_size);
 }
 
-void Engine::Arrived(Ticket ticket, std::size_t arrived) { scheduler_->Arrived(ticket, arrived); }
-std::optional<Job::Outcome> Engine::AskOnTheSpot(const Job& job) { return scheduler_->AskOnTheSpot(job); }
+void Engine::Defer(Ticket ticket) { scheduler_->Defer(ticket); }
+std::optional<Job::Outcome> Engine::AskOnTheSpot(Job& job) { return scheduler_->AskOnTheSpot(job); }
 void Engine::Cancel(Ticket ticket) { scheduler_->Cancel(ticket); }
-void Engine::Expect(const Model& model) { device_->Expect(model); }
 std::string Engine::Variant(const Model& model) const { return device_->Variant(model); }
 DeviceStatus Engine::Status() const { return device_->Status(); }
 bool Engine::Full() const { return scheduler_->Full(); }

@@ -22,6 +22,8 @@ struct EngineOptions {
   std::string device;            // Part of a device's name; empty for a GPU if there is one, else the first
   double check_share = 0.001;
   std::chrono::milliseconds launch_timeout{30000};
+  // A process cannot end in the middle of a kernel's build. So one that may be short builds only once that is repaid.
+  bool long_lived = true;
   BatchOptions batches;
   CatalogOptions libraries;                        // Without its callbacks, which the engine sets
   std::function<void(const BatchReport&)> report;  // Optional. Called once for each batch, on the thread that scored it
@@ -34,26 +36,29 @@ class Engine {
   // before threads that read the environment. Throws Error for a backend, device or directory that cannot be used; but
   // with "auto" and no OpenCL driver, it warns and uses the host.
   explicit Engine(const EngineOptions& options);
-  // Finishes every change and whole job that it has accepted.
+  // Finishes every change and job that it has accepted.
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
   // Never refuses: callers stop reading while Full(), which is what bounds the queue. `done` is called once, on any
-  // thread, and must neither block nor throw. A job may start with only its first `arrived` requests in place.
-  Ticket Ask(Job job, std::size_t arrived, std::function<void(Job::Outcome)> done);
-  // The same for a whole job, for callers that can block.
+  // thread, and must neither block nor throw.
+  Ticket Ask(Job job, std::function<void(Job::Outcome)> done);
+  // The same for callers that can block.
   std::future<Job::Outcome> Ask(Job job);
-  // More of a job's requests are in place. The call that completes the job is the last.
-  void Arrived(Ticket ticket, std::size_t arrived);
-  // Scores on the calling thread where that takes only microseconds. Otherwise gives nothing, and the caller Asks.
-  std::optional<Job::Outcome> AskOnTheSpot(const Job& job);
+  // Takes a small job, and scores it on the calling thread. Otherwise gives nothing, and the caller Asks.
+  std::optional<Job::Outcome> AskOnTheSpot(Job& job);
   // On the spot if it can be, and otherwise through the queue. Throws the Error.
-  Answers AskAndWait(const Job& job);
+  Answers AskAndWait(Job job);
+  // The job's caller may be gone, so it now gives way to all others.
+  void Defer(Ticket ticket);
   // Forgets the job, after the launch that holds it, if any. `done` is not called, unless it is already on its way.
   void Cancel(Ticket ticket);
   // As Catalog::Submit.
   void Apply(Change change) { catalog_->Submit(std::move(change)); }
+
+  // Finishes the changes and closes the files, for a process that is about to end without its destructors.
+  void CloseLibraries() { catalog_.reset(); }
 
   [[nodiscard]] const Catalog& Libraries() const { return *catalog_; }
   // Starts building the kernels for a model that is likely to come.

@@ -37,8 +37,11 @@ class Matcher::State {
         engine_(
             {.backend = options.backend,
              .device = options.device,
+             .long_lived = false,
              .libraries = {.directory = options.directory, .max_libraries = kUnlimited, .max_library_size = kUnlimited},
-             .report = [this](const BatchReport& batch) { launches_ += batch.work.launches; }}) {
+             .report = [this](const BatchReport& batch) {
+               if (batch.work.launches != 0) launches_ += batch.work.launches;
+             }}) {
     engine_.Libraries().WaitUntilLoaded();
     const std::vector<std::string> names = engine_.Libraries().Names();
     if (!std::ranges::binary_search(names, name_)) {
@@ -95,15 +98,14 @@ class Matcher::State {
  private:
   static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
-  Answers Answer(const Job& job) {
+  Answers Answer(Job job) {
     std::optional<Job::Outcome> outcome = engine_.AskOnTheSpot(job);
     if (!outcome) {
       // Only the engine holds the promise, so it breaks when a cancelled job no longer reads the caller's requests.
       auto promise = std::make_shared<std::promise<Job::Outcome>>();
       auto future = promise->get_future();
-      const Ticket ticket = engine_.Ask(job, job.requests.size(), [promise = std::move(promise)](Job::Outcome done) {
-        promise->set_value(std::move(done));
-      });
+      const Ticket ticket = engine_.Ask(
+          std::move(job), [promise = std::move(promise)](Job::Outcome done) { promise->set_value(std::move(done)); });
       outcome = Await(future, [&] { engine_.Cancel(ticket); });
     }
     if (const Error* error = std::get_if<Error>(&*outcome)) throw Error(*error);
@@ -172,6 +174,11 @@ std::uint32_t Matcher::Add(std::span<const Record> records, std::span<const std:
 }
 
 std::vector<Result> Matcher::Learn(std::span<const Record> records, std::span<const std::string> labels) {
+  // Most glyphs match, and then nothing changes: a few are not worth a trip to the writer's thread until one fails to.
+  if (records.size() <= 4 && (labels.empty() || labels.size() == records.size())) {
+    std::ranges::for_each(labels, CheckLabel);
+    if (std::vector<Result> best = Score(records); std::ranges::all_of(best, &Result::Matched)) return best;
+  }
   auto outcome = state_->Apply(change::Learn{{records.begin(), records.end()}, {labels.begin(), labels.end()}});
   return std::move(std::get<Learned>(outcome).results);
 }

@@ -13,13 +13,12 @@ INLINE uint ScoreMetrics(global const Costs* costs, ushort8 starts, global const
 }
 
 OUTLINE void GoThroughShortlist(Scan* scan, uint slot) {
-  global const ulong* words = (global const ulong*)scan->requests;
-  const uint2 range = ((global const uint2*)(words + scan->launch.ranges_at))[scan->first + slot];
-  global const uint* listed = (global const uint*)(words + scan->launch.listed_at) + range.x;
+  const Range range = scan->ranges[scan->first + slot];
+  global const uint* listed = scan->listed + range.first;
   global const Query* query = scan->queries + slot;
   const Bytes32 request = *(global const RecordCells*)scan->requests[scan->first + slot].cells;
   const ushort8 starts = MetricStarts(scan->requests + scan->first + slot);
-  for (uint place = 0; place < range.y; ++place) {
+  for (uint place = 0; place < range.count; ++place) {
     const uint index = CountBelow(scan, listed[place]);
     if (index >= query->end || scan->ids[index] != listed[place]) continue;
     global const Record* candidate = scan->records + index;
@@ -29,12 +28,41 @@ OUTLINE void GoThroughShortlist(Scan* scan, uint slot) {
   }
 }
 
-kernel void answer(const Launch launch, global const Costs* costs, global const uchar* tiles,
-                   global const Record* records, global const uint* ids, global const uint* eligible,
-                   global const uint* groups, global ulong* buffer, global uchar* memory) {
-  global ulong* keys = (global ulong*)(memory + get_global_id(0) * SCRATCH_BYTES);
-  global Scratch* scratch = (global Scratch*)(keys + MAX_KEYS);
-  global Counters* counters = (global Counters*)(buffer + launch.counters_at);
+// `memory` is the work-item's own.
+INLINE void Answer(Scan* scan, global uchar* memory) {
+  const uint requests = scan->launch.requests;
+  const uint each_time = scan->launch.requests_per_item;
+  scan->keys = (global ulong*)memory;
+  global Scratch* scratch = (global Scratch*)(scan->keys + MAX_KEYS);
+  scan->queries = scratch->queries;
+  scan->pairs = 0;
+  scan->pending = 0;
+  while (!GivenUp(scan)) {
+    scan->first = atomic_add(&scan->counters->next_request, each_time);
+    if (scan->first >= requests) break;
+    scan->slots = min(each_time, requests - scan->first);
+    BeginQueries(scan);
+    if (scan->launch.has_shortlists) {
+      for (uint slot = 0; slot < scan->slots; ++slot) GoThroughShortlist(scan, slot);
+    } else {
+      Search(scan, scratch);
+    }
+    ConcludeQueries(scan);
+  }
+  Flush(scan);
+  const uint before = atomic_add(&scan->counters->pairs_low, (uint)scan->pairs);
+  atomic_add(&scan->counters->pairs_high, (uint)((scan->pairs + before) >> 32));
+}
+
+#ifndef DIRECT_NAME
+// `buffer` holds the requests; then, at these 8-byte words, their ranges, the listed ids and the counters; and last the
+// output. Without the hint, Intel's compiler tries to run several work-items in each vector, and never finishes.
+kernel __attribute__((vec_type_hint(uchar16))) void answer(const Launch launch, global const Costs* costs,
+                                                           global const uchar* tiles, global const Record* records,
+                                                           global const uint* ids, global const uint* eligible,
+                                                           global const uint* groups, global ulong* buffer,
+                                                           uint ranges_at, uint listed_at, uint counters_at,
+                                                           global uchar* memory) {
   Scan scan;
   scan.launch = launch;
   scan.costs = costs;
@@ -44,25 +72,10 @@ kernel void answer(const Launch launch, global const Costs* costs, global const 
   scan.eligible = eligible;
   scan.groups = groups;
   scan.requests = (global const Record*)buffer;
-  scan.counters = counters;
-  scan.output = (global ulong*)(counters + 1);
-  scan.queries = scratch->queries;
-  scan.keys = keys;
-  scan.pairs = 0;
-  scan.pending = 0;
-  while (!GivenUp(&scan)) {
-    scan.first = atomic_add(&counters->next_request, launch.requests_per_item);
-    if (scan.first >= launch.requests) break;
-    scan.slots = min(launch.requests_per_item, launch.requests - scan.first);
-    BeginQueries(&scan);
-    if (launch.has_shortlists) {
-      for (uint slot = 0; slot < scan.slots; ++slot) GoThroughShortlist(&scan, slot);
-    } else {
-      Search(&scan, scratch);
-    }
-    ConcludeQueries(&scan);
-  }
-  Flush(&scan);
-  const uint before = atomic_add(&counters->pairs_low, (uint)scan.pairs);
-  atomic_add(&counters->pairs_high, (uint)((scan.pairs + before) >> 32));
+  scan.ranges = (global const Range*)(buffer + ranges_at);
+  scan.listed = (global const uint*)(buffer + listed_at);
+  scan.counters = (global Counters*)(buffer + counters_at);
+  scan.output = (global ulong*)(scan.counters + 1);
+  Answer(&scan, memory + get_global_id(0) * SCRATCH_BYTES);
 }
+#endif

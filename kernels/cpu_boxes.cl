@@ -26,7 +26,7 @@ typedef struct {
 
 // One of the three 16-byte parts of the requests in `slots`, with a vector for each of its bytes.
 INLINE void Transpose(global const Record* requests, global const ushort* slots, uint part, Bytes64* rows) {
-#define PART(byte) (((global const uchar16*)(requests + slots[(byte) % 2 * WIDTH + (byte) / 2]))[part])
+#define PART(byte) (((global const RecordThird*)(requests + slots[(byte) % 2 * WIDTH + (byte) / 2]))[part])
 #define TWO_PARTS(byte) JOIN(PART(byte), PART(byte + 16))
 #pragma unroll
   for (uint row = 0; row < 16; ++row) rows[row] = JOIN_BYTES(TWO_PARTS(row), TWO_PARTS(row + 32));

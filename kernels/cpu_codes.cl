@@ -5,6 +5,7 @@
 // starts at half the candidate's count of zeros. Under a tight bound, the first PREFIX bits alone rule out nearly every
 // block.
 
+#define SEARCHES_ALONE  // It needs none of the sieve's files
 #define PREFIX 112
 #define PREFIX_BOUND 34  // Three in 100,000 random prefixes are nearer than this
 #define ZERO_PLANE 256
@@ -38,7 +39,7 @@ OUTLINE void FindOnes(global const Record* request, uint length, global Ones* on
   uint count = 0;
   for (uint bit = 0; bit < length; ++bit) {
     ones->offsets[count] = bit * LANES;
-    count += request->cells[bit / 64] >> bit % 64 & 1;
+    count += request->cells[bit / 32] >> bit % 32 & 1;
   }
   ones->count = count;
   for (; count % 8 != 0; ++count) ones->offsets[count] = ZERO_PLANE * LANES;

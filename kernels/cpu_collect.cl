@@ -15,6 +15,11 @@ typedef struct {
 } Query;
 
 typedef struct {
+  uint first;
+  uint count;
+} Range;
+
+typedef struct {
   Launch launch;
   global const Costs* costs;
   global const void* tiles;  // The segment, as the variant's search wants it
@@ -23,9 +28,11 @@ typedef struct {
   global const uint* eligible;
   global const uint* groups;  // Of each entry; the tags follow
   global const Record* requests;
+  global const Range* ranges;  // Of each request's shortlist in `listed`
+  global const uint* listed;
   global Counters* counters;
   global ulong* output;
-  // The requests that the work-item has taken. A slot is a position among them.
+  // The host gives all the above. Then the requests that the work-item has taken. A slot is a position among them.
   uint first;
   uint slots;
   global Query* queries;
@@ -73,7 +80,7 @@ INLINE uint CountBelow(const Scan* scan, uint id) {
 // Where the request's part of each row of Costs::metrics starts. The eighth number means nothing.
 INLINE ushort8 MetricStarts(global const Record* request) {
   const ushort8 known = (ushort8)request->known & (ushort8)(1, 2, 4, 8, 16, 32, 64, 128);
-  const ushort8 metrics = CONVERT(ushort8, *(global const uchar8*)request->metrics);
+  const ushort8 metrics = CONVERT(ushort8, *(global const RecordMetrics*)request->metrics);
   return known != (ushort)0 ? (ushort)255 - metrics : (ushort8)UNKNOWN_METRIC;
 }
 
@@ -173,7 +180,10 @@ INLINE void Offer(Scan* scan, uint slot, uint index, uint score) {
     return;
   }
   if (scan->launch.k == 0) {
-    vstore3((uint3)(scan->first + slot, scan->ids[index], score), 0, Emit(scan, 1));
+    uint* words = Emit(scan, 1);
+    words[0] = scan->first + slot;
+    words[1] = scan->ids[index];
+    words[2] = score;
   } else if (scan->launch.k == 1) {
     query->worst = key;
   } else {

@@ -1,5 +1,5 @@
-// What the host and the processors' kernel agree on; engine/opencl/cpu_layout.h holds the same structures for the host.
-// docs/kernels.md describes the method. cpu_variants.cpp lists the files that make up each variant's program.
+// What the host and the processors' kernel agree on; engine/cpu/layout.h holds the same structures for the host.
+// docs/kernels.md describes the method. cpu_direct.cl lists the files that make up each variant's program.
 //
 // A segment's entries stand in the order of its tree. Each run of 32 is a leaf, and each run of 32 leaves a branch.
 // Scores are 16-bit numbers that saturate, which is exact, since no score from NEVER up matches.
@@ -21,8 +21,9 @@
 #define ROW_SLOTS (MAX_SLOTS + 96)  // With room for padding
 #define MAX_KEYS (1 << 17)          // Of all the requests that a work-item takes at a time
 
+// A direct call reads the requests where the caller has them, so a record is aligned no better than the host's.
 typedef struct {
-  ulong cells[4];
+  uint cells[8];
   uchar metrics[METRICS];
   uchar known;
   ushort classes;
@@ -128,10 +129,6 @@ typedef struct {
   uint has_shortlists;
   uint match_room;
   uint give_up_at;  // Emitting stops once this many matches are counted
-  // Offsets into the launch's buffer, which starts with the requests, in 8-byte words.
-  uint ranges_at;
-  uint listed_at;
-  uint counters_at;
 } Launch;
 
 typedef struct {
@@ -153,7 +150,9 @@ typedef VECTOR(ushort, WIDTH) Words;  // A number for each column of a leaf, or 
 typedef VECTOR(short, WIDTH) Flags;   // What comparing those gives: all ones where it holds
 typedef VECTOR(uchar, 32) Bytes32;
 typedef VECTOR(uchar, 64) Bytes64;
-typedef VECTOR(uchar, 32) __attribute__((aligned(8))) RecordCells;
+typedef VECTOR(uchar, 32) __attribute__((aligned(4))) RecordCells;
+typedef uchar16 __attribute__((aligned(4))) RecordThird;
+typedef uchar8 __attribute__((aligned(4))) RecordMetrics;
 
 #define JOIN(first, second) __builtin_shufflevector(first, second, THIRTY_TWO(0))
 #define JOIN_BYTES(first, second) __builtin_shufflevector(first, second, THIRTY_TWO(0), THIRTY_TWO(32))

@@ -58,7 +58,7 @@ INLINE Bytes32 RowTwice(global const void* start) {
 INLINE Bytes32 LevelsOf(global const Record* record, Bytes32 cells) {
   const Bytes32 bytes = cells >> (uchar)1;
   const Bytes32 pairs = Shuffle32(RowTwice(record->cells), bytes + (uchar)0x70) |
-                        Shuffle32(RowTwice(record->cells + 2), bytes - (uchar)16);
+                        Shuffle32(RowTwice(record->cells + 4), bytes - (uchar)16);
   return ((cells & (uchar)1) == (uchar)0 ? pairs >> (uchar)4 : pairs) & (uchar)15;
 }
 

@@ -238,11 +238,6 @@ Command* RequestParser::Next(const FrameLimits& limits) {
   }
 }
 
-std::optional<RequestParser::Arriving> RequestParser::LargeWordArriving() const {
-  if (!InLargeWord() || command_.Lost()) return std::nullopt;
-  return Arriving{command_, large_filled_, command_.size() - 1 + words_left_};
-}
-
 bool RequestParser::NextAlike(std::size_t first, std::size_t second) {
   // The sizes differ for an inline line, and where a word was read elsewhere.
   const std::size_t size = position_ - frame_;

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -54,12 +53,6 @@ struct FrameLimits {
 // not the lengths that they announce.
 class RequestParser {
  public:
-  struct Arriving {
-    const Command& command;  // So far. Its last word has its full size, but only `bytes` of it may be read
-    std::size_t bytes;
-    std::size_t words;  // That the whole command will have
-  };
-
   // Never empty. It ends the life of the last command.
   std::span<char> Space();
   void Filled(std::size_t bytes);
@@ -71,8 +64,6 @@ class RequestParser {
   // A pipeline mostly repeats one command with other data. If the next frame has arrived, and is the last one again but
   // for the bytes of these two words (or one: `first` <= `second`), this takes it and updates the command, unparsed.
   bool NextAlike(std::size_t first, std::size_t second);
-  // After Next has given null: the command, if it is in the middle of a word with storage of its own.
-  [[nodiscard]] std::optional<Arriving> LargeWordArriving() const;
 
  private:
   enum class Step { kStart, kLine, kLength, kBytes, kLargeEnd };

@@ -42,13 +42,14 @@ void Batcher::SetOptions(const BatchOptions& options) {
 
 void Batcher::Add(Ticket ticket, const Waiting& job) {
   waiting_.emplace(ticket, job);
-  lanes_[job.lane][job.client].insert(ticket);
   if (job.fresh) fresh_.emplace(job.since, ticket);
-  if (job.lone && options_.max_wait.count() == 0) {
-    lone_.emplace(job.since, ticket);
-  } else if (!running_.empty() && !running_.contains(job.client)) {
-    contended_until_ = job.since + kContentionLasts;
+  if (job.deferred) {
+    if (deferred_.empty() && job.fresh) deferred_served_ = job.since;
+    deferred_.insert(ticket);
+    return;
   }
+  lanes_[job.lane][job.client].insert(ticket);
+  if (!running_.empty() && !running_.contains(job.client)) contended_until_ = job.since + kContentionLasts;
   const auto [client, is_new] = clients_.try_emplace(job.client);
   client->second.jobs.insert(ticket);
   if (is_new) SendToBack(job.client);
@@ -66,7 +67,7 @@ void Batcher::Remove(Ticket ticket) {
   if (!removed) return;
   const Waiting& job = removed.mapped();
   fresh_.erase({job.since, ticket});
-  lone_.erase({job.since, ticket});
+  if (deferred_.erase(ticket) != 0) return;
   auto& lane = lanes_.at(job.lane);
   lane.at(job.client).erase(ticket);
   if (lane.at(job.client).empty()) lane.erase(job.client);
@@ -80,10 +81,9 @@ void Batcher::Remove(Ticket ticket) {
 
 void Batcher::Clear() { *this = Batcher(options_); }
 
-// A batch that a lone job joins, or waits for, is short too.
 std::chrono::nanoseconds Batcher::LaunchLength(Time now) const {
   const std::chrono::nanoseconds longest = options_.max_launch;
-  return now < contended_until_ || !lone_.empty() ? longest / kContendedDivisor : longest;
+  return now < contended_until_ ? longest / kContendedDivisor : longest;
 }
 
 std::vector<Batcher::Claim> Batcher::Claims(const Lane& lane, Time now, const SizeOf& size_of) const {
@@ -109,7 +109,12 @@ void Batcher::KeepLikeSizes(std::vector<Claim>& claims, std::uint64_t lead) {
 }
 
 std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of) {
+  if (!running_.empty()) others_served_ = now;
   running_.clear();
+  if (now >= NextDeferred()) {
+    deferred_served_ = now;
+    return TakeAlone(*deferred_.begin(), options_.max_launch / kContendedDivisor, size_of);
+  }
   std::set<Lane> still_filling;
   for (const auto& [turn, client] : turns_) {
     const Waiting& job = waiting_.at(*clients_.at(client).jobs.begin());
@@ -156,6 +161,7 @@ Batcher::Batch Batcher::Fill(std::vector<Claim> claims, std::uint64_t lead, bool
       share -= static_cast<double>(count) / size;
       room -= static_cast<double>(count) / size;
       running_.insert(claim.client);
+      SendToBack(claim.client);
       Take(ticket, count, batch);
       if (count < all) break;
     }
@@ -166,29 +172,41 @@ Batcher::Batch Batcher::Fill(std::vector<Claim> claims, std::uint64_t lead, bool
 void Batcher::Take(Ticket ticket, std::size_t count, Batch& batch) {
   batch.counts.emplace_back(ticket, count);
   batch.oldest = std::min(batch.oldest, waiting_.at(ticket).since);
-  SendToBack(waiting_.at(ticket).client);
   Remove(ticket);
 }
 
+Batcher::Batch Batcher::TakeAlone(Ticket ticket, std::chrono::nanoseconds length, const SizeOf& size_of) {
+  Batch batch;
+  const std::size_t room = std::min(size_of(ticket, length), options_.max_batch);
+  if (room <= waiting_.at(ticket).requests) batch.reason = BatchReport::Reason::kFull;
+  Take(ticket, std::min(waiting_.at(ticket).requests, room), batch);
+  return batch;
+}
+
+Batcher::Time Batcher::NextDeferred() const {
+  if (deferred_.empty()) return Time::max();
+  return std::min(clients_.empty() ? others_served_ + kQuietBeforeDeferred : Time::max(),
+                  deferred_served_ + kLongestDeferral);
+}
+
 Batcher::Time Batcher::NextReady() const {
-  Time next = Time::max();
-  for (const auto& [id, client] : clients_) next = std::min(next, waiting_.at(*client.jobs.begin()).since);
-  return clients_.empty() ? next : next + options_.max_wait;
+  Time next = NextDeferred();
+  for (const auto& [id, client] : clients_) {
+    next = std::min(next, waiting_.at(*client.jobs.begin()).since + options_.max_wait);
+  }
+  return next;
 }
 
 Batcher::Time Batcher::NextOvertaker() const {
-  if (running_.empty() || turns_.empty()) return Time::max();
-  const bool others_wait = options_.max_wait.count() == 0 && !running_.contains(turns_.begin()->second);
-  return std::min(lone_.empty() ? Time::max() : lone_.begin()->first + kPatience,
-                  others_wait ? running_since_ + 2 * options_.max_launch : Time::max());
+  const bool others_wait = !running_.empty() && !turns_.empty() && !running_.contains(turns_.begin()->second);
+  return others_wait && options_.max_wait.count() == 0 ? running_since_ + 2 * options_.max_launch : Time::max();
 }
 
 std::optional<Batcher::Batch> Batcher::TakeOvertaker(Time now, const SizeOf& size_of) {
   if (now < NextOvertaker()) return std::nullopt;
-  const Ticket ticket = lone_.empty() ? *clients_.at(turns_.begin()->second).jobs.begin() : lone_.begin()->second;
-  Batch batch{.reason = BatchReport::Reason::kOnTheSpot};
-  Take(ticket, std::min({waiting_.at(ticket).requests, size_of(ticket, LaunchLength(now)), options_.max_batch}), batch);
-  return batch;
+  const std::uint64_t client = turns_.begin()->second;
+  SendToBack(client);
+  return TakeAlone(*clients_.at(client).jobs.begin(), LaunchLength(now), size_of);
 }
 
 Batcher::Time Batcher::NextExpiry() const {

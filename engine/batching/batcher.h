@@ -21,15 +21,17 @@ class Batcher {
   // How many of a job's requests would fill a launch of the given length.
   using SizeOf = std::function<std::size_t(Ticket, std::chrono::nanoseconds)>;
 
-  // How long a lone job waits for the running batch before it overtakes.
-  static constexpr std::chrono::microseconds kPatience{250};
+  // A deferred job waits until nobody else has had a batch for the first of these. So that it is answered even under
+  // constant load, it does get a short launch as often as the second.
+  static constexpr std::chrono::milliseconds kQuietBeforeDeferred{20};
+  static constexpr std::chrono::milliseconds kLongestDeferral{100};
 
   struct Waiting {
     Lane lane;
     std::uint64_t client = 0;
     std::size_t requests = 0;
-    bool lone = false;
-    bool fresh = true;  // It has not started, so it may be held for max_wait, and expires after max_queue_time
+    bool deferred = false;  // Its caller may be gone
+    bool fresh = true;      // It has not started, so it may be held for max_wait, and expires after max_queue_time
     Time since;
   };
   // Its jobs have left the batcher. Whatever is left of them afterwards is added again, before the next batch is taken.
@@ -54,8 +56,7 @@ class Batcher {
   std::optional<Batch> TakeReady(Time now, const SizeOf& size_of);
   // When TakeReady, having given nothing, will give a batch even if no job is added.
   [[nodiscard]] Time NextReady() const;
-  // One job that should wait no longer for the running batch: a lone one, or, once that batch has run for twice
-  // max_launch, the next of another client.
+  // Once the running batch has taken twice max_launch: the next job of another client, which should wait no longer.
   std::optional<Batch> TakeOvertaker(Time now, const SizeOf& size_of);
   [[nodiscard]] Time NextOvertaker() const;
   // A job that has not started within max_queue_time.
@@ -71,6 +72,8 @@ class Batcher {
   struct Claim;
 
   [[nodiscard]] std::chrono::nanoseconds LaunchLength(Time now) const;
+  [[nodiscard]] Time NextDeferred() const;
+  Batch TakeAlone(Ticket ticket, std::chrono::nanoseconds length, const SizeOf& size_of);
   [[nodiscard]] std::vector<Claim> Claims(const Lane& lane, Time now, const SizeOf& size_of) const;
   static void KeepLikeSizes(std::vector<Claim>& claims, std::uint64_t lead);
   Batch Fill(std::vector<Claim> claims, std::uint64_t lead, bool all_fit);
@@ -80,7 +83,7 @@ class Batcher {
   BatchOptions options_;
   std::map<Ticket, Waiting> waiting_;
   std::set<std::pair<Time, Ticket>> fresh_;
-  std::set<std::pair<Time, Ticket>> lone_;
+  std::set<Ticket> deferred_;                                        // These are in no lane, and take no turn
   std::map<Lane, std::map<std::uint64_t, std::set<Ticket>>> lanes_;  // Each lane's jobs, by client
   std::map<std::uint64_t, Client> clients_;
   std::map<Turn, std::uint64_t> turns_;
@@ -88,6 +91,8 @@ class Batcher {
   std::uint64_t turns_given_ = 0;
   std::set<std::uint64_t> running_;  // The clients in the running batch
   Time running_since_;
+  Time others_served_ = Time::min();  // When the last batch without deferred jobs was seen to run
+  Time deferred_served_ = Time::min();
   Time contended_until_ = Time::min();
 };
 

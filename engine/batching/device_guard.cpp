@@ -52,7 +52,7 @@ bool DeviceGuard::Trusted() const {
 std::string DeviceGuard::Variant(const Model& model) const { return (Trusted() ? *device_ : host_).Variant(model); }
 
 void DeviceGuard::Expect(const Model& model) {
-  if (!device_ || device_->Ready(model)) return;
+  if (!device_ || std::chrono::nanoseconds(missed_) < options_.build_after || device_->Ready(model)) return;
   const Lock lock(mutex_);
   if (std::ranges::find(expected_, model.tables) == expected_.end()) expected_.push_back(model.tables);
   changed_.notify_one();
@@ -93,7 +93,7 @@ void DeviceGuard::Prepare(const Model& model, const Segment& segment) {
   if (logged_.insert(variant).second) spdlog::info("kernel {} is built and checked on {}", variant, options_.name);
 }
 
-void DeviceGuard::Launch(const Scan& scan, const auto& score, const auto& agrees) {
+void DeviceGuard::Launch(const Scan& scan, const Ranking* ranking, const auto& score, const auto& agrees) {
   const auto start = Clock::now();
   try {
     score();
@@ -102,30 +102,28 @@ void DeviceGuard::Launch(const Scan& scan, const auto& score, const auto& agrees
     const bool overdue = Clock::now() - start >= options_.launch_timeout;
     Failed(error, overdue ? &DeviceStatus::hangs : &DeviceStatus::errors, scan.model, scan.segment);
   }
-  const auto scored = Clock::now();
-  const Sample sample = sampler_.Draw(scan.requests.size(), scored - start);
-  if (sample.count == 0) return;
-  const bool agreed = agrees(sample);
-  sampler_.Charge(sample, Clock::now() - scored);
-  if (agreed) return;
-  Failed({ErrorKind::kDevice, "an answer differs from the host's"}, &DeviceStatus::mismatches, scan.model,
+  const bool passes = sampler_.Passes(scan, Clock::now() - start, [&](const Sample& sample) {
+    if (agrees(sample)) return true;
+    host_.Recheck(sample.scan, ranking);
+    return false;
+  });
+  if (passes) return;
+  Failed({ErrorKind::kDevice, "an answer differs from the serial loop's"}, &DeviceStatus::mismatches, scan.model,
          scan.segment);
 }
 
 void DeviceGuard::Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) {
   Launch(
-      scan, [&] { device_->Best(scan, ranking, results, work); },
-      [&](const Sample& sample) { return SameBest(host_, scan, sample, ranking, results); });
+      scan, &ranking, [&] { device_->Best(scan, ranking, results, work); },
+      [&](const Sample& sample) { return sample.Agrees(ranking, results); });
 }
 
 bool DeviceGuard::Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) {
   const std::size_t before = matches.size();
   bool whole = false;
   Launch(
-      scan, [&] { whole = device_->Below(scan, max_matches, matches, work); },
-      [&](const Sample& sample) {
-        return !whole || SameBelow(host_, scan, sample, std::span(matches).subspan(before));
-      });
+      scan, nullptr, [&] { whole = device_->Below(scan, max_matches, matches, work); },
+      [&](const Sample& sample) { return !whole || sample.Agrees(std::span(matches).subspan(before)); });
   return whole;
 }
 
@@ -179,7 +177,7 @@ void DeviceGuard::Retest(const Model& model) {
     spdlog::warn("{} failed its self-test ({}); the next is in {} ms", options_.name, cause, rest_.count());
   };
   try {
-    if (!PassesSelfTest(*device_, host_, model)) return rest("wrong answers");
+    if (!PassesSelfTest(*device_, model)) return rest("wrong answers");
   } catch (const std::exception& failure) {
     return rest(failure.what());
   }

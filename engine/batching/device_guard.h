@@ -2,6 +2,7 @@
 // Its thread also builds kernels, so that no question waits for that.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <set>
@@ -23,13 +24,16 @@ class DeviceGuard final : public Backend {
   ~DeviceGuard() override;
 
   [[nodiscard]] DeviceStatus Status() const;
-  // Starts building the kernels for a model, if they are not there, and returns at once.
+  // Starts building the kernels for a model, if they are not there and build_after has passed, and returns at once.
   void Expect(const Model& model);
+  // The host has spent this long on a batch that would have repaid a launch.
+  void Missed(std::chrono::nanoseconds elapsed) { missed_ += elapsed.count(); }
   // Whether the device should get a launch against this segment now. If it lacks the kernels, that starts their build.
   [[nodiscard]] bool Takes(const Model& model, const Segment& segment);
 
   [[nodiscard]] std::string_view Name() const override { return device_ ? device_->Name() : host_.Name(); }
   [[nodiscard]] std::string Variant(const Model& model) const override;
+  [[nodiscard]] bool Ready(const Model& model) const override { return device_ && device_->Ready(model); }
   void Prepare(const Model& model, const Segment& segment) override;
   void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override;
   bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) override;
@@ -39,7 +43,7 @@ class DeviceGuard final : public Backend {
   using Fault = std::uint64_t DeviceStatus::*;
 
   [[nodiscard]] bool Trusted() const;
-  void Launch(const Scan& scan, const auto& score, const auto& agrees);
+  void Launch(const Scan& scan, const Ranking* ranking, const auto& score, const auto& agrees);
   [[noreturn]] void Failed(const Error& error, Fault fault, const Model& model, const Segment& segment);
   void Keep();
   void Retest(const Model& model);
@@ -48,6 +52,7 @@ class DeviceGuard final : public Backend {
   Backend& host_;
   std::unique_ptr<Backend> device_;
   Sampler sampler_;
+  std::atomic<std::chrono::nanoseconds::rep> missed_ = 0;
   const AttachmentKey<bool> too_large_;  // On the segments that do not fit the device
 
   mutable Mutex mutex_;

@@ -1,6 +1,7 @@
 // A question, the requests that it is asked of, and the answers.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -8,7 +9,8 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -43,16 +45,30 @@ struct Answers {
 
 struct Job {
   using Outcome = std::variant<Answers, Error>;
+  struct Caller {
+    std::uint64_t client;
+    std::size_t requests;
+  };
+
+  // Calls visit(client, requests) for each caller that has some of the `count` requests from `first` on.
+  void ForEachCaller(std::size_t first, std::size_t count, const auto& visit) const {
+    if (callers.empty()) visit(client, count);
+    for (std::size_t end = 0; const Caller& caller : callers) {
+      const std::size_t start = std::max(std::exchange(end, end + caller.requests), first);
+      if (start < std::min(end, first + count)) visit(caller.client, std::min(end, first + count) - start);
+    }
+  }
 
   std::shared_ptr<const Snapshot> library;
   Question question;
   std::span<const Record> requests;
   std::optional<Shortlists> shortlists;
-  std::shared_ptr<const void> storage;  // Keeps the requests and shortlists alive; null if the caller waits instead
+  std::shared_ptr<const void> storage;  // Keeps all that is borrowed here alive; null if the caller waits instead
   std::size_t max_bytes = std::numeric_limits<std::size_t>::max();  // Of the answers
-  std::string library_name;
-  std::uint64_t client = 0;  // Clients take turns
-  bool for_change = false;   // A change waits for it, so it is neither held back nor refused as overload
+  std::string_view library_name;
+  std::span<const Caller> callers;  // Whose the requests are, in order, for the accounts. Empty: all are `client`'s
+  std::uint64_t client = 0;         // Clients take turns
+  bool for_change = false;          // A change waits for it, so it is neither held back nor refused as overload
 };
 
 // Given an unfinished job, and when it last joined the queue.

@@ -26,13 +26,14 @@ struct DeviceOptions {
   std::string name;            // For the log
   bool always_launch = false;  // Even for one request, and even if its kernel must be built first
   bool gpu = false;
-  double check_share = 0.001;  // Of the device's results, the share that is scored again on the host
+  double check_share = 0.001;  // Of the device's results, the share that is scored again by the serial loop
   std::chrono::milliseconds launch_timeout{30000};
+  std::chrono::milliseconds build_after{0};  // Of the host's time on batches that would have repaid a launch
 };
 
 struct BatchReport {
   enum class Reason { kIdle, kFull, kWaited, kOnTheSpot, kLearn };  // Why the batch left
-  // One job's requests in the batch.
+  // One caller's requests in the batch.
   struct Share {
     std::uint64_t client;
     std::size_t requests;

@@ -164,19 +164,20 @@ std::uint32_t Progress::MeanBound(std::size_t count) const {
   return SampledMean(next, count, [this](std::size_t each) { return job.requests[each].bound; });
 }
 
-std::uint64_t Progress::TotalPairs() const {
-  constexpr std::uint64_t kPerLabel = 32;
+std::uint64_t TotalPairs(const Job& job, const Backend& host) {
+  constexpr std::uint64_t kPerEntryPrepared = 512;
   const Snapshot& library = *job.library;
   const std::size_t count = job.requests.size();
   std::uint64_t candidates = job.question.kind == Kind::kScores ? library.NextId() : library.Size();
   if (job.shortlists) {
     candidates = library.Parts().size() *
-                 SampledMean(0, count, [this](std::size_t each) { return job.shortlists->ranges[each].count; });
+                 SampledMean(0, count, [&job](std::size_t each) { return job.shortlists->ranges[each].count; });
   }
   std::uint64_t pairs = count * PairsFor(job, candidates);
   for (const Part& part : library.Parts()) {
-    if ((job.question.labelled && !part.HasLabelled()) || (NeedsGroups(job.question) && !part.HasGroups())) {
-      pairs += kPerLabel * part.GetSegment().Size();
+    if ((job.question.labelled && !part.HasLabelled()) || (NeedsGroups(job.question) && !part.HasGroups()) ||
+        !host.Prepared(library.GetModel(), part.GetSegment())) {
+      pairs += kPerEntryPrepared * part.GetSegment().Size();
     }
   }
   return pairs;

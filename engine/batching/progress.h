@@ -6,6 +6,9 @@
 
 namespace glyphd {
 
+// The work of a whole job at worst, in pairs, with what has to be made for it first.
+std::uint64_t TotalPairs(const Job& job, const Backend& host);
+
 // How far a job has come. It belongs to whichever thread is scoring it.
 struct Progress {
   explicit Progress(Job accepted);
@@ -17,8 +20,6 @@ struct Progress {
   [[nodiscard]] std::uint64_t PairsEach(std::size_t count) const;
   // About the mean bound of the next `count` requests.
   [[nodiscard]] std::uint32_t MeanBound(std::size_t count) const;
-  // The work of the whole job at worst, with what has to be made for it first.
-  [[nodiscard]] std::uint64_t TotalPairs() const;
   Job::Outcome TakeOutcome();
 
   Job job;

@@ -6,9 +6,6 @@
 namespace glyphd {
 namespace {
 
-constexpr std::size_t kLoneRequests = 4;
-constexpr std::uint64_t kLonePairs = 1U << 22U;
-constexpr std::uint64_t kSaturatedPairs = 1U << 17U;
 // What a pair costs where the sieve skips nothing, until a kind of work has been measured.
 constexpr Router::Duration kGuessOnDevice{2};
 constexpr Router::Duration kGuessOnHost{20};
@@ -19,26 +16,6 @@ constexpr double kMostPairs = 0x1p33;
 constexpr std::size_t kMostCosts = 4096;
 
 }  // namespace
-
-bool Router::IsLone(std::size_t requests, std::uint64_t pairs) const {
-  return !always_launch_ && requests <= kLoneRequests && pairs <= kLonePairs;
-}
-
-// While launches fill the processor, each change of thread can cost milliseconds. A lone job is then worth more of the
-// caller's time, though not over half of it in all.
-bool Router::OnTheSpot(std::size_t requests, std::uint64_t pairs, bool saturated, Time now) const {
-  if (always_launch_) return false;
-  return pairs <= kSmallPairs ||
-         (saturated && requests <= kLoneRequests && pairs <= kSaturatedPairs && now >= next_long_turn_);
-}
-
-void Router::ScoredOnTheSpot(std::uint64_t pairs, Time start, Time end) {
-  if (pairs > kSmallPairs) next_long_turn_ = end + (end - start);
-}
-
-Place Router::PlaceFor(std::uint64_t pairs, bool device_ready) const {
-  return device_ready && (always_launch_ || pairs > kSmallPairs) ? Place::kDevice : Place::kHost;
-}
 
 // Sizes are told apart by doublings, and bounds by half doublings.
 Router::Key Router::KeyFor(const Load& load, Place place) {

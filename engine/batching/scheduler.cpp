@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/model/cores.h"
 #include "engine/model/out_of_memory.h"
 
 namespace glyphd {
@@ -32,6 +33,12 @@ bool DeviceTakes(DeviceGuard& device, const Progress& progress) {
   return part != nullptr && device.Takes(progress.job.library->GetModel(), part->GetSegment());
 }
 
+void AddShares(const Progress& progress, std::size_t count, std::chrono::nanoseconds queued, BatchReport& report) {
+  progress.job.ForEachCaller(progress.next, count, [&](std::uint64_t client, std::size_t requests) {
+    report.shares.push_back({client, requests, progress.pass == 0, queued});
+  });
+}
+
 }  // namespace
 
 struct Scheduler::Launch {
@@ -39,6 +46,7 @@ struct Scheduler::Launch {
   std::vector<Slice> slices;
   std::size_t requests = 0;
   Router::Load load;
+  bool repays = false;  // The device would take it, if it were ready
   Place place = Place::kHost;
   Clock::time_point oldest;
   BatchReport report;
@@ -46,7 +54,12 @@ struct Scheduler::Launch {
 };
 
 Scheduler::Scheduler(Backend& host, DeviceGuard& device, bool always_launch, const BatchOptions& options, Report report)
-    : host_(host), device_(device), report_(std::move(report)), batcher_(options), router_(always_launch) {
+    : host_(host),
+      device_(device),
+      always_launch_(always_launch),
+      report_(std::move(report)),
+      batcher_(options),
+      holds_jobs_(options.max_wait.count() > 0) {
   launching_ = std::thread([this] { Serve(Thread::kLaunching); });
   try {
     standby_ = std::thread([this] { Serve(Thread::kStandby); });
@@ -69,73 +82,69 @@ void Scheduler::Stop() {
   launching_.join();
 }
 
-std::optional<Job::Outcome> Scheduler::AskOnTheSpot(const Job& job) {
-  if (job.requests.size() > Router::kSmallPairs) return std::nullopt;
-  Progress progress(job);
+std::optional<Job::Outcome> Scheduler::AskOnTheSpot(Job& job) {
+  // Up to this much work takes less time than handing it to another thread.
+  constexpr std::uint64_t kTriflePairs = 1U << 14U;
+  if (always_launch_ || (holds_jobs_ && !job.for_change)) return std::nullopt;
+  const std::uint64_t pairs = TotalPairs(job, host_);
+  if (!IsSmall(job.requests.size(), pairs) || (pairs > kTriflePairs && host_.Name() != "host")) return std::nullopt;
+  // Threads beyond the cores gain more by sharing a batch in the queue.
+  const auto leave = [](std::atomic<std::size_t>* threads) { --*threads; };
+  const std::unique_ptr<std::atomic<std::size_t>, decltype(leave)> counted(pairs > kTriflePairs ? &on_the_spot_
+                                                                                                : nullptr);
+  if (counted && on_the_spot_++ >= UsableCores()) return std::nullopt;
+
+  Progress progress(std::move(job));
   if (progress.Finished()) return progress.TakeOutcome();
-  const std::uint64_t pairs = progress.TotalPairs();
+  thread_local BatchReport report;
+  report.reason = progress.job.for_change ? BatchReport::Reason::kLearn : BatchReport::Reason::kOnTheSpot;
+  report.library = progress.job.library_name;
+  report.shares.clear();
+  report.work = {};
+  AddShares(progress, progress.job.requests.size(), {}, report);
   const auto start = Clock::now();
-  if (const Lock lock(mutex_); (batcher_.Options().max_wait.count() > 0 && !job.for_change) ||
-                               !router_.OnTheSpot(job.requests.size(), pairs, saturated_, start)) {
-    return std::nullopt;
-  }
-  BatchReport report{.reason = job.for_change ? BatchReport::Reason::kLearn : BatchReport::Reason::kOnTheSpot,
-                     .library = job.library_name,
-                     .shares = {{job.client, job.requests.size(), true}}};
   BatchScorer().ScoreWhole(host_, progress, report.work);
   report.scoring = Clock::now() - start;
   if (report_) report_(report);
-  const Lock lock(mutex_);
-  router_.ScoredOnTheSpot(pairs, start, start + report.scoring);
   return progress.TakeOutcome();
 }
 
-Ticket Scheduler::Ask(Job job, std::size_t arrived, Done done) {
+Ticket Scheduler::Ask(Job job, Done done) {
   Progress progress(std::move(job));
   if (progress.Finished()) {
     done(progress.TakeOutcome());
     return std::numeric_limits<Ticket>::max();
   }
-  const std::uint64_t pairs = progress.TotalPairs();
   const Lock lock(mutex_);
   const Ticket ticket = next_ticket_++;
-  const bool lone = router_.IsLone(progress.job.requests.size(), pairs);
-  SetArrived(ticket, jobs_.emplace(ticket, Accepted{std::move(progress), std::move(done), lone}).first->second,
-             arrived);
+  Accepted& accepted = jobs_.emplace(ticket, Accepted{std::move(progress), std::move(done)}).first->second;
+  records_ += accepted.progress.job.requests.size();
+  bytes_ += QueuedBytes(accepted.progress.job);
+  Queue(ticket, accepted);
+  Notify();
   return ticket;
 }
 
-void Scheduler::Arrived(Ticket ticket, std::size_t arrived) {
+void Scheduler::Defer(Ticket ticket) {
   const Lock lock(mutex_);
-  if (const auto job = jobs_.find(ticket); job != jobs_.end()) SetArrived(ticket, job->second, arrived);
-}
-
-// A job counts towards the queue's limits only once it is whole, or a stalled sender could keep the queue full.
-void Scheduler::SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) {
-  job.arrived = arrived;
-  if (arrived == job.progress.job.requests.size()) {
-    records_ += arrived;
-    bytes_ += QueuedBytes(job.progress.job);
-  }
-  if (job.scorer == Thread::kNone) {
-    batcher_.Remove(ticket);
-    Queue(ticket, job);
-  }
+  const auto job = jobs_.find(ticket);
+  if (job == jobs_.end() || std::exchange(job->second.deferred, true) || job->second.scorer != Thread::kNone) return;
+  batcher_.Remove(ticket);
+  Queue(ticket, job->second);
   Notify();
 }
 
 void Scheduler::Queue(Ticket ticket, Accepted& job) {
   job.queued = Clock::now();
   const Progress& progress = job.progress;
-  if (progress.next == job.arrived || queue_lost_) return;
-  const bool whole = job.arrived == progress.job.requests.size();
+  if (queue_lost_) return;
   try {
     batcher_.Add(ticket, {.lane = {progress.job.library.get(),
                                    std::uint64_t{progress.pass / progress.windows} << 32U | QuestionCode(progress.job)},
                           .client = progress.job.client,
-                          .requests = job.arrived - progress.next,
-                          .lone = job.lone,
-                          .fresh = whole && !job.started && !progress.job.for_change,
+                          .requests = progress.job.requests.size() - progress.next,
+                          .deferred = job.deferred && !stopping_,
+                          .fresh = !job.started && !progress.job.for_change,
                           .since = job.queued});
   } catch (const std::bad_alloc&) {
     LoseQueue();
@@ -181,9 +190,7 @@ void Scheduler::WhenRoom(std::function<void()> wake) {
 
 void Scheduler::ForEachJob(const JobVisitor& visit) {
   const Lock lock(mutex_);
-  for (const auto& [ticket, job] : jobs_) {
-    if (job.arrived == job.progress.job.requests.size()) visit(job.progress.job, job.queued);
-  }
+  for (const auto& [ticket, job] : jobs_) visit(job.progress.job, job.queued);
 }
 
 void Scheduler::SetOptions(const BatchOptions& options) {
@@ -191,13 +198,14 @@ void Scheduler::SetOptions(const BatchOptions& options) {
   {
     const Lock lock(mutex_);
     batcher_.SetOptions(options);
+    holds_jobs_ = options.max_wait.count() > 0;
     Notify();
   }
   Deliver(none);
 }
 
 Scheduler::Clock::time_point Scheduler::NextAlarm() const {
-  return std::min(batcher_.NextExpiry(), router_.MayOvertake() ? batcher_.NextOvertaker() : Clock::time_point::max());
+  return std::min(batcher_.NextExpiry(), always_launch_ ? Clock::time_point::max() : batcher_.NextOvertaker());
 }
 
 void Scheduler::UpdateFull() {
@@ -258,8 +266,7 @@ bool Scheduler::WaitForLaunch(Thread thread, Launch& launch, Jobs& finished) {
       if (thread == Thread::kLaunching) {
         // Once stopping, nothing more will come to fill a batch.
         batch = batcher_.TakeReady(stopping_ ? now + batcher_.Options().max_wait : now, size_of);
-        saturated_ = batch && (saturated_ || batch->reason == BatchReport::Reason::kFull);
-      } else if (router_.MayOvertake()) {
+      } else if (!always_launch_) {
         batch = batcher_.TakeOvertaker(now, size_of);
       }
       if (batch) {
@@ -281,8 +288,8 @@ bool Scheduler::WaitForLaunch(Thread thread, Launch& launch, Jobs& finished) {
 
 std::size_t Scheduler::LaunchSize(Ticket ticket, Thread thread, std::chrono::nanoseconds length) {
   const Accepted& job = jobs_.at(ticket);
-  const Router::Load load =
-      LoadOf(job.progress, std::min(job.arrived - job.progress.next, batcher_.Options().max_batch));
+  const Router::Load load = LoadOf(
+      job.progress, std::min(job.progress.job.requests.size() - job.progress.next, batcher_.Options().max_batch));
   const bool on_device = thread == Thread::kLaunching && DeviceTakes(device_, job.progress);
   return std::min(router_.LaunchSize(load, on_device ? Place::kDevice : Place::kHost, length),
                   job.progress.most_requests);
@@ -298,7 +305,7 @@ void Scheduler::Plan(Thread thread, const Batcher::Batch& batch, Launch& launch)
     job.started = true;
     launch.tickets.push_back(ticket);
     launch.slices.push_back({&job.progress, count});
-    launch.report.shares.push_back({job.progress.job.client, count, job.progress.pass == 0, now - job.queued});
+    AddShares(job.progress, count, now - job.queued, launch.report);
     launch.load = LoadOf(job.progress, count);
     launch.requests += count;
     pairs += count * launch.load.pairs_each;
@@ -307,7 +314,9 @@ void Scheduler::Plan(Thread thread, const Batcher::Batch& batch, Launch& launch)
   const Progress& lead = *launch.slices.front().progress;
   launch.load.pairs_each = pairs / launch.requests;
   launch.load.mean_bound = bounds / launch.requests;
-  launch.place = router_.PlaceFor(pairs, thread == Thread::kLaunching && DeviceTakes(device_, lead));
+  launch.repays = always_launch_ || !IsSmall(launch.requests, pairs) || batch.reason == BatchReport::Reason::kFull;
+  const bool on_device = thread == Thread::kLaunching && launch.repays && DeviceTakes(device_, lead);
+  launch.place = on_device ? Place::kDevice : Place::kHost;
   launch.oldest = batch.oldest;
   launch.report.reason = lead.job.for_change ? BatchReport::Reason::kLearn : batch.reason;
   launch.report.library = lead.job.library_name;
@@ -318,7 +327,7 @@ void Scheduler::Score(Launch& launch, BatchScorer& scorer) {
   Backend& backend = launch.place == Place::kDevice ? device_ : host_;
   try {
     BatchScorer::Prepare(lead);
-    if (launch.place == Place::kDevice) backend.Prepare(lead.job.library->GetModel(), lead.CurrentPart()->GetSegment());
+    if (const Part* part = lead.CurrentPart()) backend.Prepare(lead.job.library->GetModel(), part->GetSegment());
     const auto start = Clock::now();
     launch.scored = scorer.Score(backend, launch.slices, launch.report.work);
     launch.report.queued = start - launch.oldest;
@@ -328,6 +337,7 @@ void Scheduler::Score(Launch& launch, BatchScorer& scorer) {
     if (error.Kind() != ErrorKind::kLimit) return;
     for (const Slice& slice : launch.slices) slice.progress->most_requests = (launch.requests + 3) / 4;
   }
+  if (launch.repays && launch.place == Place::kHost) device_.Missed(launch.report.scoring);
   if (launch.scored && report_) report_(launch.report);
 }
 
@@ -346,8 +356,7 @@ void Scheduler::Settle(const Launch& launch, Jobs& finished) {
 void Scheduler::Retire(Ticket ticket, Jobs& finished) {
   batcher_.Remove(ticket);
   const Accepted& job = finished.insert(jobs_.extract(ticket)).position->second;
-  if (job.arrived < job.progress.job.requests.size()) return;
-  records_ -= job.arrived;
+  records_ -= job.progress.job.requests.size();
   bytes_ -= QueuedBytes(job.progress.job);
   UpdateFull();
 }

@@ -22,12 +22,12 @@ class Scheduler {
   using Report = std::function<void(const BatchReport&)>;
 
   Scheduler(Backend& host, DeviceGuard& device, bool always_launch, const BatchOptions& options, Report report);
-  // Answers every job whose requests have all arrived.
+  // Answers every job.
   ~Scheduler();
 
-  std::optional<Job::Outcome> AskOnTheSpot(const Job& job);
-  Ticket Ask(Job job, std::size_t arrived, Done done);
-  void Arrived(Ticket ticket, std::size_t arrived);
+  std::optional<Job::Outcome> AskOnTheSpot(Job& job);
+  Ticket Ask(Job job, Done done);
+  void Defer(Ticket ticket);
   void Cancel(Ticket ticket);
 
   [[nodiscard]] bool Full() const { return full_; }
@@ -42,8 +42,7 @@ class Scheduler {
   struct Accepted {
     Progress progress;
     Done done;
-    bool lone;
-    std::size_t arrived = 0;
+    bool deferred = false;
     bool started = false;
     bool cancelled = false;
     Thread scorer = Thread::kNone;
@@ -58,7 +57,6 @@ class Scheduler {
   [[nodiscard]] std::size_t LaunchSize(Ticket ticket, Thread thread, std::chrono::nanoseconds length) REQUIRES(mutex_);
   void Score(Launch& launch, BatchScorer& scorer);
   void Settle(const Launch& launch, Jobs& finished);
-  void SetArrived(Ticket ticket, Accepted& job, std::size_t arrived) REQUIRES(mutex_);
   void Queue(Ticket ticket, Accepted& job) REQUIRES(mutex_);
   void Retire(Ticket ticket, Jobs& finished) REQUIRES(mutex_);
   void LoseQueue() REQUIRES(mutex_);
@@ -71,7 +69,9 @@ class Scheduler {
 
   Backend& host_;
   DeviceGuard& device_;
+  const bool always_launch_;  // The host scores only what the device cannot
   const Report report_;
+  std::atomic<std::size_t> on_the_spot_ = 0;  // The threads that are scoring more than a trifle there
 
   Mutex mutex_;
   std::condition_variable launching_wake_;
@@ -83,12 +83,12 @@ class Scheduler {
   std::vector<std::function<void()>> room_wakes_ GUARDED_BY(mutex_);
   Clock::time_point alarm_ GUARDED_BY(mutex_) = Clock::time_point::max();  // When the standby thread will wake
   std::size_t bytes_ GUARDED_BY(mutex_) = 0;
-  bool saturated_ GUARDED_BY(mutex_) = false;   // The launching thread has had no rest since a full batch
   bool queue_lost_ GUARDED_BY(mutex_) = false;  // The batcher has lost its jobs
   bool stopping_ GUARDED_BY(mutex_) = false;
-  // These two are written under the lock, and read without it.
+  // These are written under the lock, and read without it.
   std::atomic<std::size_t> records_ = 0;
   std::atomic<bool> full_ = false;
+  std::atomic<bool> holds_jobs_;  // There is a max_wait
 
   std::thread launching_;
   std::thread standby_;

@@ -3,10 +3,8 @@
 
 #include <atomic>
 #include <cstdint>
-#include <map>
 #include <memory>
-
-#include "engine/model/mutex.h"
+#include <utility>
 
 namespace glyphd {
 
@@ -14,24 +12,33 @@ namespace glyphd {
 template <typename T>
 struct AttachmentKey;
 
-// Safe from any thread.
+// Safe from any thread, without a lock: a list that only grows.
 class Attachments {
  public:
-  // Null until Get has made it.
-  template <typename T>
-  [[nodiscard]] std::shared_ptr<const T> Find(const AttachmentKey<T>& key) const {
-    const Lock lock(mutex_);
-    const auto found = values_.find(key.serial);
-    return found == values_.end() ? nullptr : std::static_pointer_cast<const T>(found->second);
+  Attachments() = default;
+  Attachments(const Attachments&) = delete;
+  Attachments& operator=(const Attachments&) = delete;
+  ~Attachments() {
+    for (const Node* node = newest_; node != nullptr;) delete std::exchange(node, node->older);
   }
 
-  // `make` returns a T. It runs outside the lock, so that it never holds up Find; if two threads race, the first wins.
+  // Null until Get has made it.
+  template <typename T>
+  [[nodiscard]] const T* Find(const AttachmentKey<T>& key) const {
+    const Node* node = newest_;
+    while (node != nullptr && node->serial != key.serial) node = node->older;
+    return node != nullptr ? static_cast<const T*>(node->value.get()) : nullptr;
+  }
+
+  // `make` returns a T. If two threads race, the first wins.
   template <typename T, typename Make>
   const T& Get(const AttachmentKey<T>& key, Make make) const {
-    if (const auto found = Find(key)) return *found;
-    std::shared_ptr<const void> made = std::make_shared<const T>(make());
-    const Lock lock(mutex_);
-    return *static_cast<const T*>(values_.try_emplace(key.serial, std::move(made)).first->second.get());
+    if (const T* found = Find(key)) return *found;
+    auto node = std::make_unique<Node>(Node{key.serial, std::make_shared<const T>(make()), newest_});
+    do {
+      if (const T* found = Find(key)) return *found;
+    } while (!newest_.compare_exchange_weak(node->older, node.get()));
+    return *static_cast<const T*>(node.release()->value.get());
   }
 
   static std::uint64_t NextSerial() {
@@ -40,8 +47,13 @@ class Attachments {
   }
 
  private:
-  mutable Mutex mutex_;
-  mutable std::map<std::uint64_t, std::shared_ptr<const void>> values_ GUARDED_BY(mutex_);
+  struct Node {
+    std::uint64_t serial;
+    std::shared_ptr<const void> value;
+    const Node* older;
+  };
+
+  mutable std::atomic<const Node*> newest_ = nullptr;
 };
 
 template <typename T>

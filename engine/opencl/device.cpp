@@ -1,5 +1,6 @@
 #include "engine/opencl/device.h"
 
+#include <dlfcn.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -31,6 +32,7 @@ Device Inspect(const cl::Device& handle, const std::string& platform) {
 }
 
 std::vector<Device> SearchPlatforms() {
+  if (FindOpenClFunction("clGetPlatformIDs") == nullptr) return {};
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);
@@ -60,6 +62,12 @@ const std::vector<Device>& AllDevices() {
 }
 
 }  // namespace
+
+void* FindOpenClFunction(const char* name) {
+  // Not from its handle, so that a tracer or a test can stand in for a function as it would for a linked one.
+  static const bool kLoaded = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL) != nullptr;
+  return kLoaded ? dlsym(RTLD_DEFAULT, name) : nullptr;
+}
 
 std::string Describe(const cl::Error& error) {
   return fmt::format("{} failed with OpenCL error {}", error.what(), error.err());
@@ -112,6 +120,15 @@ cl::Buffer Device::Allocate(std::size_t bytes, cl_mem_flags flags, void* host_me
   // PoCL would otherwise wait for the first launch to take the memory, and abort if there were none.
   if (own_processor && host_memory == nullptr) flags |= CL_MEM_ALLOC_HOST_PTR;
   return {context, flags, std::max<std::size_t>(bytes, 1), host_memory};
+}
+
+cl::Buffer Device::Share(std::shared_ptr<void> memory, std::size_t bytes, cl_mem_flags flags) const {
+  cl::Buffer buffer = Allocate(bytes, flags | CL_MEM_USE_HOST_PTR, memory.get());
+  auto owner = std::make_unique<std::shared_ptr<void>>(std::move(memory));
+  buffer.setDestructorCallback(
+      [](cl_mem /*buffer*/, void* owned) { delete static_cast<std::shared_ptr<void>*>(owned); }, owner.get());
+  std::ignore = owner.release();
+  return buffer;
 }
 
 cl::Buffer Device::Upload(const void* data, std::size_t bytes) const {

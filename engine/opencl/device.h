@@ -1,13 +1,11 @@
 // An OpenCL device: finding it, building programs for it, and its memory.
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "engine/opencl/loader.h"
 #include "engine/opencl/opencl.h"
 #include "glyphd/error.h"
 
@@ -27,10 +25,12 @@ struct Device {  // NOLINT(bugprone-exception-escape): moving a cl::Context is n
                                     void* host_memory = nullptr) const;
   // A read-only copy of `bytes` bytes, of which there may be none.
   [[nodiscard]] cl::Buffer Upload(const void* data, std::size_t bytes) const;
-  template <typename T>
-  [[nodiscard]] cl::Buffer Upload(const std::vector<T>& values) const {
+  template <typename T, typename Allocator>
+  [[nodiscard]] cl::Buffer Upload(const std::vector<T, Allocator>& values) const {
     return Upload(values.data(), values.size() * sizeof(T));
   }
+  // For a processor, which works in this very memory. The buffer keeps it alive.
+  [[nodiscard]] cl::Buffer Share(std::shared_ptr<void> memory, std::size_t bytes, cl_mem_flags flags) const;
 
   cl::Device handle;
   cl::Context context;

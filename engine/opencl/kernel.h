@@ -12,7 +12,7 @@ namespace glyphd {
 
 // A variant that has been built, with its host's side. It serves every model that the variant fits. It is never given
 // an empty scan, may leave results outside the margin for the backend to clear, and may throw cl::Error.
-class Kernel : public Scorer {};
+using Kernel = Scorer;
 
 struct KernelVariant {
   enum class Fit {
@@ -31,7 +31,7 @@ struct KernelVariant {
 
 // The table of variants is these two lists in turn, each with its fastest first.
 std::vector<KernelVariant> GpuVariants();
-std::vector<KernelVariant> CpuVariants();
+std::vector<KernelVariant> LaunchedCpuVariants();
 
 template <typename... Arguments>
 void SetArguments(cl::Kernel& kernel, const Arguments&... arguments) {

@@ -36,11 +36,6 @@ void PollUntilFinished(const cl::Event& event, std::chrono::milliseconds timeout
   }
 }
 
-// Memory grows with some to spare, and is given up once it is both large and far more than is needed.
-bool MustResize(std::size_t held, std::size_t needed) {
-  return needed > held || held > std::max(std::size_t{64} << 20U, 4 * needed);
-}
-
 std::size_t WithRoomToSpare(std::size_t bytes, const Device& device) {
   return std::max({bytes, std::min(bytes + bytes / 4, device.largest_buffer), std::size_t{1} << 16U});
 }
@@ -80,11 +75,9 @@ void Launcher::MakeMirror(std::size_t bytes) {
   }
   // A processor works in the mirror itself, and the transfers copy nothing.
   static constexpr std::align_val_t kPage{4096};
-  const auto discard = [](void* memory) { operator delete(memory, kPage); };
-  std::unique_ptr<void, decltype(discard)> memory(operator new(bytes, kPage));
-  buffer_ = device_.Allocate(bytes, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory.get());
-  buffer_.setDestructorCallback([](cl_mem /*buffer*/, void* owned) { operator delete(owned, kPage); }, memory.get());
-  mirror_ = {static_cast<std::byte*>(memory.release()), bytes};
+  const std::shared_ptr<void> memory(operator new(bytes, kPage), [](void* owned) { operator delete(owned, kPage); });
+  buffer_ = device_.Share(memory, bytes, CL_MEM_READ_WRITE);
+  mirror_ = {static_cast<std::byte*>(memory.get()), bytes};
 }
 
 const cl::Buffer& Launcher::Scratch(std::size_t bytes) {

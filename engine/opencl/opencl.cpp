@@ -9,7 +9,6 @@
 #include "engine/model/mutex.h"
 #include "engine/opencl/kernel.h"
 #include "engine/scoring/audit.h"
-#include "engine/scoring/host.h"
 
 namespace glyphd {
 namespace {
@@ -19,7 +18,7 @@ using VariantList = std::vector<const KernelVariant*>;
 const std::vector<KernelVariant>& KernelVariants() {
   static const std::vector<KernelVariant> kVariants = [] {
     std::vector<KernelVariant> variants = GpuVariants();
-    std::ranges::move(CpuVariants(), std::back_inserter(variants));
+    std::ranges::move(LaunchedCpuVariants(), std::back_inserter(variants));
     return variants;
   }();
   return kVariants;
@@ -129,7 +128,7 @@ class OpenClBackend final : public Backend {
   std::string TryVariant(const KernelVariant& variant, const Model& model) {
     try {
       std::unique_ptr<Kernel> kernel = variant.make(device_, TuningOf(variant), options_);
-      if (!PassesSelfTest(*kernel, *MakeHostBackend(), model)) return "it gave wrong answers for a known batch";
+      if (!PassesSelfTest(*kernel, model)) return "it gave wrong answers for a known batch";
       const Lock lock(mutex_);
       built_.try_emplace(&variant, std::move(kernel));
       return {};

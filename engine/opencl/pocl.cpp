@@ -1,6 +1,5 @@
 #include "engine/opencl/pocl.h"
 
-#include <sched.h>
 #include <spdlog/spdlog.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
@@ -9,6 +8,8 @@
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
+
+#include "engine/model/cores.h"
 
 namespace glyphd {
 namespace {
@@ -44,23 +45,21 @@ bool HasMemoryToBuild() {
   return memory != MAP_FAILED && munmap(memory, kLeastBytes) == 0;
 }
 
-bool MayUseEveryCore() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 }  // namespace
 
 void PreparePoclEnvironment() {
   static std::once_flag once;
   std::call_once(once, [] {
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    // The limit on its threads has one name up to PoCL 3, and another since. Either works with both. Left alone, it
+    // starts one for each of the machine's cores.
+    if (const char* limit = std::getenv("POCL_CPU_MAX_CU_COUNT")) setenv("POCL_MAX_PTHREAD_COUNT", limit, 0);
+    if (UsableCores() < static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN))) {
+      setenv("POCL_MAX_PTHREAD_COUNT", std::to_string(UsableCores()).c_str(), 0);
+    }
     // Threads that are free to move often wake on one core, which halves the speed of a launch of a few milliseconds.
     // PoCL pins its n-th thread to the n-th core, so that suits only a process that has them all.
-    // The limit on its threads has one name up to PoCL 3, and another since. Either works with both.
-    const char* limit = std::getenv("POCL_CPU_MAX_CU_COUNT");
-    if (limit != nullptr) setenv("POCL_MAX_PTHREAD_COUNT", limit, 0);
-    if (MayUseEveryCore() && std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
+    if (std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr) setenv("POCL_AFFINITY", "1", 0);
     if (const std::string fault = PoclBuildFault(); !fault.empty()) spdlog::warn(fault);
   });
 }

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "engine/cpu/host.h"
 #include "engine/scoring/audit.h"
-#include "engine/scoring/host.h"
 #include "engine/scoring/samples.h"
 #include "glyphd/error.h"
 
@@ -45,7 +45,7 @@ double Duel(Backend& challenger, Backend& holder, const Model& model, std::span<
 std::shared_ptr<Backend> OpenChecked(const Tuning& tuning, const Model& model, std::span<const TuningLoad> loads,
                                      const SearchOptions& options) {
   std::shared_ptr<Backend> backend = options.open(tuning);
-  if (!PassesSelfTest(*backend, *MakeHostBackend(), model)) throw Error(ErrorKind::kDevice, "wrong answers");
+  if (!PassesSelfTest(*backend, model)) throw Error(ErrorKind::kDevice, "wrong answers");
   for (const TuningLoad& load : loads) TimeLoad(*backend, model, load);
   return backend;
 }

@@ -5,92 +5,97 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/scoring/reference.h"
 #include "engine/scoring/samples.h"
 
 namespace glyphd {
 namespace {
-
-// `shortlists` is storage for the returned scan.
-Scan SampledScan(const Scan& scan, const Sample& sample, Shortlists& shortlists) {
-  if (scan.shortlists != nullptr) {
-    shortlists = {scan.shortlists->ids, scan.shortlists->ranges.subspan(sample.first, sample.count)};
-  }
-  return {scan.model, scan.segment, scan.requests.subspan(sample.first, sample.count), scan.eligible,
-          scan.shortlists != nullptr ? &shortlists : nullptr};
-}
 
 void SortDistinctMatches(std::vector<Match>& matches) {
   std::ranges::sort(matches, {}, [](const Match& match) { return std::tuple(match.request, match.id, match.score); });
   matches.erase(std::unique(matches.begin(), matches.end()), matches.end());
 }
 
-// Whether `device` gives the host's answers to SCORE, TOP and WITHIN. `requests` are the scan's own.
-bool AnswersAlike(Scorer& device, Backend& host, const Scan& scan, std::span<Record> requests, const Column& groups) {
-  const Sample all{0, requests.size()};
-  Work work;
-  std::vector<Result> results;
-  for (const Ranking& ranking : {Ranking{}, Ranking{40}, Ranking{4, &groups, 2000}, Ranking{2, &groups}, Ranking{3}}) {
-    results.resize(requests.size() * ranking.k);
-    device.Best(scan, ranking, results, work);
-    ApplyMargin(requests, ranking, results);
-    if (!SameBest(host, scan, all, ranking, results)) return false;
+// SCORE, TOP and WITHIN. `requests` are the scan's own.
+bool AnswersEachQuestionRight(Scorer& kernel, const Scan& scan, std::span<Record> requests, const Column& groups) {
+  for (const Ranking& ranking : {Ranking{}, Ranking{40}, Ranking{4, &groups, 2000}, Ranking{2, &groups}}) {
+    if (!AnswersRight(kernel, scan, &ranking)) return false;
   }
+  Work work;
+  std::vector<Result> results(3 * requests.size());
+  kernel.Best(scan, {3}, results, work);
   for (std::size_t index = 0; index < requests.size(); ++index) requests[index].bound = results[index * 3 + 2].score;
-  std::vector<Match> matches;
-  return device.Below(scan, scan.Pairs(), matches, work) && SameBelow(host, scan, all, matches);
+  return AnswersRight(kernel, scan, nullptr);
 }
 
 }  // namespace
 
-Sample Sampler::Draw(std::size_t requests, std::chrono::nanoseconds device_time) {
-  const Lock lock(mutex_);
-  const double due = share_ * static_cast<double>(requests);
-  const Duration earned = device_time * 10 * share_;
-  // Neither is saved up, or a quiet hour would be paid for by one batch.
-  owed_ = std::min(owed_, 1.0) + due;
-  allowance_ = std::min(allowance_, time_each_) + earned;
+Sample::Sample(const Scan& whole, std::size_t first_request, std::size_t count)
+    : first(first_request),
+      shortlists(whole.shortlists != nullptr
+                     ? Shortlists{whole.shortlists->ids, whole.shortlists->ranges.subspan(first, count)}
+                     : Shortlists()),
+      scan{whole.model, whole.segment, whole.requests.subspan(first, count), whole.eligible,
+           whole.shortlists != nullptr ? &shortlists : nullptr} {}
 
-  double count = std::min(owed_, static_cast<double>(requests));
-  if (share_ < 0.1) count = allowance_.count() > 0 ? std::min(count, 1 + allowance_ / time_each_) : 0;
-  Sample sample{.count = static_cast<std::size_t>(count)};
-  // Runs that would stick out at either end are moved in, so that the first and last requests get their share.
-  const std::size_t last = random_() % std::max<std::size_t>(requests + sample.count, 1);
-  sample.first = std::clamp(last, sample.count, requests) - sample.count;
-  owed_ -= static_cast<double>(sample.count);
-  return sample;
-}
-
-void Sampler::Charge(const Sample& sample, std::chrono::nanoseconds host_time) {
-  const Lock lock(mutex_);
-  allowance_ -= host_time;
-  time_each_ = Duration(host_time + std::chrono::nanoseconds(1)) / static_cast<double>(sample.count);
-}
-
-bool SameBest(Backend& host, const Scan& scan, const Sample& sample, const Ranking& ranking,
-              std::span<const Result> results) {
-  Shortlists shortlists;
+bool Sample::Agrees(const Ranking& ranking, std::span<const Result> results) const {
   Work work;
-  std::vector<Result> expected(sample.count * ranking.k);
-  host.Best(SampledScan(scan, sample, shortlists), ranking, expected, work);
-  return std::ranges::equal(expected, results.subspan(sample.first * ranking.k, expected.size()));
+  std::vector<Result> expected(scan.requests.size() * ranking.k);
+  MakeReferenceBackend()->Best(scan, ranking, expected, work);
+  return std::ranges::equal(expected, results.subspan(first * ranking.k, expected.size()));
 }
 
-bool SameBelow(Backend& host, const Scan& scan, const Sample& sample, std::span<const Match> matches) {
+bool Sample::Agrees(std::span<const Match> matches) const {
   std::vector<Match> given;
   for (Match match : matches) {
-    match.request -= static_cast<std::uint32_t>(sample.first);
-    if (match.request < sample.count) given.push_back(match);
+    match.request -= static_cast<std::uint32_t>(first);
+    if (match.request < scan.requests.size()) given.push_back(match);
   }
-  Shortlists shortlists;
   Work work;
   std::vector<Match> expected;
-  host.Below(SampledScan(scan, sample, shortlists), std::numeric_limits<std::size_t>::max(), expected, work);
+  MakeReferenceBackend()->Below(scan, std::numeric_limits<std::size_t>::max(), expected, work);
   SortDistinctMatches(given);
   SortDistinctMatches(expected);
   return given == expected;
 }
 
-bool PassesSelfTest(Scorer& device, Backend& host, const Model& model) {
+bool Sampler::Passes(const Scan& scan, std::chrono::nanoseconds kernel_time,
+                     const std::function<bool(const Sample&)>& agrees) {
+  constexpr Duration kPerPair = std::chrono::nanoseconds(100);  // About what the serial loop takes
+  const std::size_t requests = scan.requests.size();
+  const Duration each = kPerPair * std::max<std::uint64_t>(scan.Pairs() / requests, 1);
+  std::size_t count = 0;
+  std::size_t last = 0;
+  {
+    const Lock lock(mutex_);
+    // Neither is saved up past one request, or a quiet hour would be paid for by one batch.
+    owed_ = std::min(owed_, 1.0) + share_ * static_cast<double>(requests);
+    allowance_ = std::min(allowance_, each) + kernel_time * 10 * share_;
+    count = std::min(static_cast<std::size_t>(owed_), requests);
+    if (share_ < 0.1) count = std::min(count, static_cast<std::size_t>(std::max(allowance_ / each, 0.0)));
+    if (count == 0) return true;
+    owed_ -= static_cast<double>(count);
+    allowance_ -= each * count;
+    last = random_() % (requests + count);
+  }
+  // Runs that would stick out at either end are moved in, so that the first and last requests get their share.
+  return agrees({scan, std::clamp(last, count, requests) - count, count});
+}
+
+bool AnswersRight(Scorer& kernel, const Scan& scan, const Ranking* ranking) {
+  const Sample all(scan, 0, scan.requests.size());
+  Work work;
+  if (ranking == nullptr) {
+    std::vector<Match> matches;
+    return kernel.Below(scan, scan.Pairs(), matches, work) && all.Agrees(matches);
+  }
+  std::vector<Result> results(scan.requests.size() * ranking->k);
+  kernel.Best(scan, *ranking, results, work);
+  ApplyMargin(scan.requests, *ranking, results);
+  return all.Agrees(*ranking, results);
+}
+
+bool PassesSelfTest(Scorer& kernel, const Model& model) {
   constexpr std::uint32_t kEntries = 300;
   std::vector<Record> entries = GlyphLikeRecords(kEntries, 1);
   Column present{.words = std::vector<std::uint32_t>((kEntries + 31) / 32)};
@@ -104,7 +109,7 @@ bool PassesSelfTest(Scorer& device, Backend& host, const Model& model) {
     listed.push_back(index * index % (kEntries + 11));  // With repeated and unknown ids
   }
   const auto segment = SegmentOf(std::move(entries), model.tables);
-  device.Prepare(model, *segment);
+  kernel.Prepare(model, *segment);
 
   std::vector<Record> requests = GlyphLikeRecords(40, 2);
   std::vector<Shortlists::Range> ranges;
@@ -117,7 +122,7 @@ bool PassesSelfTest(Scorer& device, Backend& host, const Model& model) {
   const Shortlists shortlists{listed, ranges};
   const auto passes = [&](const Column* eligible, const Shortlists* restriction) {
     std::vector<Record> own = requests;
-    return AnswersAlike(device, host, {model, *segment, own, eligible, restriction}, own, groups);
+    return AnswersEachQuestionRight(kernel, {model, *segment, own, eligible, restriction}, own, groups);
   };
   return passes(nullptr, nullptr) && passes(&present, nullptr) && passes(&present, &shortlists);
 }

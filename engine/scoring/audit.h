@@ -1,8 +1,9 @@
-// Checking a device's answers against the host's.
+// Checking a kernel's answers against the serial loop's, which shares no code with it.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <span>
 
@@ -11,21 +12,30 @@
 
 namespace glyphd {
 
-// A run of a scan's requests.
-struct Sample {
-  std::size_t first = 0;
-  std::size_t count = 0;
+// A run of a scan's requests, as a scan of its own.
+class Sample {
+ public:
+  Sample(const Scan& whole, std::size_t first_request, std::size_t count);
+  Sample(const Sample&) = delete;
+  Sample& operator=(const Sample&) = delete;
+
+  // Whether the serial loop gives it the same answers. `results` and `matches` are those of the whole scan.
+  [[nodiscard]] bool Agrees(const Ranking& ranking, std::span<const Result> results) const;
+  [[nodiscard]] bool Agrees(std::span<const Match> matches) const;
+
+  const std::size_t first;
+  const Shortlists shortlists;
+  const Scan scan;
 };
 
-// Chooses what to score again: `share` of the requests, as far as ten times that share of the device's time pays
+// Chooses what to score again: `share` of the requests, as far as ten times that share of the kernel's time pays
 // for it. From a share of a tenth, time is no object. Safe from any thread.
 class Sampler {
  public:
   explicit Sampler(double share) : share_(share), owed_(share > 0 ? 1 : 0) {}
 
-  // For a scan that the device has just done.
-  Sample Draw(std::size_t requests, std::chrono::nanoseconds device_time);
-  void Charge(const Sample& sample, std::chrono::nanoseconds host_time);
+  // For a scan that a kernel has just done. False if a sample is due, and `agrees` says no.
+  bool Passes(const Scan& scan, std::chrono::nanoseconds kernel_time, const std::function<bool(const Sample&)>& agrees);
 
  private:
   using Duration = std::chrono::duration<double>;
@@ -34,17 +44,12 @@ class Sampler {
   Mutex mutex_;
   double owed_ GUARDED_BY(mutex_);  // Requests
   Duration allowance_ GUARDED_BY(mutex_){};
-  Duration time_each_ GUARDED_BY(mutex_) = std::chrono::microseconds(10);
   std::minstd_rand random_ GUARDED_BY(mutex_);
 };
 
-// Whether `host` gives the sample the same answers. `results` and `matches` are those of the whole scan.
-bool SameBest(Backend& host, const Scan& scan, const Sample& sample, const Ranking& ranking,
-              std::span<const Result> results);
-bool SameBelow(Backend& host, const Scan& scan, const Sample& sample, std::span<const Match> matches);
-
-// Builds the kernels for a model and puts each kind of question to them. Returns whether all the answers were the
-// host's; the device's own failures are thrown.
-bool PassesSelfTest(Scorer& device, Backend& host, const Model& model);
+// Puts a scan to a kernel and to the serial loop. `ranking` is null for Below. The kernel's own failures are thrown.
+bool AnswersRight(Scorer& kernel, const Scan& scan, const Ranking* ranking);
+// The same for each kind of question, on made-up records.
+bool PassesSelfTest(Scorer& kernel, const Model& model);
 
 }  // namespace glyphd

@@ -1,6 +1,7 @@
 // What scores requests against one segment.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <span>
@@ -45,6 +46,16 @@ struct Scan {
   const Shortlists* shortlists = nullptr;  // Null for no such restriction
 };
 
+// Whether so little work is done sooner by a direct call, on the thread that brings it, than by a launch.
+constexpr bool IsSmall(std::size_t requests, std::uint64_t pairs) {
+  return requests <= 4 ? pairs <= 1U << 22U : requests <= 256 && pairs <= 1U << 21U;
+}
+
+// A scorer's working memory is given up once it is both large and far more than is needed.
+constexpr bool MustResize(std::size_t held, std::size_t needed) {
+  return needed > held || held > std::max(std::size_t{64} << 20U, 4 * needed);
+}
+
 // Which of a request's matches Backend::Best keeps.
 struct Ranking {
   std::uint32_t k = 1;
@@ -77,6 +88,7 @@ struct Work {
   std::uint64_t launches = 0;
   std::uint64_t pairs = 0;          // Requests x candidates asked for
   std::uint64_t skipped_pairs = 0;  // Of those, how many the sieve never looked at
+  // Of launches only.
   std::chrono::nanoseconds transfer{};
   std::chrono::nanoseconds kernel{};
 };
@@ -109,6 +121,10 @@ class Backend : public Scorer {
   [[nodiscard]] virtual std::string Variant(const Model& model) const = 0;
   // Whether a scan with this model would start without a kernel build.
   [[nodiscard]] virtual bool Ready(const Model& /*model*/) const { return true; }
+  // Whether Prepare would return at once. Only the host knows.
+  [[nodiscard]] virtual bool Prepared(const Model& /*model*/, const Segment& /*segment*/) const { return true; }
+  // A device has got this scan wrong, and the host may have the same kernel. `ranking` is null for Below.
+  virtual void Recheck(const Scan& /*scan*/, const Ranking* /*ranking*/) {}
 };
 
 }  // namespace glyphd

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/scoring/host_work.h"
-
 namespace glyphd {
 namespace {
 
@@ -38,7 +36,8 @@ class ReferenceBackend final : public Backend {
   void Best(const Scan& scan, const Ranking& ranking, std::span<Result> results, Work& work) override {
     const std::uint32_t k = ranking.k;
     const Column* const groups = ranking.groups;
-    const HostWork timer(Name(), scan, work);
+    work.backend = Name();
+    work.pairs += scan.Pairs();
     std::vector<std::pair<std::uint16_t, std::uint32_t>> matches;
     for (std::size_t position = 0; position < scan.requests.size(); ++position) {
       const auto row = results.subspan(position * k, k);
@@ -65,7 +64,8 @@ class ReferenceBackend final : public Backend {
   }
 
   bool Below(const Scan& scan, std::size_t max_matches, std::vector<Match>& matches, Work& work) override {
-    const HostWork timer(Name(), scan, work);
+    work.backend = Name();
+    work.pairs += scan.Pairs();
     for (std::uint32_t position = 0; position < scan.requests.size() && matches.size() <= max_matches; ++position) {
       ForEachMatch(scan, position, [&](std::uint32_t index, std::uint16_t score) {
         matches.push_back({position, scan.segment.ids[index], score});

@@ -56,6 +56,7 @@ struct Drop {};
 struct Learned {
   std::vector<Result> results;
   std::shared_ptr<const Labels> labels;  // The library's, before any later change
+  std::size_t added = 0;
 };
 
 struct Change {

@@ -123,7 +123,9 @@ void Draft::ApplyJoined(std::span<const Change> run, std::span<Change::Outcome> 
     } else {
       const auto& learned = std::get<Learned>(whole);
       const auto results = std::span(learned.results).subspan(before, count);
-      outcomes[position] = Learned{{results.begin(), results.end()}, learned.labels};
+      std::size_t added = 0;  // Only these score as much as their bound
+      for (std::size_t row = 0; row < count; ++row) added += results[row].score == records[before + row].bound ? 1 : 0;
+      outcomes[position] = Learned{{results.begin(), results.end()}, learned.labels, added};
     }
     before += count;
   }
@@ -158,7 +160,7 @@ Change::Outcome Draft::Do(const change::Learn& learn, DraftRules& rules) {
     if (!learn.labels.empty()) labels.push_back(learn.labels[position]);
   }
   AddEntries(records, labels, rules);
-  return Learned{std::move(plan.results), {library_, &library_->AllLabels()}};
+  return Learned{std::move(plan.results), {library_, &library_->AllLabels()}, records.size()};
 }
 
 Change::Outcome Draft::Do(const change::Remove& remove, DraftRules& /*rules*/) {

@@ -155,7 +155,13 @@ void Daemon::Stop() {
   hurried.max_wait = {};  // Nothing more will come to fill a batch
   engine_.SetLimits(EngineOptionsOf(hurried, telemetry_));
   ExitAt(now + hurried.shutdown_timeout * 19 / 20);
-  if (server_.Stop(now + hurried.shutdown_timeout * 4 / 5)) return;
+  if (server_.Stop(now + hurried.shutdown_timeout * 4 / 5)) {
+    if (!engine_.Status().building) return;
+    worker_.reset();
+    http_.reset();
+    engine_.CloseLibraries();
+    std::_Exit(0);  // The engine's destructor would wait for the kernel
+  }
   // Destructors would wait for the work that was given up. A change under way is on disk whole or not at all.
   spdlog::warn("shutdown_timeout is nearly over: unanswered questions got SHUTDOWN, and unread replies were dropped");
   std::_Exit(0);

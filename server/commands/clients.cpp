@@ -21,23 +21,24 @@ std::uint64_t ReadClientId(std::string_view word) {
   return ReadNumber(word, "a client's id", 1, std::numeric_limits<std::int64_t>::max());
 }
 
-// Redis's fields, then ours.
-std::string ClientLine(const Context& context, const Session& session) {
+// Redis's fields, then ours. Those that are always 0 are there because stock clients insist on them.
+std::string ClientLine(const Context& context, const Profile& session) {
   const auto seconds_since = [now = std::chrono::steady_clock::now()](auto time) {
     return (now - time) / std::chrono::seconds(1);
   };
   const Ledger::Account account = context.telemetry.GetLedger().Find(session.id);
   const Usage& usage = account.usage;
   return fmt::format(
-      "id={} addr={} name={} age={} idle={} flags={} db=0 sub=0 psub=0 multi={} omem={} cmd={} user=default resp={} "
+      "id={} addr={} name={} age={} idle={} flags={} db=0 sub=0 psub=0 multi={} qbuf=0 qbuf-free=0 argv-mem=0 obl=0 "
+      "oll=0 "
+      "omem={} tot-mem=0 cmd={} user=default resp={} "
       "library={} records={:.0f} busy-seconds={:.6f} queued-records={:.0f} queue-seconds={:.6f} questions={} "
       "p50-seconds={:.6f} p99-seconds={:.6f}\n",
       session.id, session.address, session.name, seconds_since(session.opened), seconds_since(session.heard),
-      session.group ? 'x' : 'N', session.group ? static_cast<std::int64_t>(session.group->Size()) : -1,
-      session.replies.Unsent(), session.command.empty() ? "NULL" : SmallLetters(session.command),
-      static_cast<int>(session.protocol), account.library, usage.requests, usage.busy_seconds, account.queued_records,
-      usage.queue_seconds, usage.latencies.Count(), usage.latencies.Quantile(0.5).value_or(0),
-      usage.latencies.Quantile(0.99).value_or(0));
+      session.grouped >= 0 ? 'x' : 'N', session.grouped, session.unread,
+      session.command.empty() ? "NULL" : SmallLetters(session.command), static_cast<int>(session.protocol),
+      account.library, usage.requests, usage.busy_seconds, account.queued_records, usage.queue_seconds,
+      usage.latencies.Count(), usage.latencies.Quantile(0.5).value_or(0), usage.latencies.Quantile(0.99).value_or(0));
 }
 
 void ListClients(const Context& context, const Command& command, ReplyWriter& out) {
@@ -49,8 +50,8 @@ void ListClients(const Context& context, const Command& command, ReplyWriter& ou
     Refuse("the form is CLIENT LIST [TYPE normal | ID id...]");
   }
   std::string lines;
-  for (const Session* session : context.sessions()) {
-    if (ids.empty() || std::ranges::binary_search(ids, session->id)) lines += ClientLine(context, *session);
+  for (const Profile& session : context.profiles()) {
+    if (ids.empty() || std::ranges::binary_search(ids, session.id)) lines += ClientLine(context, session);
   }
   if (const std::size_t limit = context.settings->max_reply.bytes; lines.size() > limit) throw ReplyTooLarge(limit);
   out.Bulk(lines);
@@ -78,10 +79,10 @@ void KillClient(const Context& context, Session& session, const Command& command
   if (!understood || (id == 0 && address.empty()))
     Refuse("the form is CLIENT KILL ID id | ADDR address [SKIPME yes|no]");
   std::int64_t killed = 0;
-  for (const Session* other : context.sessions()) {
-    if ((id != 0 && id != other->id) || (!address.empty() && address != other->address)) continue;
-    if (other != &session) {
-      context.kill(other->id, {ErrorKind::kInvalid, fmt::format("ended by CLIENT KILL from {}", session.address)});
+  for (const Profile& other : context.profiles()) {
+    if ((id != 0 && id != other.id) || (!address.empty() && address != other.address)) continue;
+    if (other.id != session.id) {
+      context.kill(other.id, {ErrorKind::kInvalid, fmt::format("ended by CLIENT KILL from {}", session.address)});
     } else if (skip_me) {
       continue;
     } else {

@@ -27,7 +27,7 @@ struct Context {
   WrongPasswords* wrong_passwords = nullptr;  // Null for no slowing
   bool stopping = false;
   // These two are only there for commands that have a session.
-  std::function<std::vector<const Session*>()> sessions;
+  std::function<std::vector<Profile>()> profiles;
   std::function<void(std::uint64_t id, const Error& reason)> kill;
 };
 

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "proto/hex.h"
-#include "server/commands/table.h"
 
 namespace glyphd {
 namespace {
@@ -24,12 +23,29 @@ std::string_view RecordBytes(const QuestionCommand& asked, const Command& comman
   return {reinterpret_cast<const char*>(decoded.data()), decoded.size() * sizeof(Record)};
 }
 
-Run::Run(QuestionCommand asked, const Command& first, Protocol protocol, std::size_t max_reply)
-    : asked_(std::move(asked)),
-      name_(FindCommand(first[0])->name),
-      library_name_(first[1]),
-      protocol_(protocol),
-      max_reply_(max_reply) {}
+void Run::Begin(const QuestionCommand& asked, std::string_view library_name, std::size_t max_reply) {
+  asked_ = asked;
+  library_name_ = library_name;
+  max_reply_ = max_reply;
+  members_.clear();
+  callers_.clear();
+  counts_.clear();
+  ids_.clear();
+  requests_ = {};
+  shared_ = nullptr;
+  most_bytes_ = 0;
+}
+
+void Run::AddMember(std::uint64_t client, const Member& member) {
+  callers_.resize(members_.size());  // As it was, if memory ran out between the next two
+  callers_.push_back({client, 0});
+  members_.push_back(member);
+}
+
+void Run::RemoveLastMember() {
+  members_.pop_back();
+  callers_.pop_back();
+}
 
 bool Run::Asks(const QuestionCommand& asked) const {
   return asked.library == asked_.library && asked.question == asked_.question && asked.form == asked_.form &&
@@ -45,12 +61,12 @@ std::size_t Run::MostBytes(const Command& command, const QuestionCommand& asked,
          (kind == Question::Kind::kScores ? sizeof(std::uint16_t) : sizeof(Result));
 }
 
-std::size_t Run::ReplyBytes() const {
+std::size_t Run::ReplyBytesFor(std::size_t most_bytes) const {
   const bool scores = asked_.question.kind == Question::Kind::kScores;
   if (asked_.form != ReplyForm::kPacked) {
-    return most_bytes_ / (scores ? sizeof(std::uint16_t) : sizeof(Result)) * kTextResultBytes;
+    return most_bytes / (scores ? sizeof(std::uint16_t) : sizeof(Result)) * kTextResultBytes;
   }
-  return asked_.question.kind == Question::Kind::kWithin ? most_bytes_ / 8 : most_bytes_;  // Few match, as a rule
+  return asked_.question.kind == Question::Kind::kWithin ? most_bytes / 8 : most_bytes;  // Few match, as a rule
 }
 
 bool Run::HasRoom(const Command& command, const QuestionCommand& asked, std::string_view records) const {
@@ -85,16 +101,25 @@ void Run::Add(const Command& command, const QuestionCommand& asked, std::string_
   counts_.push_back(static_cast<std::uint32_t>(count));
   requests_ = {shared_ ? reinterpret_cast<const Record*>(records.data()) : copied_.data(), before + count};
   most_bytes_ += bytes;
+  callers_.back().requests += count;
+  ++members_.back().commands;
+  members_.back().reply_bytes += ReplyBytesFor(bytes);
 }
 
-Job Run::MakeJob(std::uint64_t client) const {
+Finished Run::FinishedBy(std::size_t member, std::chrono::nanoseconds elapsed) const {
+  const auto [client, records] = callers_[member];
+  return {client, members_[member].name, library_name_, members_[member].commands, records, elapsed};
+}
+
+Job Run::MakeJob() const {
   Job job{.library = asked_.library,
           .question = asked_.question,
           .requests = requests_,
           .storage = shared_from_this(),
           .max_bytes = max_reply_,
           .library_name = library_name_,
-          .client = client};
+          .callers = callers_,
+          .client = callers_.front().client};
   if (asked_.ids_word != 0) job.shortlists = Shortlists{ids_, std::span(ranges_).first(requests_.size())};
   return job;
 }

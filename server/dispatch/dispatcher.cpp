@@ -15,6 +15,7 @@ constexpr std::size_t kBytesBeforeAuth = 16 * 1024;
 constexpr std::size_t kReplyBytesPerTurn = 1024 * 1024;
 constexpr std::size_t kCommandsPerTurn = 8192;
 constexpr std::size_t kChangeOverhead = 1024;
+constexpr std::size_t kMostAwaitedBytes = 32 * 1024 * 1024;
 
 // A web page can make a browser post to this port, with commands in the body.
 bool LooksLikeHttp(const Command& command) {
@@ -29,15 +30,13 @@ Error TooMuchBeforeAuth(const Settings& settings) {
 }  // namespace
 
 Dispatcher::Dispatcher(Hub& hub, std::string address, std::function<void()> wake)
-    : hub_(hub),
-      wake_(std::move(wake)),
-      session_{.address = std::move(address), .role = RoleOf("", hub.GetSettings())},
-      runs_(hub, session_) {
-  session_.id = hub.Join(*this);
+    : hub_(hub), session_{.role = RoleOf("", hub.GetSettings()), .wake = std::move(wake)} {
+  session_.address = std::move(address);
+  hub.Join(*this);
 }
 
 Dispatcher::~Dispatcher() {
-  hub_.UnreadChanged(unread_, 0);
+  runs_.Withdraw(session_, nullptr);
   hub_.Leave(session_.id);
 }
 
@@ -45,20 +44,26 @@ bool Dispatcher::WantsInput() {
   if (session_.closing || input_ended_ || unparsed_) return false;
   // A client that waits for nothing may send a command even to a full daemon, so that no job can shut it out.
   if (!session_.replies.Waiting() || hub_.GetContext().stopping) return true;
-  if (changes_pending_ > 0 && hub_.ChangesFull()) {
-    hub_.WakeWhenRoomForChanges(session_.id);
-  } else if (hub_.GetContext().engine.Full()) {
-    hub_.WakeWhenRoomForQuestions(session_.id);
-  } else {
-    return true;
-  }
+  if (changes_pending_ > 0 && hub_.ChangesFull()) return false;  // The end of each of its changes wakes it
+  if (!hub_.GetContext().engine.Full()) return true;
+  hub_.WakeWhenRoomForQuestions(session_.id);
   return false;
+}
+
+void Dispatcher::HalfClosed() {
+  if (!std::exchange(session_.half_closed, true)) runs_.Defer(session_);
+}
+
+void Dispatcher::EndOfInput() {
+  input_ended_ = true;
+  HalfClosed();
 }
 
 void Dispatcher::Received(std::size_t bytes) {
   parser_.Filled(bytes);
   received_ += bytes;
-  session_.heard = std::chrono::steady_clock::now();
+  small_read_ = bytes < RunQueue::kSharedBytes;
+  session_.heard = hub_.TurnBegan();
   unparsed_ = true;
 }
 
@@ -79,36 +84,32 @@ Command* Dispatcher::NextCommand() {
   return command;
 }
 
-bool Dispatcher::Advance() {
-  if (!unparsed_ || session_.closing) return false;
-  runs_.StartRead();
+// So many answers are on their way that the next questions should wait until some are written.
+bool Dispatcher::Backlogged() const { return session_.awaited_bytes >= kMostAwaitedBytes; }
+
+bool Dispatcher::CanAdvance() const {
+  if (!unparsed_ || session_.closing || Backlogged()) return false;
+  if (held_ == nullptr) return true;
+  return session_.next_try != Hub::Clock::time_point() ? hub_.TurnBegan() >= session_.next_try : changes_pending_ == 0;
+}
+
+void Dispatcher::Advance() {
+  if (!CanAdvance()) return;
   const std::size_t stop = session_.replies.Unsent() + kReplyBytesPerTurn;
-  for (std::size_t turn = 0; unparsed_ && turn < kCommandsPerTurn && session_.replies.Unsent() < stop; ++turn) {
-    if (session_.closing || runs_.Backlogged()) break;
+  for (std::size_t turn = 0; CanAdvance() && turn < kCommandsPerTurn && session_.replies.Unsent() < stop; ++turn) {
     Command* command = NextCommand();
     if (command == nullptr) {
       unparsed_ = false;
-    } else if (Execute(*command)) {
-      runs_.CancelEarly();
-    } else {
+    } else if (!Execute(*command)) {
       held_ = command;
-      break;
     }
   }
-  runs_.Flush();
-  if (!unparsed_) StartArriving();
-  return unparsed_ && !session_.closing && held_ == nullptr && !runs_.Backlogged();
+  Publish();
 }
 
-void Dispatcher::StartArriving() {
-  const auto arriving = parser_.LargeWordArriving();
-  if (!arriving || session_.closing || session_.role == Role::kNone || session_.group || changes_pending_ > 0 ||
-      hub_.GetSettings().max_wait.count() > 0) {
-    return;
-  }
-  const CommandSpec* spec = FindCommand(arriving->command[0]);
-  if (spec == nullptr || arriving->command.size() != spec->min_arguments + 1) return;
-  if (const auto* read = std::get_if<commands::Asks*>(&spec->handler)) runs_.StartEarly(**read, *arriving);
+void Dispatcher::Publish() {
+  session_.grouped = session_.group ? static_cast<std::int64_t>(session_.group->Size()) : -1;
+  hub_.Publish(session_, complaint_.empty());
 }
 
 // Returns false, having done nothing, where the command has to wait for this connection's earlier changes, or its turn.
@@ -164,8 +165,8 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
     // A pipeline mostly repeats one command with other records, which need not be read again.
     const bool may_repeat = !session_.replay && asked.form != ReplyForm::kMatch;
     do {
-      runs_.Add(asked, command);
-    } while (may_repeat && !runs_.Backlogged() &&
+      runs_.Add(session_, asked, command, small_read_);
+    } while (may_repeat && !Backlogged() &&
              parser_.NextAlike(asked.records_word, std::max(asked.records_word, asked.ids_word)));
   } else if (const auto* changes = std::get_if<commands::Changes*>(&spec.handler)) {
     std::optional<ChangeCommand> change = (*changes)(context, session_, command);
@@ -175,6 +176,7 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
     const std::size_t start = out.Size();
     const auto began = std::chrono::steady_clock::now();
     const auto* shows = std::get_if<commands::Shows*>(&spec.handler);
+    if (shows == nullptr) Publish();  // For CLIENT LIST
     try {
       shows != nullptr ? (*shows)(context, command, out)
                        : std::get<commands::Converses*>(spec.handler)(context, session_, command, out);
@@ -190,7 +192,6 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
 }
 
 void Dispatcher::StartChange(std::string_view name, ChangeCommand command) {
-  runs_.Flush();
   const std::size_t bytes = command.bytes + kChangeOverhead;
   const auto outcome = std::make_shared<Change::Outcome>();
   std::string log = fmt::format("{} {}{} by {}", name, command.change.library, command.extent, session_.address);
@@ -212,7 +213,8 @@ void Dispatcher::StartChange(std::string_view name, ChangeCommand command) {
                            began = std::chrono::steady_clock::now(), log = std::move(log),
                            finished = std::move(finished)](Change::Outcome done) {
       const bool made = !std::holds_alternative<Error>(done);
-      if (made) spdlog::info("{}", log);
+      const auto* learned = std::get_if<Learned>(&done);
+      if (made && (learned == nullptr || learned->added > 0)) spdlog::info("{}", log);
       telemetry.RecordIfSlow(
           {id, name, made ? library : std::string_view(), 1, records, std::chrono::steady_clock::now() - began});
       *outcome = std::move(done);
@@ -227,10 +229,7 @@ void Dispatcher::StartChange(std::string_view name, ChangeCommand command) {
   hub_.ChangeStarted(bytes);
 }
 
-ReplyWriter& Dispatcher::Reply() {
-  runs_.Flush();
-  return session_.replies.Tail(session_.protocol);
-}
+ReplyWriter& Dispatcher::Reply() { return session_.replies.Tail(session_.protocol); }
 
 void Dispatcher::Fail(const Error& error) {
   Reply().Failure(error);
@@ -242,16 +241,16 @@ void Dispatcher::Close(const Error& reason) {
   Fail(reason);
   if (reason.Kind() != ErrorKind::kShutdown) complaint_ = reason.what();
   session_.closing = true;
-  runs_.CancelEarly();
 }
 
 void Dispatcher::Abandon() {
-  runs_.FailAll(ShuttingDown());
-  Close(ShuttingDown());
+  const Error reason = ShuttingDown();
+  runs_.Withdraw(session_, &reason);
+  Close(reason);
 }
 
 void Dispatcher::Kill(const Error& reason) {
-  runs_.FailAll(reason);
+  runs_.Withdraw(session_, &reason);
   complaint_ = reason.what();
   session_.closing = true;
 }
@@ -259,16 +258,19 @@ void Dispatcher::Kill(const Error& reason) {
 void Dispatcher::Drop(std::string complaint) {
   session_.closing = dropped_ = true;
   complaint_ = std::move(complaint);
-  runs_.CancelAll();
+  runs_.Withdraw(session_, nullptr);
   session_.replies = {};
-  hub_.UnreadChanged(std::exchange(unread_, 0), 0);
+  session_.unread = 0;
+  Publish();
 }
 
 void Dispatcher::CheckUnread() {
   const std::size_t unsent = session_.replies.Unsent();
   const std::size_t limit = hub_.GetSettings().max_unread.bytes;
   if (unsent > limit) return Drop(fmt::format("its unread replies pass max_unread ({} bytes)", limit));
-  hub_.UnreadChanged(std::exchange(unread_, unsent), unsent);
+  const std::size_t before = std::exchange(session_.unread, unsent);
+  if (unsent != before) Publish();
+  if (unsent > before) hub_.LimitUnread();
 }
 
 }  // namespace glyphd

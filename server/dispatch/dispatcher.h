@@ -6,13 +6,13 @@
 #include <string>
 
 #include "server/commands/table.h"
-#include "server/dispatch/run_queue.h"
+#include "server/dispatch/hub.h"
 
 namespace glyphd {
 
 class Dispatcher {
  public:
-  // `wake` says that Advance may have more to do or to send. It may destroy the dispatcher.
+  // `wake` is the session's.
   Dispatcher(Hub& hub, std::string address, std::function<void()> wake);
   // Cancels the questions that have no reply yet. Changes are carried out.
   ~Dispatcher();
@@ -25,9 +25,12 @@ class Dispatcher {
   [[nodiscard]] bool WantsInput();
   std::span<char> Space() { return parser_.Space(); }
   void Received(std::size_t bytes);
-  void EndOfInput() { input_ended_ = true; }
-  // Runs the commands that have arrived. Returns true where it stopped early to let other connections run.
-  bool Advance();
+  // The end of the input may be known before all that precedes it has been read.
+  void HalfClosed();
+  void EndOfInput();
+  // Runs the commands that have arrived, or as many as is fair to other connections.
+  void Advance();
+  [[nodiscard]] bool CanAdvance() const;
   // To be called after sending what the socket would take: it holds the rest to the limits on unread replies.
   void CheckUnread();
 
@@ -47,8 +50,6 @@ class Dispatcher {
   }
   // Why the client was cut off, if it was.
   [[nodiscard]] const std::string& Complaint() const { return complaint_; }
-  [[nodiscard]] std::size_t Unread() const { return unread_; }
-  void Wake() const { std::function<void()>{wake_}(); }
 
  private:
   Command* NextCommand();
@@ -56,19 +57,19 @@ class Dispatcher {
   void Admit(const CommandSpec& spec, const Command& command) const;
   void Perform(const CommandSpec& spec, Command& command);
   void StartChange(std::string_view name, ChangeCommand command);
-  void StartArriving();
+  void Publish();
+  [[nodiscard]] bool Backlogged() const;
   ReplyWriter& Reply();
   void Fail(const Error& error);
 
   Hub& hub_;
-  std::function<void()> wake_;
+  RunQueue& runs_ = hub_.Runs();
   Session session_;
   RequestParser parser_;
-  RunQueue runs_;
-  Command* held_ = nullptr;  // It waits for this connection's changes
+  Command* held_ = nullptr;  // It waits for this connection's changes, or for its turn to try a password
   std::size_t changes_pending_ = 0;
   std::size_t received_ = 0;
-  std::size_t unread_ = 0;
+  bool small_read_ = false;  // The last read brought a few commands at most
   bool unparsed_ = false;
   bool input_ended_ = false;
   bool dropped_ = false;

@@ -10,90 +10,120 @@
 
 namespace glyphd {
 
-Hub::Hub(Context context, Threads threads) : context_(std::move(context)), threads_(std::move(threads)) {
-  context_.sessions = [this] {
-    std::vector<const Session*> sessions;
-    for (const auto& [id, dispatcher] : dispatchers_) {
-      if (dispatcher->Complaint().empty()) sessions.push_back(&dispatcher->GetSession());
+Hub::Hub(Context context, Peers& peers, std::function<void()> wake)
+    : context_(std::move(context)), peers_(peers), wake_(std::move(wake)) {
+  peers.hubs.push_back(this);
+  context_.profiles = [this] {
+    std::vector<Profile> profiles;
+    for (Hub* hub : peers_.hubs) {
+      const Lock lock(hub->mutex_);
+      for (const auto& [id, seat] : hub->seats_) {
+        if (seat.listed) profiles.push_back(seat.profile);
+      }
     }
-    return sessions;
+    std::ranges::sort(profiles, {}, &Profile::id);
+    return profiles;
   };
   context_.kill = [this](std::uint64_t id, const Error& reason) {
-    dispatchers_.at(id)->Kill(reason);
-    Post(id, [](Dispatcher*) {});
+    for (Hub* hub : peers_.hubs) hub->End(id, [reason](Dispatcher& dispatcher) { dispatcher.Kill(reason); });
   };
 }
 
-std::uint64_t Hub::Join(Dispatcher& dispatcher) {
-  dispatchers_[next_id_] = &dispatcher;
-  context_.telemetry.RecordConnectionOpened(next_id_, dispatcher.GetSession().address);
-  return next_id_++;
+void Hub::Join(Dispatcher& dispatcher) {
+  Session& session = dispatcher.GetSession();
+  session.id = peers_.next_id++;
+  {
+    const Lock lock(mutex_);
+    seats_.emplace(session.id, Seat{&dispatcher, session});
+  }
+  context_.telemetry.RecordConnectionOpened(session.id, session.address);
 }
 
 void Hub::Leave(std::uint64_t id) {
-  context_.telemetry.RecordConnectionClosed(id);
-  dispatchers_.erase(id);
   waiting_for_questions_.erase(id);
-  waiting_for_changes_.erase(id);
+  {
+    const Lock lock(mutex_);
+    unread_ -= seats_.extract(id).mapped().profile.unread;
+  }
+  context_.telemetry.RecordConnectionClosed(id);
+}
+
+void Hub::Publish(const Profile& profile, bool listed) {
+  const Lock lock(mutex_);
+  Seat& seat = seats_.at(profile.id);
+  const std::size_t before = seat.profile.unread;
+  seat.profile = profile;
+  seat.listed &= listed;
+  if (profile.unread != before) unread_ += profile.unread - before;
+}
+
+Dispatcher* Hub::Find(std::uint64_t id) {
+  const Lock lock(mutex_);
+  const auto seat = seats_.find(id);
+  return seat != seats_.end() ? seat->second.dispatcher : nullptr;
+}
+
+void Hub::End(std::uint64_t id, const std::function<void(Dispatcher&)>& task) {
+  {
+    const Lock lock(mutex_);
+    const auto seat = seats_.find(id);
+    if (seat == seats_.end()) return;
+    seat->second.listed = false;
+    unread_ -= std::exchange(seat->second.profile.unread, 0);
+  }
+  Callback(id, [task](Dispatcher* dispatcher) {
+    if (dispatcher != nullptr) task(*dispatcher);
+  })();
+}
+
+void Hub::Post(const std::function<void()>& task) {
+  for (bool first = false;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    try {
+      const Lock lock(mutex_);
+      first = tasks_.empty();
+      tasks_.push_back(task);
+    } catch (const std::bad_alloc&) {
+      continue;
+    }
+    if (first) wake_();
+    return;
+  }
+}
+
+std::function<void()> Hub::Callback(std::function<void()> task) {
+  return [this, task = std::move(task)] { Post(task); };
 }
 
 std::function<void()> Hub::Callback(std::uint64_t id, Task task) {
-  return [this, id, task = std::move(task)] { Post(id, task); };
-}
-
-void Hub::Post(std::uint64_t id, const Task& task) {
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+  return Callback([this, id, task = std::move(task)] {
+    Dispatcher* const dispatcher = Find(id);
+    if (dispatcher != nullptr) dispatcher->GetSession().wake();
     try {
-      const Lock lock(mutex_);
-      if (!woken_) threads_.wake();
-      woken_ = true;
-      tasks_.emplace_back(id, task);
-      return;
-    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): whatever took the memory is failing too
+      task(dispatcher);
+    } catch (const std::bad_alloc&) {
+      DropForMemory(id);
     }
-  }
+  });
 }
 
 void Hub::Deliver() {
-  constexpr std::size_t kBytesPerDelivery = 1024 * 1024;
-  std::size_t left = 0;
-  {
-    const Lock lock(mutex_);
-    woken_ = false;
-    left = tasks_.size();
-  }
-  for (std::size_t written = 0; left > 0 && written < kBytesPerDelivery; --left) {
-    std::pair<std::uint64_t, Task> next;
+  for (const auto until = Clock::now() + std::chrono::milliseconds(1); Clock::now() < until;) {
+    std::function<void()> task;
     {
       const Lock lock(mutex_);
-      to_wake_.insert(tasks_.front().first);
-      next = std::move(tasks_.front());
+      if (tasks_.empty()) return;
+      task = std::move(tasks_.front());
       tasks_.pop_front();
     }
-    written += RunTask(next.first, next.second);
+    task();
   }
-  if (!ChangesFull()) to_wake_.merge(std::exchange(waiting_for_changes_, {}));
-  for (; !to_wake_.empty(); to_wake_.erase(to_wake_.begin())) {
-    if (const auto found = dispatchers_.find(*to_wake_.begin()); found != dispatchers_.end()) found->second->Wake();
-  }
-  if (left > 0) threads_.wake();
+  wake_();
 }
 
-std::size_t Hub::RunTask(std::uint64_t id, const Task& task) {
-  const auto found = dispatchers_.find(id);
-  if (found == dispatchers_.end()) {
-    task(nullptr);
-    return 0;
-  }
-  Dispatcher& dispatcher = *found->second;
-  const ReplyQueue& replies = dispatcher.GetSession().replies;
-  const std::size_t before = replies.Unsent();
-  try {
-    task(&dispatcher);
-  } catch (const std::bad_alloc&) {
-    dispatcher.Drop("out of memory");
-  }
-  return std::max(replies.Unsent(), before) - before;
+bool Hub::ChangesFull() const {
+  std::size_t bytes = 0;
+  for (const Hub* hub : peers_.hubs) bytes += hub->change_bytes_;
+  return bytes >= GetSettings().max_queued_bytes.bytes;
 }
 
 void Hub::WakeWhenRoomForQuestions(std::uint64_t id) {
@@ -101,14 +131,27 @@ void Hub::WakeWhenRoomForQuestions(std::uint64_t id) {
   context_.engine.WhenRoom(Callback(id, [this, id](Dispatcher*) { waiting_for_questions_.erase(id); }));
 }
 
-void Hub::UnreadChanged(std::size_t before, std::size_t after) {
-  unread_ = unread_ - before + after;
-  while (after > before && unread_ > GetSettings().max_unread_total.bytes) {
-    const auto [id, worst] =
-        *std::ranges::max_element(dispatchers_, {}, [](auto& each) { return each.second->Unread(); });
-    worst->Drop(fmt::format("it has the most unread replies, and those of all connections pass max_unread_total ({})",
-                            GetSettings().max_unread_total.bytes));
-    Post(id, [](Dispatcher*) {});
+void Hub::DropForMemory(std::uint64_t id) {
+  if (Dispatcher* dispatcher = Find(id)) dispatcher->Drop("out of memory");
+}
+
+void Hub::LimitUnread() {
+  const std::size_t limit = GetSettings().max_unread_total.bytes;
+  while (true) {
+    std::size_t total = 0;
+    for (const Hub* hub : peers_.hubs) total += hub->unread_;
+    if (total <= limit) return;
+    std::pair<std::size_t, std::uint64_t> worst;  // Its unread bytes, and its id
+    for (Hub* hub : peers_.hubs) {
+      const Lock lock(hub->mutex_);
+      for (const auto& [id, seat] : hub->seats_) worst = std::max(worst, {seat.profile.unread, id});
+    }
+    if (worst.first == 0) return;
+    const auto drop = [limit](Dispatcher& dispatcher) {
+      dispatcher.Drop(fmt::format(
+          "it has the most unread replies, and those of all connections pass max_unread_total ({})", limit));
+    };
+    for (Hub* hub : peers_.hubs) hub->End(worst.second, drop);
   }
 }
 

@@ -1,159 +1,208 @@
 #include "server/dispatch/run_queue.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "engine/model/out_of_memory.h"
-#include "server/commands/replies.h"
-#include "server/dispatch/dispatcher.h"
+#include "server/dispatch/hub.h"
 
 namespace glyphd {
 namespace {
 
-// A launch of fewer is wasteful, and on a processor takes time from the threads that move the bytes.
-constexpr std::size_t kEarlyRecords = 16384;
+constexpr std::size_t kMostSharedRequests = 256;
+constexpr std::size_t kMostGathering = 16;
+// Once a turn has scored for this long, its other runs go to the queue.
+constexpr std::chrono::milliseconds kTimeOnTheSpot{1};
 
 }  // namespace
 
-void RunQueue::StartRead() {
-  first_of_read_ = true;
-  read_at_ = {};
-}
-
-std::shared_ptr<Run> RunQueue::NewRun(const QuestionCommand& asked, const Command& command) const {
-  return std::make_shared<Run>(asked, command, session_.protocol, hub_.GetSettings().max_reply.bytes);
-}
-
-void RunQueue::Add(const QuestionCommand& asked, const Command& command) {
-  if (read_at_ == std::chrono::steady_clock::time_point{}) read_at_ = std::chrono::steady_clock::now();
-  const bool large = command.StorageOf(asked.records_word) != nullptr;
-  if (large && asked.form == ReplyForm::kPacked && asked.ids_word == 0) {
-    last_large_words_ = command.size();
-    last_large_question_ = asked.question;
-  }
-  if (early_ && early_->run->Asks(asked)) {
-    Await(early_);
-    hub_.GetContext().engine.Arrived(early_->ticket, early_->run->Requests().size());
-    early_ = nullptr;
+void RunQueue::Add(Session& session, const QuestionCommand& asked, const Command& command, bool small_read) {
+  const std::string_view records = RecordBytes(asked, command, decoded_);
+  const bool shares = small_read && records.size() + command[asked.ids_word].size() < kSharedBytes;
+  Pending& run = RunFor(shares ? 0 : session.id, asked, command, records);
+  const std::span<const Run::Member> members = run.Members();
+  const bool follows =
+      !members.empty() && members.back().session == &session && session.replies.IsLast(members.back().place);
+  if (follows) {
+    const std::size_t before = members.back().reply_bytes;
+    run.Add(command, asked, records);
+    session.awaited_bytes += members.back().reply_bytes - before;
     return;
   }
-  const std::string_view records = RecordBytes(asked, command, decoded_);
-  if (gathering_ && gathering_->HasRoom(command, asked, records)) return gathering_->Add(command, asked, records);
-  Flush();
-  std::shared_ptr<Run> run = NewRun(asked, command);
-  if (!large) run->Expect(last_records_ + last_records_ / 8);
-  run->Add(command, asked, records);
-  gathering_ = std::move(run);
+  const std::size_t before = members.size();
+  const ReplyQueue::Place place = session.replies.Open();
+  try {
+    run.AddMember(session.id, {&session, session.protocol, session.command, place});
+    run.Add(command, asked, records);
+  } catch (...) {
+    if (run.Members().size() > before) run.RemoveLastMember();
+    session.replies.Withdraw();
+    throw;
+  }
+  session.awaited_bytes += run.Members().back().reply_bytes;
+  ++run.awaiting;
   if (records.size() >= Run::kMostBytes) decoded_ = std::vector<Record>();
-  if (large) Flush();
+  if (command.StorageOf(asked.records_word)) Send(gathering_.size() - 1, false);
 }
 
-void RunQueue::StartEarly(commands::Asks& read, const RequestParser::Arriving& arriving) {
-  const Command& command = arriving.command;
-  // The last record is held back, so that the job cannot end before its command has been read.
-  const std::size_t arrived = (std::max<std::size_t>(arriving.bytes, 1) - 1) / sizeof(Record);
-  if (arrived < (early_ ? early_->arrived : 0) + kEarlyRecords) return;
-  if (early_) return hub_.GetContext().engine.Arrived(early_->ticket, early_->arrived = arrived);
-  if (arriving.words != command.size() && arriving.words != last_large_words_) return;
-  // Any error is left for the whole command to meet.
-  ErrorOf([&] {
-    QuestionCommand asked = read(hub_.GetContext(), command);
-    if (asked.form != ReplyForm::kPacked || asked.records_word != command.size() - 1) return;
-    if (arriving.words != command.size()) {
-      asked.question.distinct = last_large_question_.distinct;
-      asked.question.labelled = last_large_question_.labelled;
-      asked.question.margin = last_large_question_.margin;
-      if (asked.question != last_large_question_) return;
-    }
-    std::shared_ptr<Run> run = NewRun(asked, command);
-    run->Add(command, asked, command[asked.records_word]);
-    early_ = Ask(std::move(run), arrived);
-  });
+// One with room for the command. A full one starts on its way while the rest is parsed.
+RunQueue::Pending& RunQueue::RunFor(std::uint64_t owner, const QuestionCommand& asked, const Command& command,
+                                    std::string_view records) {
+  for (std::size_t position = gathering_.size(); position-- > 0;) {
+    Pending& run = *gathering_[position];
+    if (run.owner != owner || !run.Asks(asked)) continue;
+    const bool fits = owner != 0 || run.Requests().size() + records.size() / sizeof(Record) <= kMostSharedRequests;
+    if (fits && run.HasRoom(command, asked, records)) return run;
+    if (owner != 0) Send(position, false);
+    break;
+  }
+  if (gathering_.size() == kMostGathering) Send(0, false);
+  std::shared_ptr<Pending> run = spare_ ? std::move(spare_) : std::make_shared<Pending>();
+  run->Begin(asked, command[1], hub_.GetSettings().max_reply.bytes);
+  run->owner = owner;
+  run->ticket.reset();
+  run->read_at = hub_.TurnBegan();
+  return *gathering_.emplace_back(std::move(run));
 }
 
-void RunQueue::CancelEarly() {
-  if (early_) hub_.GetContext().engine.Cancel(std::exchange(early_, nullptr)->ticket);
+void RunQueue::EndTurn() {
+  if (gathering_.size() > 1)
+    std::ranges::sort(gathering_, std::greater(), [](auto& run) { return run->Requests().size(); });
+  // The smallest first. Reading the clock is not worth it for the first.
+  const auto start = gathering_.size() > 1 ? std::chrono::steady_clock::now() : hub_.TurnBegan();
+  for (bool first = true; !gathering_.empty(); first = false) {
+    Send(gathering_.size() - 1, first || std::chrono::steady_clock::now() - start < kTimeOnTheSpot);
+  }
 }
 
-void RunQueue::Send(std::shared_ptr<Run> run) {
-  const Context& context = hub_.GetContext();
-  const std::size_t records = run->Requests().size();
-  last_records_ = std::min(records, Run::kMostBytes / sizeof(Record));
+void RunQueue::Send(std::size_t position, bool on_the_spot) {
+  std::shared_ptr<Pending> run = std::move(gathering_[position]);
+  gathering_.erase(gathering_.begin() + static_cast<std::ptrdiff_t>(position));
+  if (run->awaiting == 0) return;
   std::optional<Job::Outcome> outcome;
   const auto error = ErrorOf([&] {
-    // Only one run of each read, or a pipeline of small ones would keep this thread from other connections.
-    if (std::exchange(first_of_read_, false) && pending_.empty()) {
-      outcome = context.engine.AskOnTheSpot(run->MakeJob(session_.id));
-    }
-    if (!outcome) Await(Ask(run, records));
+    Job job = run->MakeJob();
+    if (on_the_spot) outcome = hub_.GetContext().engine.AskOnTheSpot(job);
+    if (!outcome) Queue(run, std::move(job));
   });
   if (error) outcome = *error;
   if (!outcome) return;
-  std::vector<ReplyBlock> blocks = WriteReplies(*run, std::move(*outcome), context.telemetry);
-  session_.replies.Fill(session_.replies.Open(), std::move(blocks));
-  context.telemetry.RecordAnswered(run->FinishedNow(session_.id, read_at_));
+  run->outcome = std::move(*outcome);
+  Answer(run);
+  if (run.use_count() > 1 || run->owner != 0 || run->awaiting != 0) return;
+  run->End();
+  spare_ = std::move(run);
 }
 
-std::shared_ptr<RunQueue::Pending> RunQueue::Ask(std::shared_ptr<Run> run, std::size_t arrived) {
-  auto pending = std::make_shared<Pending>(Pending{.run = std::move(run), .arrived = arrived});
-  auto scored = hub_.Callback(session_.id, [this, pending](Dispatcher* alive) {
-    if (alive != nullptr) Scored(pending);
-  });
-  pending->ticket = hub_.GetContext().engine.Ask(pending->run->MakeJob(session_.id), arrived,
-                                                 [pending, scored = std::move(scored)](Job::Outcome outcome) {
-                                                   pending->outcome = std::move(outcome);
-                                                   scored();
-                                                 });
-  return pending;
+void RunQueue::Queue(const std::shared_ptr<Pending>& run, Job job) {
+  Await(run);
+  Engine& engine = hub_.GetContext().engine;
+  run->ticket =
+      engine.Ask(std::move(job), [run, scored = hub_.Callback([this, run] { Answer(run); })](Job::Outcome outcome) {
+        run->outcome = std::move(outcome);
+        scored();
+      });
+  DeferIfUnheard(*run);
 }
 
-void RunQueue::Await(const std::shared_ptr<Pending>& pending) {
-  const ReplyQueue::Place place = session_.replies.Open();
-  if (const auto error = ErrorOf([&] { pending_.emplace(place, pending); })) {
-    session_.replies.Withdraw();
-    throw Error(*error);
+// Lets Defer and Withdraw find the run while another thread has it.
+void RunQueue::Await(const std::shared_ptr<Pending>& run) {
+  for (std::size_t position = 0; const Run::Member& member : run->Members()) {
+    if (member.session != nullptr) away_.try_emplace({member.session->id, member.place}, run, position);
+    ++position;
   }
-  pending->place = place;
-  pending->read_at = read_at_;
-  pending_bytes_ += pending->run->ReplyBytes();
 }
 
-void RunQueue::Scored(const std::shared_ptr<Pending>& pending) {
-  if (pending == early_) early_ = nullptr;  // It can only have failed, and is tried again
-  if (!Awaits(*pending)) return;
-  Telemetry& telemetry = hub_.GetContext().telemetry;
-  if (!SlowToWrite(*pending->run, pending->outcome)) {
-    pending->blocks = WriteReplies(*pending->run, std::move(pending->outcome), telemetry);
-    return Written(*pending);
-  }
-  auto written = hub_.Callback(session_.id, [this, pending](Dispatcher* alive) {
-    if (alive != nullptr && Awaits(*pending)) Written(*pending);
+void RunQueue::Answer(const std::shared_ptr<Pending>& run) {
+  if (run->awaiting == 0) return;
+  RunWriter writer(*run, std::move(run->outcome), hub_.GetContext().telemetry);
+  // Without the memory to hand it over, it is written here after all.
+  if (writer.Slow() && !ErrorOf([&] { WriteElsewhere(run, writer); })) return;
+  Reply(*run, [&](std::size_t /*position*/, ReplyWriter* tail) {
+    return tail != nullptr ? writer.WriteNext(*tail) : writer.WriteNext();
   });
-  hub_.WriteElsewhere([pending, &telemetry, written = std::move(written)] {
-    ErrorOf([&] { pending->blocks = WriteReplies(*pending->run, std::move(pending->outcome), telemetry); });
+}
+
+void RunQueue::WriteElsewhere(const std::shared_ptr<Pending>& run, const RunWriter& writer) {
+  Await(run);
+  run->replies.resize(run->Members().size());
+  auto written = hub_.Callback([this, run] {
+    Reply(*run, [&](std::size_t position, ReplyWriter* /*tail*/) {
+      if (run->replies[position].empty()) throw std::bad_alloc();  // Not even an error could be written
+      return std::move(run->replies[position]);
+    });
+  });
+  hub_.WriteElsewhere([run, own = writer, written = std::move(written)]() mutable {
+    for (std::vector<ReplyBlock>& blocks : run->replies) ErrorOf([&] { blocks = own.WriteNext(); });
     written();
   });
 }
 
-void RunQueue::Written(Pending& pending) {
-  if (pending.blocks.empty()) throw std::bad_alloc();  // Not even an error could be written
-  session_.replies.Fill(*pending.place, std::move(pending.blocks));
-  hub_.GetContext().telemetry.RecordAnswered(pending.run->FinishedNow(session_.id, pending.read_at));
-  pending_bytes_ -= pending.run->ReplyBytes();
-  pending_.erase(*pending.place);
-}
-
-void RunQueue::FailAll(const Error& error) {
-  for (const auto& [place, pending] : pending_) {
-    session_.replies.Fill(place, WriteReplies(*pending->run, error, hub_.GetContext().telemetry));
+// `write` gives each member's blocks in turn. It may also write to the connection's tail, if it is given that.
+void RunQueue::Reply(Pending& run, const auto& write) {
+  const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - run.read_at;
+  finished_.clear();
+  for (std::size_t position = 0; position < run.Members().size(); ++position) {
+    Run::Member& member = run.Members()[position];
+    Session* const session = member.session;
+    try {
+      const bool last = session != nullptr && session->replies.IsLast(member.place);
+      std::vector<ReplyBlock> blocks = write(position, last ? &session->replies.Tail(member.protocol) : nullptr);
+      if (session == nullptr) continue;
+      finished_.push_back(run.FinishedBy(position, elapsed));
+      session->replies.Fill(member.place, std::move(blocks));
+      Release(member, run);
+    } catch (const std::bad_alloc&) {
+      if (session == nullptr) continue;
+      Release(member, run);
+      hub_.DropForMemory(session->id);
+    }
   }
-  CancelAll();
+  hub_.GetContext().telemetry.RecordAnswered(finished_);
 }
 
-void RunQueue::CancelAll() {
-  CancelEarly();
-  gathering_ = nullptr;
-  for (const auto& [place, pending] : std::exchange(pending_, {})) hub_.GetContext().engine.Cancel(pending->ticket);
-  pending_bytes_ = 0;
+// The member's connection waits for the run no longer.
+void RunQueue::Release(Run::Member& member, Pending& run) {
+  Session& session = *std::exchange(member.session, nullptr);
+  session.awaited_bytes -= member.reply_bytes;
+  session.wake();
+  --run.awaiting;
+  away_.erase({session.id, member.place});
+}
+
+void RunQueue::DeferIfUnheard(Pending& run) const {
+  const auto listens = [](const Run::Member& member) {
+    return member.session != nullptr && !member.session->half_closed;
+  };
+  if (run.ticket && std::ranges::none_of(run.Members(), listens)) hub_.GetContext().engine.Defer(*run.ticket);
+}
+
+void RunQueue::Defer(const Session& session) {
+  const Pending* last = nullptr;
+  for (auto seat = away_.lower_bound({session.id, 0}); seat != away_.end() && seat->first.first == session.id; ++seat) {
+    if (std::exchange(last, seat->second.first.get()) != seat->second.first.get()) DeferIfUnheard(*seat->second.first);
+  }
+}
+
+void RunQueue::Withdraw(Session& session, const Error* error) {
+  if (!session.replies.Waiting()) return;
+  const auto withdraw = [&](Run::Member& member, Pending& run) {
+    if (error != nullptr) {
+      ReplyWriter out(member.protocol);
+      WriteErrors(out, *error, member.commands, hub_.GetContext().telemetry);
+      session.replies.Fill(member.place, {ReplyBlock::TakeFrom(out)});
+    }
+    Release(member, run);
+    if (run.awaiting == 0 && run.ticket) hub_.GetContext().engine.Cancel(*run.ticket);
+  };
+  for (const std::shared_ptr<Pending>& run : gathering_) {
+    for (Run::Member& member : run->Members()) {
+      if (member.session == &session) withdraw(member, *run);
+    }
+  }
+  for (auto seat = away_.lower_bound({session.id, 0}); seat != away_.end() && seat->first.first == session.id;) {
+    const auto [run, position] = seat++->second;
+    withdraw(run->Members()[position], *run);
+  }
 }
 
 }  // namespace glyphd

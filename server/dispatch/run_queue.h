@@ -1,78 +1,67 @@
-// One connection's questions, on their way to the engine and back.
+// The questions of one event loop's connections, on their way to the engine and back. Those that arrive in one turn and
+// ask the same thing are gathered into a run, so batches grow with the load, and a lone caller waits for nothing.
 #pragma once
 
 #include <chrono>
 #include <map>
 #include <memory>
-#include <optional>
 #include <utility>
+#include <vector>
 
+#include "server/commands/replies.h"
 #include "server/commands/run.h"
-#include "server/dispatch/hub.h"
 
 namespace glyphd {
 
+class Hub;
+
 class RunQueue {
  public:
-  RunQueue(Hub& hub, Session& session) : hub_(hub), session_(session) {}
-  ~RunQueue() { CancelAll(); }
-  RunQueue(const RunQueue&) = delete;
-  RunQueue& operator=(const RunQueue&) = delete;
+  // A read, or a command, of this many bytes has a run of its own: a small caller does not wait for it, and it can be
+  // cancelled.
+  static constexpr std::size_t kSharedBytes = 4096;
 
-  // The commands that follow arrived together.
-  void StartRead();
-  // Throws Error, and adds nothing, where the reply is known to be too large or the text is not hexadecimal.
-  void Add(const QuestionCommand& asked, const Command& command);
-  // Sends the run that is being gathered. It must come before any other reply is written.
-  void Flush() {
-    if (gathering_) Send(std::exchange(gathering_, nullptr));
-  }
+  explicit RunQueue(Hub& hub) : hub_(hub) {}
 
-  // Starts on a large command of which only `arrived` bytes of records have come. The options after them are guessed to
-  // be those of the last such command; if Add then shows otherwise, the work is thrown away.
-  void StartEarly(commands::Asks& read, const RequestParser::Arriving& arriving);
-  void CancelEarly();
+  // Keeps a place for the reply. Throws Error, and adds nothing, where that is known to be too large or the text is not
+  // hexadecimal.
+  void Add(Session& session, const QuestionCommand& asked, const Command& command, bool small_read);
+  // Scores the runs that have been gathered, or gives them to the engine's queue.
+  void EndTurn();
 
-  // Gives this reply to every question that has none yet.
-  void FailAll(const Error& error);
-  void CancelAll();
-  // Whether so many answers are on their way that the next questions should wait until some are written.
-  [[nodiscard]] bool Backlogged() const { return pending_bytes_ >= kMostPendingBytes; }
+  // Lets the runs that only half-closed connections wait for give way to others.
+  void Defer(const Session& session);
+  // Gives up each of the session's questions that has no reply yet. `error`, unless null, becomes that reply.
+  void Withdraw(Session& session, const Error* error);
 
  private:
-  static constexpr std::size_t kMostPendingBytes = 32 * 1024 * 1024;
-
-  // A run that the engine has been given. Other threads write `outcome` and `blocks`, and then call back.
-  struct Pending {
-    std::shared_ptr<Run> run;
-    Ticket ticket = 0;
-    std::size_t arrived = 0;
-    std::optional<ReplyQueue::Place> place;  // None until its command is whole
+  struct Pending : Run {
+    std::uint64_t owner = 0;  // The only client that may join, or 0
     std::chrono::steady_clock::time_point read_at;
-    Job::Outcome outcome;
-    std::vector<ReplyBlock> blocks;
+    std::optional<Ticket> ticket;  // In the engine's queue
+    std::size_t awaiting = 0;      // Members that have a session
+    Job::Outcome outcome;          // Other threads write these two, and then call back
+    std::vector<std::vector<ReplyBlock>> replies;
   };
+  using Seat = std::pair<std::uint64_t, ReplyQueue::Place>;  // A client, and the place of a member's replies
 
-  [[nodiscard]] std::shared_ptr<Run> NewRun(const QuestionCommand& asked, const Command& command) const;
-  void Send(std::shared_ptr<Run> run);
-  std::shared_ptr<Pending> Ask(std::shared_ptr<Run> run, std::size_t arrived);
-  void Await(const std::shared_ptr<Pending>& pending);
-  [[nodiscard]] bool Awaits(const Pending& pending) const { return pending.place && pending_.contains(*pending.place); }
-  void Scored(const std::shared_ptr<Pending>& pending);
-  void Written(Pending& pending);
+  Pending& RunFor(std::uint64_t owner, const QuestionCommand& asked, const Command& command, std::string_view records);
+  void Send(std::size_t position, bool on_the_spot);
+  void Queue(const std::shared_ptr<Pending>& run, Job job);
+  void Await(const std::shared_ptr<Pending>& run);
+  void DeferIfUnheard(Pending& run) const;
+  void WriteElsewhere(const std::shared_ptr<Pending>& run, const RunWriter& writer);
+  void Answer(const std::shared_ptr<Pending>& run);
+  void Reply(Pending& run, const auto& write);
+  void Release(Run::Member& member, Pending& run);
 
   Hub& hub_;
-  Session& session_;
-  std::shared_ptr<Run> gathering_;
+  std::vector<std::shared_ptr<Pending>> gathering_;
+  std::shared_ptr<Pending> spare_;  // Its memory serves the next run
+  std::map<Seat, std::pair<std::shared_ptr<Pending>, std::size_t>>
+      away_;  // A run that another thread has, and which member
   std::vector<Record> decoded_;
-  std::size_t last_records_ = 0;
-  bool first_of_read_ = false;
-  std::chrono::steady_clock::time_point read_at_;
-  std::map<ReplyQueue::Place, std::shared_ptr<Pending>> pending_;
-  std::size_t pending_bytes_ = 0;
-  std::shared_ptr<Pending> early_;
-  std::size_t last_large_words_ = 0;  // With the next: the last large command that could have started early
-  Question last_large_question_;
+  std::vector<Finished> finished_;
 };
 
 }  // namespace glyphd

@@ -8,6 +8,7 @@
 #include "engine/model/out_of_memory.h"
 #include "server/commands/arguments.h"
 #include "server/commands/replies.h"
+#include "server/commands/table.h"
 
 namespace glyphd {
 namespace {
@@ -184,19 +185,22 @@ std::optional<std::string> JobWorker::Score(const Context& context, commands::As
                                             job::Message& message) {
   const auto start = std::chrono::steady_clock::now();
   const QuestionCommand asked = read(context, command);
-  const auto run = std::make_shared<glyphd::Run>(asked, command, Protocol::kResp2, context.settings->max_reply.bytes);
+  const auto run = std::make_shared<glyphd::Run>();
+  run->Begin(asked, command[1], context.settings->max_reply.bytes);
+  run->AddMember(kQueueClient, {nullptr, Protocol::kResp2, FindCommand(command[0])->name});
   std::vector<Record> decoded;
   run->Add(command, asked, RecordBytes(asked, command, decoded));
   do {
-    std::future<Job::Outcome> scored = context.engine.Ask(run->MakeJob(kQueueClient));
+    std::future<Job::Outcome> scored = context.engine.Ask(run->MakeJob());
     while (scored.wait_for(job::kAckWait / 4) == std::future_status::timeout) {
       message.Tell(job::Message::Verdict::kStillWorking);
     }
     Job::Outcome outcome = scored.get();
     if (const auto* error = std::get_if<Error>(&outcome); error == nullptr || error->Kind() != ErrorKind::kBusy) {
       std::string reply;
-      for (const ReplyBlock& block : WriteReplies(*run, std::move(outcome), context.telemetry)) reply += block.bytes;
-      context.telemetry.RecordAnswered(run->FinishedNow(kQueueClient, start));
+      for (const ReplyBlock& block : RunWriter(*run, std::move(outcome), context.telemetry).WriteNext())
+        reply += block.bytes;
+      context.telemetry.RecordAnswered(std::array{run->FinishedBy(0, std::chrono::steady_clock::now() - start)});
       return reply;
     }
     message.Tell(job::Message::Verdict::kStillWorking);

@@ -26,9 +26,8 @@ Connection::Connection(int socket, const TlsContext& tls, Hub& hub, std::string 
   if (IsShutOut(session_.peer, hub.GetSettings())) session_.role = Role::kNone;
 }
 
-Connection::Next Connection::Pump(bool may_read) {
-  Next next;
-  next.at_once = TakeInput(may_read);
+Connection::Next Connection::GiveOutput() {
+  Next next{.at_once = dispatcher_.CanAdvance()};
   KeepTime(next);
   if (session_.next_try != Clock::time_point() && !session_.closing) next.time = std::min(next.time, session_.next_try);
   if (session_.closing && transport_.Handshaking()) return End(dispatcher_.Complaint());
@@ -39,26 +38,23 @@ Connection::Next Connection::Pump(bool may_read) {
   dispatcher_.CheckUnread();
   if (session_.closing || dispatcher_.Finished()) {
     Linger(next);
-    next.watch_for_reset = !next.readable && session_.replies.Waiting();
     return next.closed ? End(dispatcher_.Complaint()) : next;
   }
   if (dispatcher_.WantsInput()) {
     next.at_once |= transport_.Buffered();
     (transport_.ReadWaitsToWrite() ? next.writable : next.readable) = true;
   }
-  next.watch_for_reset = !next.readable && session_.replies.Waiting();
   return next;
 }
 
-// Returns true where it stopped only to give other connections their turn.
-bool Connection::TakeInput(bool may_read) {
+void Connection::TakeInput(bool may_read) {
   if (session_.closing) {
     // A client may be writing a whole pipeline before it reads, and must be let finish to see why it was refused.
     heard_ |= may_read && transport_.Discard() > 0;
-    return false;
+    return;
   }
-  if (dispatcher_.Advance()) return true;
-  for (std::size_t taken = 0; may_read && dispatcher_.WantsInput();) {
+  dispatcher_.Advance();
+  for (std::size_t taken = 0; may_read && taken < kInputPerTurn && dispatcher_.WantsInput();) {
     const std::span<char> space = dispatcher_.Space();
     const std::size_t got = transport_.Read(space);
     if (got > 0) dispatcher_.Received(got);
@@ -68,10 +64,9 @@ bool Connection::TakeInput(bool may_read) {
       dispatcher_.Close({ErrorKind::kInvalid, "this port speaks TLS: switch it on in the client"});
     }
     taken += got;
-    if (dispatcher_.Advance() || taken >= kInputPerTurn) return true;
+    dispatcher_.Advance();
     may_read = got == space.size();
   }
-  return false;
 }
 
 // Returns true where more is ready to be sent.

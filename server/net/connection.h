@@ -13,24 +13,23 @@ class Connection {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // Pump is due again at the first of these, or when the dispatcher is woken.
+  // Its next turn is due at the first of these, or when the dispatcher is woken.
   struct Next {
     bool closed = false;
     bool at_once = false;
     bool readable = false;
     bool writable = false;
-    bool watch_for_reset = false;  // Replies are owed, and no read or write would notice that the client has gone
     Clock::time_point time = Clock::time_point::max();
   };
 
   Connection(int socket, const TlsContext& tls, Hub& hub, std::string address, std::function<void()> wake);
 
-  // Does a bounded amount of work. `may_read` says that reading is worth a try.
-  Next Pump(bool may_read);
+  // The two halves of a turn, each a bounded amount of work. `may_read` says that reading is worth a try.
+  void TakeInput(bool may_read);
+  Next GiveOutput();
   Dispatcher& GetDispatcher() { return dispatcher_; }
 
  private:
-  bool TakeInput(bool may_read);
   bool SendOutput();
   void KeepTime(Next& next);
   void Linger(Next& next);

@@ -1,4 +1,4 @@
-// Serves commands on TCP and Unix sockets, from one thread of its own.
+// Serves commands on TCP and Unix sockets, with a thread that accepts connections and deals them out to event loops.
 #pragma once
 
 #include <chrono>
@@ -18,7 +18,7 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  void Start(Context context);
+  void Start(const Context& context);
   void Apply(std::shared_ptr<const Settings> settings, TlsContext tls);
   // Refuses new work and answers what was accepted. Questions still unanswered at `deadline` get SHUTDOWN.
   // Returns false where the deadline cut something short: the engine may then still be at work for it.

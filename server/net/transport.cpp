@@ -72,7 +72,9 @@ std::size_t Transport::Write(std::span<const std::string_view> blocks) {
       vectors[index] = {const_cast<char*>(blocks[index].data()), blocks[index].size()};
     }
     const msghdr message{.msg_iov = vectors.data(), .msg_iovlen = blocks.size()};
-    const ssize_t sent = sendmsg(socket_, &message, MSG_NOSIGNAL);
+    const ssize_t sent = blocks.size() == 1
+                             ? send(socket_, blocks[0].data(), blocks[0].size(), MSG_NOSIGNAL)  // Quicker
+                             : sendmsg(socket_, &message, MSG_NOSIGNAL);
     if (sent < 0 && !WouldBlock()) state_ = State::kBroken;
     return sent < 0 ? 0 : sent;
   }

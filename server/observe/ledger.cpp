@@ -47,10 +47,9 @@ void Ledger::Scored(const BatchReport& batch) {
   }
 }
 
-void Ledger::Answered(std::uint64_t client, std::string_view library, std::size_t commands,
-                      std::chrono::nanoseconds elapsed) {
+void Ledger::Answered(std::span<const Finished> questions) {
   const Lock lock(mutex_);
-  Fresh(client, library).latencies.Add(elapsed, commands);
+  for (const Finished& each : questions) Fresh(each.client, each.library).latencies.Add(each.elapsed, each.commands);
 }
 
 Ledger::Account& Ledger::AccountOf(std::uint64_t client) {

@@ -8,6 +8,7 @@
 
 #include "engine/batching/options.h"
 #include "engine/model/mutex.h"
+#include "server/observe/telemetry.h"
 #include "server/observe/usage.h"
 
 namespace glyphd {
@@ -36,7 +37,7 @@ class Ledger {
   void Name(const Caller& client);
   void Close(std::uint64_t client);
   void Scored(const BatchReport& batch);
-  void Answered(std::uint64_t client, std::string_view library, std::size_t commands, std::chrono::nanoseconds elapsed);
+  void Answered(std::span<const Finished> questions);
 
   // For an unknown client, the account of kGone.
   Account Find(std::uint64_t client);

@@ -72,9 +72,9 @@ void Telemetry::RecordBatch(const BatchReport& batch) {
   instruments.kernel_time.Observe(InSeconds(work.kernel));
 }
 
-void Telemetry::RecordAnswered(const Finished& questions) {
-  ErrorOf([&] { state_->ledger.Answered(questions.client, questions.library, questions.commands, questions.elapsed); });
-  RecordIfSlow(questions);
+void Telemetry::RecordAnswered(std::span<const Finished> questions) {
+  ErrorOf([&] { state_->ledger.Answered(questions); });
+  for (const Finished& each : questions) RecordIfSlow(each);
 }
 
 void Telemetry::RecordIfSlow(const Finished& command) {
@@ -142,9 +142,11 @@ void Telemetry::Sample(const Engine& engine) {
   const auto now = History::Clock::now();
   Ledger::Rows queued;
   engine.ForEachJob([&](const Job& job, History::Clock::time_point since) {
-    UsageRow& row = queued[Ledger::Key(job.client, job.library_name)];
-    row.queued_records += static_cast<double>(job.requests.size());
-    row.stalled_seconds = std::max(row.stalled_seconds, InSeconds(now - since));
+    job.ForEachCaller(0, job.requests.size(), [&](std::uint64_t client, std::size_t requests) {
+      UsageRow& row = queued[Ledger::Key(client, job.library_name)];
+      row.queued_records += static_cast<double>(requests);
+      row.stalled_seconds = std::max(row.stalled_seconds, InSeconds(now - since));
+    });
   });
   std::vector<UsageRow> step = state.ledger.EndStep(std::move(queued));
   state.history.Add(now, state.instruments.Read(), state.ledger.AllLatencies(), engine.QueuedRecords(),

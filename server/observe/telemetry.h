@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "engine/batching/options.h"
@@ -40,8 +41,8 @@ class Telemetry {
   Telemetry& operator=(const Telemetry&) = delete;
 
   void RecordBatch(const BatchReport& batch);
-  // For questions, whose latency is counted.
-  void RecordAnswered(const Finished& questions);
+  // For the questions of one batch, whose latency is counted.
+  void RecordAnswered(std::span<const Finished> questions);
   // For any other command, which is only looked at for the slow log.
   void RecordIfSlow(const Finished& command);
   void SetSlowCommand(std::chrono::nanoseconds threshold) { slow_command_ = threshold; }

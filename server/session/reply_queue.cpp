@@ -39,6 +39,7 @@ ReplyQueue::Place ReplyQueue::Open() {
 }
 
 void ReplyQueue::Fill(Place place, std::vector<ReplyBlock> blocks) {
+  if (blocks.empty() && place + 1 == first_ + slots_.size()) return Withdraw();
   for (const ReplyBlock& block : blocks) slot_bytes_ += block.bytes.size();
   slots_[place - first_] = {.blocks = std::move(blocks)};
   --open_;

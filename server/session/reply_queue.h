@@ -30,6 +30,8 @@ class ReplyQueue {
   // Keeps a place for replies that come later. What follows it waits until it is filled.
   Place Open();
   void Fill(Place place, std::vector<ReplyBlock> blocks);
+  // Whether nothing follows the place. What is written to the tail then comes straight after its blocks.
+  [[nodiscard]] bool IsLast(Place place) const { return place + 1 == first_ + slots_.size() && tail_.Size() == 0; }
   // Takes back the place that Open has just given.
   void Withdraw();
 

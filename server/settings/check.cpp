@@ -32,9 +32,10 @@ void CheckRanges(const Settings& settings) {
   for (const SettingSpec& spec : AllSettings()) {
     const std::string_view kind = KindOfValue(spec);
     const bool amount = kind == "N" || kind == "SIZE" || kind == "TIME";
-    RequireOfSettings(!amount || spec.key == "max_wait" || PlainValue(spec, settings) != "0", "{} must be above 0",
-                      spec.key);
+    RequireOfSettings(!amount || IsOneOf(spec.key, {"max_wait", "event_loops"}) || PlainValue(spec, settings) != "0",
+                      "{} must be above 0", spec.key);
   }
+  RequireOfSettings(settings.event_loops <= 256, "event_loops takes at most 256");
   RequireOfSettings(IsOneOf(settings.backend, {"auto", "opencl", "host", "reference"}),
                     "backend takes auto, opencl, host or reference, not '{}'", settings.backend);
   RequireOfSettings(IsOneOf(settings.log_level, {"debug", "info", "warning", "error"}),

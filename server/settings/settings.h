@@ -36,6 +36,7 @@ struct Settings {
   double check_share = 0.001;
   Duration launch_timeout = std::chrono::seconds(30);
 
+  std::size_t event_loops = 0;  // 0 for as many as suit the cores
   std::size_t max_batch = 131072;
   Duration max_wait{0};
   Duration max_launch = std::chrono::milliseconds(20);

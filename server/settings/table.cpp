@@ -25,8 +25,9 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
 
     {"backend", &Settings::backend, kAtStart, "Scoring", "auto, opencl, host or reference"},
     {"device", &Settings::device, kAtStart, "Scoring", "Part of an OpenCL device's name; see `glyphd devices`"},
-    {"check_share", &Settings::check_share, kAtStart, "Scoring", "Share of the device's results checked on the host"},
+    {"check_share", &Settings::check_share, kAtStart, "Scoring", "Share of the kernels' results that the serial loop checks"},
     {"launch_timeout", &Settings::launch_timeout, kAtStart, "Scoring", "A launch that takes longer counts as hung"},
+    {"event_loops", &Settings::event_loops, kAtStart, "Scoring", "Threads that serve connections; 0 for half the cores"},
     {"max_batch", &Settings::max_batch, kOnReload, "Scoring", "Records in one batch"},
     {"max_wait", &Settings::max_wait, kOnReload, "Scoring", "How long a request may wait for its batch to fill"},
     {"max_launch", &Settings::max_launch, kOnReload, "Scoring", "Batches are cut to take about this long"},

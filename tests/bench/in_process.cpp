@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "engine/batching/progress.h"
+#include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
 #include "engine/opencl/pocl.h"
-#include "engine/scoring/host.h"
 
 namespace glyphd {
 namespace {

@@ -56,7 +56,7 @@ class Rig:
             settle(self.daemon.process.pid)
             launches = self.launches()
             while self.referee and self.launches() == launches:
-                self.client.execute_command("SCORE", name, entries[:100].tobytes())
+                self.client.execute_command("SCORE", name, entries[:1000].tobytes())
                 settle(self.daemon.process.pid)
         return name
 

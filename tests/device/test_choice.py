@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tomllib
 from support import oracle
-from support.daemon import BIN, wait_until
+from support.daemon import BIN, Daemon, wait_until
 from support.wire import Wire
 
 LIBRARY = oracle.records(600)
@@ -66,6 +66,26 @@ def test_a_limit_on_pocls_threads_holds_and_pins_none(start_daemon, limit):
     assert launches_for(daemon, 100) > 0
     for thread in os.listdir(f"/proc/{daemon.process.pid}/task"):
         assert os.sched_getaffinity(int(thread)) == os.sched_getaffinity(0)
+
+
+def test_pocl_gets_a_thread_for_each_core_that_the_process_may_use():
+    one_core = {min(os.sched_getaffinity(0))}
+    listed = glyphd("devices", preexec_fn=lambda: os.sched_setaffinity(0, one_core), check=True).stdout
+    assert "CPU, 1 compute units" in listed
+
+
+@pytest.mark.release_only
+def test_a_daemon_answers_with_the_kernel_and_stops_while_opencl_still_builds(tmp_path):
+    daemon = Daemon(tmp_path, env={"POCL_CACHE_DIR": str(tmp_path / "cold")})
+    daemon._ready = lambda: "listening on" in daemon.log()
+    daemon.start()
+    assert launches_for(daemon, 2000) == 0 and daemon.metric("glyphd_skipped_pairs_total") > 0
+    daemon.process.terminate()
+    assert daemon.process.wait(60) == 0 and "is built and checked" not in daemon.log()
+    daemon.start()
+    wait_until(lambda: daemon.log().count("listening on") == 2, "it has started again")
+    assert Wire(daemon).fields("DESCRIBE", "book")["size"] == len(LIBRARY)
+    daemon.kill()
 
 
 def test_devices_lists_the_names_that_choose_one(start_daemon, tmp_path):

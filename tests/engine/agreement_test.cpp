@@ -1,12 +1,13 @@
-// Every kernel variant, and the host backend, against the reference. GLYPHD_TEST_SEED gives other cases.
+// Every kernel variant, launched and called, against the reference. GLYPHD_TEST_SEED gives other cases.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 #include <set>
 
 #include "engine/batching/progress.h"
+#include "engine/cpu/host.h"
+#include "engine/cpu/variants.h"
 #include "engine/opencl/opencl.h"
-#include "engine/scoring/host.h"
 #include "engine/scoring/reference.h"
 #include "tests/engine/random_cases.h"
 
@@ -20,7 +21,10 @@ std::uint32_t AgreementSeed() {
 
 // Those for a plain model of squares, and for Hamming distance, are all there are.
 std::set<std::string> EveryVariant() {
-  std::set<std::string> variants = {"host"};
+  std::set<std::string> variants;
+  for (const CpuVariant& variant : CpuVariants()) {
+    if (HasInstructions(variant.needs)) variants.insert("host-" + std::string(variant.name));
+  }
   for (const char* text : {R"(cell = "squared")", R"(cell = "hamming")"}) {
     for (const std::string& variant : VariantsFor("", *Model::Parse(text), true)) variants.insert(variant);
   }
@@ -30,16 +34,20 @@ std::set<std::string> EveryVariant() {
 class Agreement : public testing::TestWithParam<std::string> {
  protected:
   void Open(bool sieve) {
-    backend_ = OnHost() ? MakeHostBackend() : MakeOpenClBackend({.variant = GetParam(), .sieve = sieve});
+    backend_ = OnHost() ? MakeHostBackend({.variant = Variant(), .sieve = sieve})
+                        : MakeOpenClBackend({.variant = GetParam(), .sieve = sieve});
   }
 
-  [[nodiscard]] static bool OnHost() { return GetParam() == "host"; }
+  [[nodiscard]] static bool OnHost() { return GetParam().starts_with("host-"); }
+  [[nodiscard]] static std::string Variant() { return GetParam().substr(OnHost() ? 5 : 0); }
 
   // The next of the random models that the variant takes.
   std::shared_ptr<const Model> NextModel() {
     while (true) {
       auto model = cases_.NextModel(kind_++ % RandomCases::kModelKinds);
-      if (OnHost() || std::ranges::count(VariantsFor("", *model, true), GetParam()) != 0) return model;
+      if (OnHost() ? std::ranges::find(CpuVariants(), Variant(), &CpuVariant::name)->Scores(model->tables)
+                   : std::ranges::count(VariantsFor("", *model, true), GetParam()) != 0)
+        return model;
     }
   }
 
@@ -54,7 +62,7 @@ class Agreement : public testing::TestWithParam<std::string> {
     const Answers actual = Answer(*backend_, library, question, requests, shortlists, work);
     ASSERT_TRUE(actual == expected);
     if (library.Size() == 0) return;
-    ASSERT_EQ(backend_->Variant(library.GetModel()), GetParam());
+    ASSERT_EQ(backend_->Variant(library.GetModel()), Variant());
     ASSERT_EQ(work.backend, OnHost() ? "host" : "opencl");
     ASSERT_EQ(work.launches != 0, !OnHost());
   }

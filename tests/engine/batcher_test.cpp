@@ -29,8 +29,9 @@ class Queue {
       : batcher(options),
         size_of_([each](Ticket, std::chrono::nanoseconds launch) { return std::max<std::size_t>(1, launch / each); }) {}
 
-  Ticket Add(std::size_t requests, std::uint64_t client = 0, Batcher::Lane lane = kBook, Batcher::Time now = kStart) {
-    jobs_.push_back({.lane = lane, .client = client, .requests = requests, .lone = requests == 1, .since = now});
+  Ticket Add(std::size_t requests, std::uint64_t client = 0, Batcher::Lane lane = kBook, Batcher::Time now = kStart,
+             bool deferred = false) {
+    jobs_.push_back({.lane = lane, .client = client, .requests = requests, .deferred = deferred, .since = now});
     batcher.Add(jobs_.size() - 1, jobs_.back());
     return jobs_.size() - 1;
   }
@@ -46,7 +47,7 @@ class Queue {
     reason = batch->reason;
     for (const auto& [ticket, count] : batch->counts) {
       Batcher::Waiting& job = jobs_[ticket];
-      job = {job.lane, job.client, job.requests - count, job.lone, false, now};
+      job = {job.lane, job.client, job.requests - count, job.deferred, false, now};
       if (job.requests > 0) batcher.Add(ticket, job);
     }
     return {batch->counts.begin(), batch->counts.end()};
@@ -127,27 +128,38 @@ TEST(Batcher, ShortensLaunchesForAWhileOnceAClientHasWaitedForAnother) {
   EXPECT_EQ(queue.Next(kStart + 2s)[job], 800);
 }
 
-TEST(Batcher, LetsALoneJobOvertakeSoonAndOtherClientsOnceTheBatchIsOverdue) {
+TEST(Batcher, LetsOtherClientsOvertakeOnceTheBatchIsOverdue) {
   Queue queue({.max_batch = 1000});
   queue.Add(5000, 1);
   EXPECT_EQ(queue.Overtake(kStart + 1s), Counts{});
   queue.Next();
   const auto other = queue.Add(500, 2);
-  const auto lone = queue.Add(1, 3);
-  EXPECT_EQ(queue.batcher.NextOvertaker(), kStart + Batcher::kPatience);
-  EXPECT_EQ(queue.Overtake(kStart + Batcher::kPatience), (Counts{{lone, 1}}));
   EXPECT_EQ(queue.Overtake(kStart + 39ms), Counts{});
   EXPECT_EQ(queue.Overtake(kStart + 40ms), (Counts{{other, 500}}));
   EXPECT_EQ(queue.Overtake(kStart + 1s), Counts{});
 }
 
-TEST(Batcher, KeepsShortTheBatchThatALoneRequestWaitsFor) {
-  Queue queue({.max_batch = 100000, .max_launch = 8ms}, 10us);
-  const auto job = queue.Add(90000, 1);
-  const auto lone = queue.Add(1, 2);
-  EXPECT_EQ(queue.Next(), (Counts{{job, 100}}));
-  EXPECT_EQ(queue.Next(), (Counts{{lone, 1}}));
-  EXPECT_EQ(queue.Next(), (Counts{{job, 800}}));
+TEST(Batcher, GivesDeferredJobsShortLaunchesOnceNobodyElseHasHadOneForAWhile) {
+  Queue queue({.max_launch = 8ms}, 10us);
+  const auto deferred = queue.Add(90000, 1, kBook, kStart, true);
+  const auto live = queue.Add(1600, 2);
+  EXPECT_EQ(queue.Next(), (Counts{{live, 800}}));
+  EXPECT_EQ(queue.Next(kStart + 8ms), (Counts{{live, 800}}));
+  EXPECT_EQ(queue.Next(kStart + 16ms), Counts{});
+  EXPECT_EQ(queue.batcher.NextReady(), kStart + 16ms + Batcher::kQuietBeforeDeferred);
+  EXPECT_EQ(queue.Next(queue.batcher.NextReady()), (Counts{{deferred, 100}}));
+  EXPECT_EQ(queue.Next(kStart + 40ms), (Counts{{deferred, 100}}));
+}
+
+TEST(Batcher, GivesAllDeferredJobsTogetherOneShortLaunchNowAndThenUnderConstantLoad) {
+  Queue queue({.max_launch = 8ms}, 10us);
+  for (std::uint64_t client = 1; client <= 9; ++client) queue.Add(90000, client, kBook, kStart, true);
+  const auto live = queue.Add(1'000'000, 10);
+  Counts served;
+  for (auto now = kStart; now < kStart + 1s; now += 10ms) {
+    for (const auto& [ticket, count] : queue.Next(now)) served[ticket] += count;
+  }
+  EXPECT_EQ(served, (Counts{{0, 9 * 100}, {live, 91 * 800}}));
 }
 
 TEST(Batcher, ExpiresOnlyJobsThatHaveNotStarted) {

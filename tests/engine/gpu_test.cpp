@@ -6,7 +6,6 @@
 #include "engine/opencl/gpu_tables.h"
 #include "engine/opencl/opencl.h"
 #include "engine/scoring/audit.h"
-#include "engine/scoring/host.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {
@@ -106,7 +105,7 @@ TEST(GpuKernel, KeepsChunksApartWhenThereAreMoreOfThemThanLaunchers) {
     std::vector<Result> results(2 * requests.size());
     Work work;
     backend->Best(scan, {2}, results, work);
-    EXPECT_TRUE(SameBest(*MakeHostBackend(), scan, {0, requests.size()}, {2}, results));
+    EXPECT_TRUE(Sample(scan, 0, requests.size()).Agrees({2}, results));
     EXPECT_EQ(work.launches, 8);
   }
 }
@@ -121,7 +120,7 @@ TEST(GpuKernel, CutsAScanWhoseMatchesOverflowItsRoom) {
   ASSERT_TRUE(OpenGpuKernel(*model)->Below(scan, scan.Pairs(), matches, work));
   EXPECT_GT(work.launches, 1);
   EXPECT_EQ(matches.size(), scan.Pairs());
-  for (const std::size_t first : {0, 2090}) EXPECT_TRUE(SameBelow(*MakeHostBackend(), scan, {first, 10}, matches));
+  for (const std::size_t first : {0, 2090}) EXPECT_TRUE(Sample(scan, first, 10).Agrees(matches));
 }
 
 }  // namespace

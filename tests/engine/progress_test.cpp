@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/scoring/host.h"
+#include "engine/cpu/host.h"
 #include "engine/scoring/samples.h"
 
 namespace glyphd {

@@ -10,7 +10,6 @@ namespace {
 
 using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""us;
-using std::chrono_literals::operator""s;
 
 constexpr Router::Load kLargeBook{.pairs_each = 65536, .mean_bound = 65535};
 
@@ -27,28 +26,8 @@ std::vector<Router::Duration> Cut(Router& router, const Router::Load& load, std:
   return launches;
 }
 
-TEST(Router, SendsSmallWorkToTheHostUnlessToldToLaunchAlways) {
-  EXPECT_EQ(Router(false).PlaceFor(Router::kSmallPairs, true), Place::kHost);
-  EXPECT_EQ(Router(false).PlaceFor(Router::kSmallPairs + 1, true), Place::kDevice);
-  EXPECT_EQ(Router(true).PlaceFor(1, true), Place::kDevice);
-  EXPECT_EQ(Router(true).PlaceFor(1U << 30U, false), Place::kHost);
-  EXPECT_FALSE(Router(true).OnTheSpot(1, 1, false, {}));
-}
-
-TEST(Router, GivesLoneJobsUpToHalfOfTheCallersTimeWhileTheDeviceIsSaturated) {
-  constexpr Router::Time kNow{100s};
-  Router router(false);
-  EXPECT_FALSE(router.OnTheSpot(1, 65536, false, kNow));
-  EXPECT_FALSE(router.OnTheSpot(1, 1U << 20U, true, kNow));
-  EXPECT_TRUE(router.OnTheSpot(1, 65536, true, kNow));
-  router.ScoredOnTheSpot(65536, kNow, kNow + 300us);
-  EXPECT_FALSE(router.OnTheSpot(1, 65536, true, kNow + 599us));
-  EXPECT_TRUE(router.OnTheSpot(1, 1024, true, kNow + 599us));
-  EXPECT_TRUE(router.OnTheSpot(1, 65536, true, kNow + 600us));
-}
-
 TEST(Router, SoonReachesLaunchesOfTheTargetAndRemembersThem) {
-  Router router(false);
+  Router router;
   const auto time_of = [](double requests) { return 40us + requests * 1us; };
   EXPECT_LE(Cut(router, kLargeBook, 78000, time_of).size(), 7);
   const auto again = Cut(router, kLargeBook, 78000, time_of);
@@ -57,7 +36,7 @@ TEST(Router, SoonReachesLaunchesOfTheTargetAndRemembersThem) {
 }
 
 TEST(Router, DoesNotTrustARateThatWasMeasuredWithOtherBounds) {
-  Router router(false);
+  Router router;
   Cut(router, {.pairs_each = 8 * 650000, .mean_bound = 1}, 100000, [](double requests) { return requests * 1us; });
   const Router::Load loose{.pairs_each = 8 * 650000, .mean_bound = 65535};
   for (const auto launch : Cut(router, loose, 60, [](double requests) { return requests * 15ms; })) {
@@ -67,7 +46,7 @@ TEST(Router, DoesNotTrustARateThatWasMeasuredWithOtherBounds) {
 
 TEST(Router, DoesNotCollapseWhereSmallerLaunchesAreNoShorter) {
   for (const auto fixed : {5ms, 15ms, 19ms, 20ms, 23ms, 200ms}) {
-    Router router(false);
+    Router router;
     const auto time_of = [fixed](double requests) { return fixed + requests * 1us; };
     Cut(router, kLargeBook, 78000, time_of);
     Router::Duration total{};
@@ -78,13 +57,13 @@ TEST(Router, DoesNotCollapseWhereSmallerLaunchesAreNoShorter) {
 
 TEST(Router, FindsAFixedCostThatIsAsLongAsTheTarget) {
   for (const auto fixed : {19800us, 20000us, 20200us}) {
-    Router router(false);
+    Router router;
     EXPECT_LE(Cut(router, kLargeBook, 78000, [fixed](double) { return fixed; }).size(), 12);
   }
 }
 
 TEST(Router, DoesNotTakeOneSlowLaunchForAFixedCost) {
-  Router router(false);
+  Router router;
   const auto time_of = [](double requests) { return requests * 1us; };
   Cut(router, kLargeBook, 78000, time_of);
   router.Measured(kLargeBook, Place::kDevice, 500, 900ms, 20ms);
@@ -92,7 +71,7 @@ TEST(Router, DoesNotTakeOneSlowLaunchForAFixedCost) {
 }
 
 TEST(Router, LimitsThePairsInALaunchHoweverQuickTheLastWas) {
-  Router router(false);
+  Router router;
   const Router::Load load{.pairs_each = 1U << 20U};
   Cut(router, load, 1000000, [](double) { return 1us; });
   EXPECT_EQ(router.LaunchSize(load, Place::kDevice, 20ms), 8192);

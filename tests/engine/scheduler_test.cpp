@@ -7,7 +7,7 @@
 #include <numeric>
 #include <semaphore>
 
-#include "engine/scoring/host.h"
+#include "engine/cpu/host.h"
 #include "engine/scoring/reference.h"
 #include "tests/engine/random_cases.h"
 
@@ -82,13 +82,14 @@ class SchedulerTest : public testing::Test {
             .client = ++clients_};
   }
 
-  Pending Submit(const Job& job, std::size_t arrived = kNoLimit) {
+  Pending Submit(const Job& job) {
     const auto promise = std::make_shared<std::promise<Job::Outcome>>();
     Pending pending = promise->get_future();
-    last_ticket_ = scheduler_->Ask(job, std::min(arrived, job.requests.size()),
-                                   [promise](Job::Outcome outcome) { promise->set_value(std::move(outcome)); });
+    last_ticket_ = scheduler_->Ask(job, [promise](Job::Outcome outcome) { promise->set_value(std::move(outcome)); });
     return pending;
   }
+
+  std::optional<Job::Outcome> OnTheSpot(Job job) { return scheduler_->AskOnTheSpot(job); }
 
   // Until Release, a launch is running.
   void Hold(std::size_t requests = 10) {
@@ -229,15 +230,15 @@ TEST_F(SchedulerTest, AnswersBusyWhileALaunchIsStillRunning) {
 
 TEST_F(SchedulerTest, AnswersALoneRequestOnTheHostWhileALaunchIsStillRunning) {
   Start({}, false);
-  Hold(100);
+  Hold(300);
   const Job job = NewJob(1);
-  ExpectRight(job, Submit(job).get());
+  ExpectRight(job, OnTheSpot(job).value());
   Release();
 }
 
 TEST_F(SchedulerTest, AnswersOtherClientsOnTheHostWhileALaunchIsOverdue) {
   Start({.max_launch = std::chrono::milliseconds(2)}, false);
-  Hold(100);
+  Hold(300);
   const Job job = NewJob(3000);
   ExpectRight(job, Submit(job).get());
   Release();
@@ -246,23 +247,23 @@ TEST_F(SchedulerTest, AnswersOtherClientsOnTheHostWhileALaunchIsOverdue) {
 TEST_F(SchedulerTest, ScoresOnTheSpotOnlyWhatIsSmallAndOnlyWhereItMay) {
   const Job small = NewJob(2);
   Start();
-  EXPECT_FALSE(scheduler_->AskOnTheSpot(small));
+  EXPECT_FALSE(OnTheSpot(small));
   Start({}, false);
-  ExpectRight(small, scheduler_->AskOnTheSpot(small).value());
-  EXPECT_FALSE(scheduler_->AskOnTheSpot(NewJob(100)));
+  ExpectRight(small, OnTheSpot(small).value());
+  EXPECT_FALSE(OnTheSpot(NewJob(300)));
   scheduler_->SetOptions({.max_wait = std::chrono::milliseconds(1)});
-  EXPECT_FALSE(scheduler_->AskOnTheSpot(small));
+  EXPECT_FALSE(OnTheSpot(small));
   EXPECT_EQ(batch_sizes_, std::vector<std::size_t>{2});
 }
 
-TEST_F(SchedulerTest, NeverGoesThroughALibrarysLabelsOnTheSpot) {
-  library_ = std::make_shared<const Snapshot>(cases_.NextLibrary(cases_.NextModel(0), 2000, false));
+TEST_F(SchedulerTest, NeverPacksALargeLibraryOrGoesThroughItsLabelsOnTheSpot) {
+  library_ = std::make_shared<const Snapshot>(cases_.NextLibrary(cases_.NextModel(0), 9000, false));
   Start({}, false);
-  for (const Question question : {Question{.k = 2, .distinct = true}, Question{.labelled = true}}) {
+  for (const Question question : {Question{}, Question{.k = 2, .distinct = true}, Question{.labelled = true}}) {
     const Job job = NewJob(1, question, true);
-    EXPECT_FALSE(scheduler_->AskOnTheSpot(job));
+    EXPECT_FALSE(OnTheSpot(job));
     ExpectRight(job, Submit(job).get());
-    ExpectRight(job, scheduler_->AskOnTheSpot(job).value());
+    ExpectRight(job, OnTheSpot(job).value());
   }
 }
 
@@ -297,18 +298,24 @@ TEST_F(SchedulerTest, GoesThroughALongShortlistInSeveralLaunches) {
   }
 }
 
-TEST_F(SchedulerTest, ScoresWhatHasArrivedOfAJobButCountsItOnlyWhenWhole) {
+TEST_F(SchedulerTest, KeepsADeferredJobOutOfOthersBatchesAndStillAnswersIt) {
   Start();
-  const Job job = NewJob(100, {.k = 3});
-  device_.hold_next = true;
-  Pending pending = Submit(job, 30);
-  device_.held.acquire();
-  EXPECT_EQ(scheduler_->QueuedRecords(), 0);
-  scheduler_->Arrived(last_ticket_, 100);
-  EXPECT_EQ(scheduler_->QueuedRecords(), 100);
-  device_.gate.release();
-  ExpectRight(job, pending.get());
-  EXPECT_EQ(batch_sizes_, (std::vector<std::size_t>{30, 70}));
+  Hold();
+  const Job job = NewJob(7);
+  Pending deferred = Submit(job);
+  scheduler_->Defer(last_ticket_);
+  Pending live = Submit(NewJob(5));
+  Release();
+  live.wait();
+  ExpectRight(job, deferred.get());
+  EXPECT_EQ(batch_sizes_.size(), 3);
+}
+
+TEST(Job, GivesEachCallerItsPartOfASlice) {
+  const std::vector<Job::Caller> callers = {{7, 2}, {8, 0}, {9, 5}, {7, 1}};
+  std::vector<std::pair<std::uint64_t, std::size_t>> parts;
+  Job{.callers = callers}.ForEachCaller(1, 4, [&](auto client, auto count) { parts.emplace_back(client, count); });
+  EXPECT_EQ(parts, (decltype(parts){{7, 1}, {9, 3}}));
 }
 
 TEST_F(SchedulerTest, ScoresNoMoreOfACancelledJobWhetherItWaitsOrRuns) {

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "engine/batching/progress.h"
+#include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
-#include "engine/scoring/host.h"
 #include "engine/store/learn.h"
 #include "glyphd/error.h"
 #include "tests/engine/random_cases.h"

@@ -3,10 +3,10 @@
 #include <fstream>
 #include <thread>
 
+#include "engine/cpu/host.h"
 #include "engine/opencl/tune_search.h"
 #include "engine/opencl/tune_winners.h"
 #include "engine/scoring/audit.h"
-#include "engine/scoring/host.h"
 #include "engine/scoring/samples.h"
 #include "glyphd/error.h"
 
@@ -83,7 +83,7 @@ class Forgetful final : public Scorer {
 TEST(SelfTest, FailsAKernelThatOverlooksAnyPartOfAQuestion) {
   for (const std::string part : {"nothing", "groups", "half the margin", "mask", "shortlists", "matches"}) {
     Forgetful kernel(part);
-    EXPECT_EQ(PassesSelfTest(kernel, *MakeHostBackend(), *Model::Default()), part == "nothing") << part;
+    EXPECT_EQ(PassesSelfTest(kernel, *Model::Default()), part == "nothing") << part;
   }
 }
 
@@ -110,29 +110,6 @@ TEST(Winners, HoldOnlyForTheirDeviceDriverAndKernels) {
   std::ofstream(file) << "format = 2";
   EXPECT_THROW(SaveWinner(file, device, "gpu-table", {}), Error);
   std::filesystem::remove(file);
-}
-
-// Requests checked, out of 10,000 scans of 1,000 that take the device a millisecond each.
-std::size_t CheckedBy(Sampler& sampler, std::chrono::nanoseconds host_time_each) {
-  std::size_t checked = 0;
-  for (int scan = 0; scan < 10000; ++scan) {
-    const Sample sample = sampler.Draw(1000, std::chrono::milliseconds(1));
-    EXPECT_LE(sample.first + sample.count, 1000);
-    if (sample.count > 0) sampler.Charge(sample, host_time_each * sample.count);
-    checked += sample.count;
-  }
-  return checked;
-}
-
-TEST(Sampler, ChecksItsShareUnlessThatTakesOverTenTimesThatShareOfTheTime) {
-  Sampler cheap(0.001);
-  EXPECT_NEAR(CheckedBy(cheap, std::chrono::microseconds(1)), 10000, 10);
-  Sampler dear(0.001);
-  EXPECT_NEAR(CheckedBy(dear, std::chrono::microseconds(100)), 1000, 10);
-  Sampler all(1);
-  EXPECT_EQ(CheckedBy(all, std::chrono::seconds(1)), 10000 * 1000);
-  Sampler none(0);
-  EXPECT_EQ(CheckedBy(none, std::chrono::microseconds(1)), 0);
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 """Clients that misbehave, or come in crowds, harm nobody else."""
 
+import os
 import resource
 import runpy
+import signal
 import socket
 import struct
 from pathlib import Path
 
+import pytest
 from support import oracle
 from support.daemon import wait_until
 from support.wire import Wire, encode
@@ -48,8 +51,9 @@ def test_a_client_that_half_closes_gets_all_its_replies(serve):
     assert wire.ended()
 
 
-def test_a_thousand_connections_get_their_own_answers(serve):
-    daemon, wire = serve()
+@pytest.mark.parametrize("loops", [1, 3])
+def test_a_thousand_connections_get_their_own_answers(serve, loops):
+    daemon, wire = serve("--event-loops", loops)
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     clients = [Wire(daemon) for _ in range(1000)]
     for each, client in enumerate(clients):
@@ -58,6 +62,76 @@ def test_a_thousand_connections_get_their_own_answers(serve):
     assert wire.info("connected_clients") == "1001"
     for client in clients:
         client.close()
+
+
+def ask_at_once(daemon, clients, commands_of):
+    """Every client's commands are there when the daemon next looks."""
+    assert all(client.must("PING") == "PONG" for client in clients)
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
+    for each, client in enumerate(clients):
+        client.send(*commands_of(each))
+    daemon.process.send_signal(signal.SIGCONT)
+    return [[client.read() for _ in commands_of(each)] for each, client in enumerate(clients)]
+
+
+@pytest.mark.parametrize("flags", [(), ("--backend", "opencl"), ("--backend", "reference")])
+def test_callers_that_send_one_record_each_share_a_batch_for_every_question(serve, flags):
+    daemon, wire = serve("--event-loops", 1, *flags)
+    clients = [Wire(daemon) for _ in range(100)]
+    for question in [
+        lambda each: ("SCORE", "book", REQUESTS[each:][:1]),
+        lambda each: ("SCORE", "book", REQUESTS[each:][:1], "IDS", struct.pack("<2I", each, 5)),
+        lambda each: ("TOP", "book", 3, REQUESTS[each:][: each % 3], "DISTINCT"),
+        lambda each: ("WITHIN", "book", REQUESTS[each:][:1]),
+        lambda each: ("SCORES", "book", REQUESTS[each:][:1].tobytes().hex(), "TEXT"),
+        lambda each: ("MATCH", "book", 2, 2, bytes([0, 255, each, 0])),
+    ]:
+        expected = [[wire.must(*question(each))] for each in range(100)]
+        before = daemon.metric("glyphd_batches_total")
+        assert ask_at_once(daemon, clients, lambda each, question=question: [question(each)]) == expected
+        assert daemon.metric("glyphd_batches_total") - before <= 4  # A first launch is cut short, to be timed
+
+
+def test_callers_in_one_batch_keep_their_own_order_protocol_errors_and_accounts(serve):
+    daemon, wire = serve("--event-loops", 1)
+    clients = [Wire(daemon) for _ in range(30)]
+    for client in clients[::2]:
+        client.must("HELLO", 3)
+
+    def commands_of(each):
+        one = REQUESTS[each:][:1]
+        return [
+            ("SCORE", "book", one),
+            ("ECHO", each),
+            ("SCORE", "book", b"short") if each % 3 == 0 else ("SCORE", "book", one, "IDS", b""),
+            ("SCORE", "book", one.tobytes().hex(), "TEXT", "IDS", b""),
+            ("SCORE", "book", REQUESTS[: each % 4]),
+        ]
+
+    replies = ask_at_once(daemon, clients, commands_of)
+    assert daemon.metric("glyphd_batches_total") == 3
+    for each, client in enumerate(clients):
+        assert f" records={2 + (each % 3 > 0) + each % 4} " in client.must("CLIENT", "INFO").decode()
+        assert replies[each] == [client.call(*command) for command in commands_of(each)]
+
+
+def test_the_clients_of_every_event_loop_are_listed_and_can_be_ended(serve):
+    daemon, wire = serve("--event-loops", 3)
+    clients = [Wire(daemon) for _ in range(6)]
+    for each, client in enumerate(clients):
+        client.must("CLIENT", "SETNAME", f"number-{each}")
+    assert wire.must("CLIENT", "LIST").count(b"name=number-") == 6
+    for client in clients:
+        assert wire.must("CLIENT", "KILL", "ID", client.must("CLIENT", "ID")) == 1 and client.ended()
+    assert wire.must("CLIENT", "LIST").count(b"\n") == 1
+
+
+def test_a_learn_is_logged_only_if_it_adds(serve):
+    daemon, wire = serve(size=0)
+    for _ in range(3):
+        wire.must("LEARN", "book", REQUESTS[:1])
+    assert daemon.log().count("LEARN book") == 1
 
 
 def test_pipelined_commands_share_batches(serve):
@@ -69,5 +143,5 @@ def test_pipelined_commands_share_batches(serve):
 
 def test_a_short_soak_has_no_wrong_answer(start_daemon):
     soak = runpy.run_path(str(Path(__file__).with_name("soak.py")))["soak"]
-    totals, _ = soak(start_daemon(), seconds=2, pause=0.001)
+    totals, _ = soak(start_daemon("--event-loops", 3), seconds=2, pause=0.001)
     assert totals["changes"] > 0 and totals["disconnects"] > 0

@@ -137,7 +137,9 @@ def test_a_client_that_never_reads_is_closed_past_its_limit(serve):
 
 
 def test_past_the_limit_for_all_the_worst_client_is_closed(serve):
-    daemon, wire = serve("--max-reply", "1MiB", "--max-unread", "48MiB", "--max-unread-total", "48MiB")
+    daemon, wire = serve(
+        "--max-reply", "1MiB", "--max-unread", "48MiB", "--max-unread-total", "48MiB", "--event-loops", 2
+    )
     hog = Wire(daemon)
     leave_unread(hog, 47)
     leave_unread(wire, 24)
@@ -161,9 +163,8 @@ def test_under_overload_every_request_is_answered_once_and_memory_stays_flat(ser
     daemon, wire = serve("--backend", "reference", *flags, size=1000)
     requests = oracle.records(400, seed=2)
     expected = oracle.best(oracle.records(1000), requests)
-    # Two libraries in turn, so that each command waits in the queue by itself and not as part of a run.
-    wire.must("RESTORE", "copy", 0, wire.must("DUMP", "book")[1], "LAST")
-    burst = b"".join(encode("SCORE", ("book", "copy")[each % 2], requests[each:][:300]) for each in range(100))
+    # Each has its own margin, so that it waits in the queue by itself and not as part of a run.
+    burst = b"".join(encode("TOP", "book", 1, requests[each:][:300], "MARGIN", each) for each in range(100))
     sizes = []
 
     def flood(client):

@@ -1,5 +1,6 @@
-"""Costly questions, clients that leave, commands that are still arriving, and a daemon without memory."""
+"""Costly questions, clients that leave, senders that stall, and a daemon without memory."""
 
+import re
 import resource
 import socket
 import struct
@@ -42,7 +43,7 @@ def test_a_connection_that_is_only_half_closed_gets_its_answers(serve):
 @pytest.mark.release_only
 @pytest.mark.parametrize("question", [("SCORES", "book"), ("WITHIN", "book"), ("TOP", "book", 256)])
 def test_costly_records_are_launched_a_few_at_a_time_even_after_cheap_ones(serve, question):
-    daemon, wire = serve("--max-launch", "1ms", size=100_000)
+    daemon, wire = serve("--max-launch", "200us", size=100_000)
     requests = oracle.records(40, seed=1)
     tight = requests.copy()
     tight["bound"] = 1
@@ -52,31 +53,28 @@ def test_costly_records_are_launched_a_few_at_a_time_even_after_cheap_ones(serve
     assert daemon.metric("glyphd_batches_total") - before >= 10
 
 
-def test_a_large_command_is_scored_while_it_arrives(serve):
-    daemon, wire = serve()
-    requests, watcher = oracle.records(1000, seed=1), Wire(daemon)
-    expected = {
-        options: wire.must("TOP", "book", 3, requests, *options) * 40 for options in [(), ("MARGIN", 9), ("MARGIN", 70)]
-    }
-    # Options are guessed from the last command that had as many words: the last guess here is wrong.
-    for options, early in [((), True), (("MARGIN", 9), False), (("MARGIN", 9), True), (("MARGIN", 70), True)]:
-        command, before = encode("TOP", "book", 3, requests.tobytes() * 40, *options), watcher.info("requests_total")
-        wire.send(command[:1_000_000])
-        if early:
-            wait_until(lambda before=before: watcher.info("requests_total") != before, "a part is scored")
-        wire.send(command[1_000_000:])
-        assert wire.read() == expected[options]
+def test_callers_that_have_closed_give_way_to_a_live_one(serve):
+    daemon, wire = serve("--backend", "reference", size=2000)
+    requests = oracle.records(1000, seed=1).tobytes()
+    for _ in range(9):
+        leaver = Wire(daemon)
+        leaver.send(("SCORE", "book", requests * 100))
+        leaver.close()
+    wait_until(lambda: wire.info("queued_records") == "900000", "their jobs are accepted")
+    before, _ = wire.pipeline(("INFO",), ("SCORE", "book", requests * 5))
+    scored = int(wire.info("requests_total")) - int(re.search(rb"requests_total:(\d+)", before)[1])
+    assert 5000 <= scored < 10_000  # Equal shares would be 50,000
 
 
-def test_a_command_that_started_early_sees_a_change_made_before_its_end(serve):
-    daemon, wire = serve()
-    requests, other = oracle.records(1000, seed=1), Wire(daemon)
-    command = encode("SCORE", "book", requests.tobytes() * 40)
-    wire.send(command[:-100])
-    wait_until(lambda: int(other.info("requests_total")) > 0, "a part is scored")
-    other.must("ADD", "book", requests)
-    wire.send(command[-100:])
-    assert wire.read() == oracle.best(np.concatenate([oracle.records(64), requests]), requests).tobytes() * 40
+@pytest.mark.release_only
+def test_a_sender_that_stalls_holds_only_what_it_has_sent(serve):
+    daemon, wire = serve(size=300)
+    command, before = encode("TOP", "book", 256, oracle.records(1000).tobytes() * 100), resident_mib(daemon)
+    senders = [Wire(daemon) for _ in range(4)]
+    for sender in senders:
+        sender.send(command[:-100])  # 4.8 MB, whose answers would take 205 MB
+    wire.must("SCORE", "book", oracle.records(3000))
+    assert wire.info("requests_total") == "3000" and resident_mib(daemon) - before < 40
 
 
 @pytest.mark.release_only

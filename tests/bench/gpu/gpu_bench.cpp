@@ -14,8 +14,8 @@
 #include <sstream>
 #include <thread>
 
+#include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
-#include "engine/scoring/host.h"
 #include "engine/scoring/samples.h"
 #include "glyphd/error.h"
 #include "proto/npy.h"

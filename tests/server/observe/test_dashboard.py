@@ -103,13 +103,13 @@ def test_it_shows_an_idle_daemon_then_its_load_and_keeps_the_history(start_daemo
 
 def test_one_screen_says_whose_job_has_slowed_another_client(start_daemon, page):
     daemon = start_daemon(
-        "--backend", "host", "--max-launch", "200ms"
+        "--backend", "reference", "--max-launch", "200ms"
     )  # So that even a fast machine holds the viewer up
     viewer, job = daemon.client(client_name="viewer"), daemon.client(client_name="<b>reindex</b>")
-    for name, size in (("book", 256), ("warehouse", 20000)):
+    for name, size in (("book", 16), ("warehouse", 1000)):
         job.execute_command("CREATE", name, "MODEL", oracle.MODEL)
         job.execute_command("ADD", name, oracle.records(size).tobytes())
-    few, many = oracle.records(200, seed=1).tobytes(), oracle.records(4000, seed=2).tobytes()
+    few, many = oracle.records(300, seed=1).tobytes(), oracle.records(4000, seed=2).tobytes()
 
     def view():
         viewer.execute_command("SCORE", "book", few)

@@ -1,7 +1,7 @@
 // A model in the form that the processors' kernel reads.
 #pragma once
 
-#include "engine/opencl/cpu_layout.h"
+#include "engine/cpu/layout.h"
 
 namespace glyphd {
 

@@ -1,4 +1,4 @@
-#include "engine/opencl/cpu_costs.h"
+#include "engine/cpu/costs.h"
 
 #include <algorithm>
 #include <vector>

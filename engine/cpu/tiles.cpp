@@ -1,11 +1,11 @@
-#include "engine/opencl/cpu_tiles.h"
+#include "engine/cpu/tiles.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <numeric>
 
-#include "engine/opencl/cpu_layout.h"
+#include "engine/cpu/layout.h"
 
 namespace glyphd {
 namespace {
@@ -68,7 +68,7 @@ class Centre {
 };
 
 template <typename T>
-void PutAt(std::vector<std::byte>& bytes, std::size_t start, std::size_t position, const T& value) {
+void PutAt(AlignedBytes& bytes, std::size_t start, std::size_t position, const T& value) {
   std::memcpy(&bytes[start + position * sizeof(T)], &value, sizeof(T));
 }
 
@@ -181,7 +181,7 @@ std::span<const Box> RunOf(std::span<const Box> boxes, std::size_t run) {
 }
 
 template <std::size_t kStep>
-std::vector<std::byte> PackTree(const Segment& segment, std::uint32_t lanes) {
+AlignedBytes PackTree(const Segment& segment, std::uint32_t lanes) {
   const BoxList list(segment);
   const std::vector<Box> boxes = BoxesOf(segment.tree, list);
   const auto leaves = std::span(boxes).first(list.Leaves());
@@ -189,7 +189,7 @@ std::vector<std::byte> PackTree(const Segment& segment, std::uint32_t lanes) {
   const std::size_t runs = (branches.size() + kColumns - 1) / kColumns;
   const std::size_t boxes_start = leaves.size() * sizeof(cpu_layout::Leaf);
   const std::size_t windows_start = boxes_start + (branches.size() + 2 * runs) * sizeof(cpu_layout::Boxes);
-  std::vector<std::byte> tiles;
+  AlignedBytes tiles;
   // Room for the most windows that there can be, so that adding them copies nothing. What is not used is never touched.
   tiles.reserve(windows_start + leaves.size() * kMetrics * kColumns * sizeof(cpu_layout::Window));
   tiles.resize(windows_start);
@@ -220,12 +220,12 @@ std::vector<std::byte> PackTree(const Segment& segment, std::uint32_t lanes) {
 }
 
 // The blocks of cpu_codes.cl.
-std::vector<std::byte> PackCodes(std::span<const Record> records, std::size_t lanes) {
+AlignedBytes PackCodes(std::span<const Record> records, std::size_t lanes) {
   constexpr std::size_t kBits = 256;
   constexpr std::size_t kPrefix = 112;
   constexpr std::size_t kDigits = 9;
   constexpr std::size_t kPlanes = kDigits + kBits + 1 + kDigits;
-  std::vector<std::byte> planes((records.size() + 8 * lanes - 1) / (8 * lanes) * kPlanes * lanes);
+  AlignedBytes planes((records.size() + 8 * lanes - 1) / (8 * lanes) * kPlanes * lanes);
   for (std::size_t index = 0; index < records.size(); ++index) {
     std::byte* column = &planes[index / (8 * lanes) * kPlanes * lanes + index / 8 % lanes];
     const auto set = [&](std::size_t first_plane, std::uint64_t bits) {
@@ -270,17 +270,17 @@ cpu_layout::BoxTags TagsAmong(std::span<const std::uint32_t> indexes, const std:
 
 }  // namespace
 
-std::vector<std::byte> PackTiles(const Segment& segment, CellScorer scorer, std::uint32_t lanes) {
+AlignedBytes PackTiles(const Segment& segment, CellScorer scorer, std::uint32_t lanes) {
   if (scorer == CellScorer::kCodes) return PackCodes(segment.records, lanes);
   return scorer == CellScorer::kShuffle ? PackTree<1>(segment, lanes) : PackTree<4>(segment, lanes);
 }
 
-std::vector<std::byte> PackGroups(const Segment& segment, const std::vector<std::uint32_t>& groups) {
+AlignedBytes PackGroups(const Segment& segment, const std::vector<std::uint32_t>& groups) {
   const std::vector<std::uint32_t> numbers = NumberGroups(groups);
   const BoxList boxes(segment);
   const std::size_t tags_start = boxes.Leaves() * kColumns * sizeof(std::uint32_t);
   const std::size_t boxes_start = tags_start + boxes.Leaves() * kColumns * sizeof(std::uint16_t);
-  std::vector<std::byte> packed(boxes_start + boxes.size() * sizeof(cpu_layout::BoxTags));
+  AlignedBytes packed(boxes_start + boxes.size() * sizeof(cpu_layout::BoxTags));
   for (std::size_t place = 0; place < numbers.size(); ++place) {
     PutAt(packed, 0, place, numbers[place]);
     const std::uint32_t number = numbers[segment.tree.order[place]];

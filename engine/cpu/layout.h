@@ -56,7 +56,7 @@ struct BoxTags {
 using Row = std::array<std::uint8_t, kLevels>;
 using Rows = std::array<Row, 4>;
 
-struct Costs {
+struct alignas(64) Costs {
   Grid<Rows, kPlanes, 256> planes;
   std::array<Rows, 256> floors;
   Grid<Rows, kMetrics, 2> gaps;
@@ -86,9 +86,6 @@ struct Launch {
   std::uint32_t has_shortlists;
   std::uint32_t match_room;
   std::uint32_t give_up_at;
-  std::uint32_t ranges_at;
-  std::uint32_t listed_at;
-  std::uint32_t counters_at;
 };
 
 struct Counters {
@@ -96,5 +93,24 @@ struct Counters {
   std::uint32_t matches;
   std::uint64_t pairs;
 };
+
+// What the host gives of a Scan in cpu_collect.cl.
+struct Arguments {
+  Launch launch;
+  const Costs* costs;
+  const std::byte* tiles;
+  const Record* records;
+  const std::uint32_t* ids;
+  const std::uint32_t* eligible;
+  const std::byte* groups;
+  const Record* requests;
+  const void* ranges;
+  const std::uint32_t* listed;
+  Counters* counters;
+  std::byte* output;
+};
+
+// The kernel as a function. It may run on several threads at once, each with its own `memory`.
+using Entry = void(const Arguments* arguments, std::byte* memory);
 
 }  // namespace glyphd::cpu_layout
