@@ -11,17 +11,32 @@ glyphd_embed(kProofScript formats/html/proof.js)
 
 add_compile_definitions(GLYPHD_VERSION="${PROJECT_VERSION}")
 add_compile_definitions(POINTERHOLDER_TRANSITION=4)  # qpdf 11 without its old smart pointer
-include_directories(include page/include)
 
-glyphd_layer(reader .)
-foreach(layer base page image layout recognise formats train)
-  glyphd_layer(${layer} ${layer})
-  target_link_libraries(glyphd_${layer} PUBLIC glyphd_reader PRIVATE PkgConfig::ImageLibraries PkgConfig::TextLibraries)
-  target_link_libraries(glyphd_reader PUBLIC glyphd_${layer})
-endforeach()
-target_include_directories(glyphd_reader PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/page/include>)
-target_link_libraries(glyphd_reader PUBLIC glyphd_encoder glyphd_records Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(glyphd_reader PROPERTIES LINK_INTERFACE_MULTIPLICITY 4)
+# Each layer sees only the headers of those that it links.
+glyphd_layer(base base)
+target_link_libraries(glyphd_base PUBLIC glyphd_proto Threads::Threads PRIVATE PkgConfig::TextLibraries)
+
+glyphd_layer(page page)
+target_include_directories(glyphd_page PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/page/include>)
+target_link_libraries(glyphd_page PUBLIC glyphd_base)
+
+glyphd_layer(image image)
+target_link_libraries(glyphd_image PUBLIC glyphd_page PRIVATE glyphd_encoder PkgConfig::ImageLibraries ${CMAKE_DL_LIBS})
 target_include_directories(glyphd_image SYSTEM PRIVATE ${Vips_INCLUDE_DIRS})
 set_source_files_properties(image/vips.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # GLib's macros have common names
+
+glyphd_layer(layout layout)
+target_link_libraries(glyphd_layout PUBLIC glyphd_image glyphd_encoder PRIVATE PkgConfig::ImageLibraries)
+
+glyphd_layer(recognise recognise)
+target_link_libraries(glyphd_recognise PUBLIC glyphd_layout PRIVATE glyphd_model)
+
+glyphd_layer(formats formats)
+target_link_libraries(glyphd_formats PUBLIC glyphd_layout PRIVATE PkgConfig::ImageLibraries PkgConfig::TextLibraries)
+
+glyphd_layer(train train)
+target_link_libraries(glyphd_train PUBLIC glyphd_recognise glyphd_formats)
+
+glyphd_layer(reader .)
+target_include_directories(glyphd_reader PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(glyphd_reader PUBLIC glyphd_train)

@@ -3,23 +3,20 @@
 #include <algorithm>
 
 #include "ocr/base/refuse.h"
+#include "ocr/base/text.h"
+#include "ocr/formats/box_file.h"
 #include "ocr/formats/checksum.h"
 #include "ocr/formats/corrections.h"
-#include "ocr/formats/transcription.h"
-#include "ocr/image/page_file.h"
 
 namespace glyphd::reader {
 namespace {
 
-std::string NameOf(const Input& input) {
-  return !input.file.empty() ? input.file.string() : input.name.empty() ? "the image" : input.name;
-}
+constexpr std::size_t kMostTextBytes = 200'000;  // For one page
 
-std::optional<PageText> TextOf(const Input& input) {
-  if (input.text) return PageText{"the text", *input.text};
+std::optional<PageText> TextBeside(const std::filesystem::path& image) {
   PageText whole{"its transcription"};
   try {
-    const auto file = input.file.empty() ? std::nullopt : FindTranscription(input.file);
+    const auto file = FindTranscription(image);
     if (!file) return std::nullopt;
     whole.file = file->filename().string();
     whole.text = ReadTranscription(*file);
@@ -30,109 +27,130 @@ std::optional<PageText> TextOf(const Input& input) {
   return whole;
 }
 
-bool HasTextsOfPages(const std::filesystem::path& file, const PageFile& pages) {
-  for (std::size_t index = 0; index < pages.size(); ++index) {
-    if (!pages.Prefix(index).empty() && FindTranscription(NameOfPage(file, pages.Number(index)))) return true;
+// False if there is no .box file, or its boxes are those of whole lines.
+bool GiveBoxes(const std::filesystem::path& image, const PageFile& file, std::vector<SourcePage>& pages) {
+  const auto path = FindBeside(image, ".box");
+  if (!path) return false;
+  try {
+    const std::string text = ReadTextFile(*path);
+    if (TextOfLineBoxes(text)) return false;
+    std::vector<LabelledBox> boxes = ParseBoxFile(text);
+    for (SourcePage& page : pages) page.boxes.emplace();
+    const std::vector<int> indexes =
+        file.IndexesOfBoxPages(boxes.empty() ? 0 : std::ranges::max(boxes, {}, &LabelledBox::page).page);
+    for (LabelledBox& box : boxes) {
+      if (box.page >= std::ssize(indexes)) {
+        RefuseInput("line {} is for page {}, but the image's last page is {}, counting from 0", box.line_number,
+                    box.page, indexes.size() - 1);
+      }
+      if (indexes[box.page] >= 0) pages[indexes[box.page]].boxes->push_back(std::move(box));
+    }
+  } catch (const Error& error) {
+    RefuseInput("{}: {}", path->string(), error.what());
   }
-  return false;
+  return true;
 }
 
-Scan ScanOfPixels(const GlyphImage& image) {
+// Where some pages have been corrected, the readings of the others count for nothing.
+void GiveTextsOfTheirOwn(const std::filesystem::path& file, std::vector<SourcePage>& pages) {
+  for (SourcePage& page : pages) page.text = TextBeside(NameOfPage(file, page.number));
+  const bool any = std::ranges::any_of(pages, [](const SourcePage& page) { return page.text.has_value(); });
+  const bool corrected =
+      std::ranges::any_of(pages, [](const SourcePage& page) { return page.text && !page.text->own; });
+  for (SourcePage& page : pages) {
+    if (corrected && page.text && page.text->own) page.text.reset();
+    page.untranscribed = any && !page.text;
+  }
+}
+
+void GivePartsOfText(PageText whole, const PageFile& file, std::vector<SourcePage>& pages) {
+  whole.shared = whole.text.find('\f') == std::string::npos;
+  if (whole.shared && whole.text.size() > kMostTextBytes) whole.text.resize(kMostTextBytes + 1);  // It will be refused
+  const std::string_view text = whole.text;
+  for (SourcePage& page : pages) whole.shared ? void(page.text = whole) : void(page.untranscribed = true);
+  const auto breaks = std::ranges::count(text.substr(0, text.find_last_not_of("\f\r\n ") + 1), '\f');
+  std::size_t start = 0;
+  int first_line = 1;
+  for (const int index : file.IndexesOfBoxPages(static_cast<int>(breaks))) {
+    if (whole.shared || start >= text.size()) break;
+    const std::string_view part = text.substr(start, text.find('\f', start) - start);
+    if (index >= 0) {
+      pages[index].text = {.file = whole.file, .text = std::string(part), .first_line = first_line, .own = whole.own};
+      pages[index].untranscribed = false;
+    }
+    first_line += static_cast<int>(std::ranges::count(part, '\n'));
+    start += part.size() + 1;
+  }
+}
+
+std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options) {
+  const auto file = std::make_shared<const PageFile>(input.file, options.pages, options.max_pixels);
+  const std::string source = input.file.string();
+  std::vector<SourcePage> pages;
+  for (std::size_t index = 0; index < file->size(); ++index) {
+    const int number = file->Number(index);
+    pages.push_back({source, number, file->Count(),
+                     file->Count() > 1 ? fmt::format("{}: page {} of {}", source, number + 1, file->Count()) : source,
+                     [file, index] { return file->Read(index); }});
+  }
+  if (!input.text && options.use_boxes && GiveBoxes(input.file, *file, pages)) return pages;
+  std::optional<PageText> text = input.text ? PageText{"the text", *input.text} : TextBeside(input.file);
+  if (file->Count() == 1 && (text || LowerExtension(input.file) != ".pdf")) {
+    pages[0].text = std::move(text);
+  } else if (text) {
+    GivePartsOfText(std::move(*text), *file, pages);
+  } else {
+    GiveTextsOfTheirOwn(input.file, pages);
+  }
+  return pages;
+}
+
+// Each line is a page with a transcription.
+std::vector<SourcePage> PagesOfCorrections(const std::filesystem::path& file, std::uint64_t max_pixels) {
+  std::vector<Correction> lines = ReadCorrections(file);
+  std::vector<SourcePage> pages;
+  for (auto& [place, png, text, misread] : lines) {
+    const int number = static_cast<int>(pages.size());
+    std::ranges::replace_if(place, [](unsigned char letter) { return letter < ' '; }, ' ');
+    pages.push_back(
+        {file.string(), number, static_cast<int>(lines.size()),
+         fmt::format("{}: {}", file.string(), place.empty() ? fmt::format("correction {}", number + 1) : place),
+         [bytes = std::move(png), max_pixels] { return GreyPage{ToImage(FromPng(bytes, max_pixels))}; },
+         PageText{.file = "its correction", .text = std::move(text), .misread = std::move(misread)}});
+  }
+  return pages;
+}
+
+GreyPage PageOfPixels(const GlyphImage& image) {
   if (image.width < 1 || image.height < 1 ||
       image.pixels.size() != static_cast<std::size_t>(image.width) * image.height) {
     RefuseInput("an image of {} x {} takes a byte a pixel, and at least one, not {}", image.width, image.height,
                 image.pixels.size());
   }
-  return ScanOf({ToImage({image.width, image.height, {image.pixels.begin(), image.pixels.end()}})});
+  return {ToImage({image.width, image.height, {image.pixels.begin(), image.pixels.end()}})};
 }
 
-class ScanSource final : public Source {
- public:
-  ScanSource(const Input& input, const ReadOptions& options, PageWork work)
-      : name_(NameOf(input)),
-        pixels_(input.pixels),
-        pages_(input.file.empty() ? nullptr
-                                  : std::make_shared<PageFile>(input.file, options.pages, options.max_pixels)),
-        work_(std::move(work)),
-        text_(TextOf(input)) {
-    if (text_ && pages_ && pages_->size() > 0 && !pages_->Prefix(0).empty()) PartText();
-    if (!text_ && pages_ && HasTextsOfPages(input.file, *pages_)) FindTextsOfPages(input.file);
-  }
-
-  std::optional<ReadTask> Next() override {
-    const std::size_t count = pages_ ? pages_->size() : 1;
-    if (next_ == count) return std::nullopt;
-    const int number = pages_ ? pages_->Number(next_) : 0;
-    const std::string prefix = pages_ ? pages_->Prefix(next_) : "";
-    auto run = [name = name_, pixels = pixels_, pages = pages_, work = work_, index = next_, number, prefix,
-                text = parts_.empty() ? text_ : std::move(parts_[next_])] {
-      Chunk chunk;
-      try {
-        chunk = work({pages ? ScanOf(pages->Read(index)) : ScanOfPixels(pixels), name, number,
-                      fmt::format("{}: {}", name, prefix), text});
-      } catch (const Error& error) {
-        chunk.error = prefix + error.what();
-      }
-      chunk.page = number;
-      return chunk;
-    };
-    return ReadTask{std::move(run), static_cast<double>(++next_) / static_cast<double>(count)};
-  }
-
- private:
-  // Where some pages have been corrected, the readings of the others count for nothing.
-  void FindTextsOfPages(const std::filesystem::path& file) {
-    for (std::size_t index = 0; index < pages_->size(); ++index) {
-      parts_.push_back(TextOf({.file = NameOfPage(file, pages_->Number(index))}).value_or(PageText{"its folder"}));
-    }
-    if (std::ranges::all_of(parts_, [](const PageText& part) { return part.own || part.text.empty(); })) return;
-    for (PageText& part : parts_) {
-      if (part.own) part.text.clear();
-    }
-  }
-
-  void PartText() {
-    const std::string_view text = std::string_view(text_->text).substr(0, text_->text.find_last_not_of("\f\r\n ") + 1);
-    text_->shared = text_->text.find('\f') == std::string::npos;
-    if (text_->shared) return;
-    parts_.assign(pages_->size(), {text_->file});
-    std::size_t start = 0;
-    int first_line = 1;
-    for (const int index : pages_->IndexesOfBoxPages(static_cast<int>(std::ranges::count(text, '\f')))) {
-      const std::string_view part = text.substr(start, text.find('\f', start) - start);
-      if (index >= 0)
-        parts_[index] = {.file = text_->file, .text = std::string(part), .first_line = first_line, .own = text_->own};
-      first_line += static_cast<int>(std::ranges::count(part, '\n'));
-      start = std::min(start + part.size() + 1, text.size());
-    }
-  }
-
-  std::string name_;
-  GlyphImage pixels_;
-  std::shared_ptr<const PageFile> pages_;
-  PageWork work_;
-  std::optional<PageText> text_;
-  std::vector<PageText> parts_;  // One for each page, from a text with form feeds or from files of their own
-  std::size_t next_ = 0;
-};
+std::vector<SourcePage> ListPages(const Input& input, const Options& options) {
+  if (HoldsCorrections(input.file)) return PagesOfCorrections(input.file, options.max_pixels);
+  if (!input.file.empty()) return PagesOfFile(input, options);
+  const std::string name = input.name.empty() ? "the image" : input.name;
+  SourcePage page{name, 0, 1, name, [pixels = input.pixels] { return PageOfPixels(pixels); }};
+  if (input.text) page.text = PageText{"the text", *input.text};
+  return {page};
+}
 
 }  // namespace
 
-bool HasTranscription(const std::filesystem::path& file, const ReadOptions& options) {
-  return FindTranscription(file) || HasTextsOfPages(file, PageFile(file, options.pages, options.max_pixels));
-}
-
-std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work) {
-  if (HoldsCorrections(input.file)) return OpenCorrections(input.file, options, std::move(work));
-  return std::make_unique<ScanSource>(input, options, std::move(work));
-}
-
-Reader ReadScans(const std::vector<Input>& inputs, unsigned threads, const PageWork& work) {
-  std::vector<std::filesystem::path> names(inputs.size());
-  std::ranges::transform(inputs, names.begin(), NameOf);
-  return {std::move(names), {.threads = threads}, [&inputs, work](std::size_t input, const ReadOptions& options) {
-            return OpenScans(inputs[input], options, work);
-          }};
+std::vector<SourcePage> PagesOf(const Input& input, const Options& options) try {
+  std::vector<SourcePage> pages = ListPages(input, options);
+  for (SourcePage& page : pages) {
+    if (!page.text || page.text->text.size() <= kMostTextBytes) continue;
+    page.text->error = fmt::format("{} is past the limit of {} bytes for one page: part its pages with form feeds",
+                                   page.text->file, kMostTextBytes);
+  }
+  return pages;
+} catch (const std::exception& error) {
+  return {{.source = input.file.string(), .name = input.file.string(), .error = error.what()}};
 }
 
 }  // namespace glyphd::reader

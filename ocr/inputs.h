@@ -1,45 +1,58 @@
-// The pages of an input, each with its part of the transcription, as tasks for a Reader.
+// The pages of the inputs, each with its part of the boxes or the transcription.
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "client/records/source.h"
 #include "glyphd/reader.h"
-#include "ocr/layout/scan.h"
+#include "ocr/base/parallel.h"
+#include "ocr/formats/transcription.h"
+#include "ocr/image/page_file.h"
+#include "ocr/page/labelled_box.h"
 
 namespace glyphd::reader {
 
-struct PageText {
-  std::string file;  // For messages
-  std::string text;
-  int first_line = 1;   // Of the file
-  std::string error;    // If not empty: why the file gave no text
-  bool shared = false;  // It is the text of all the input's pages, with no form feed between them
-  std::string misread;  // Of a line that was proofread: its text before that
-  bool own = false;     // It is a reading of ours that nobody has edited
-};
-
-struct ScannedPage {
-  Scan scan;
+// Its first four fields are a Page's.
+struct SourcePage {
   std::string source;
   int number = 0;
-  std::string prefix;  // Of messages about it: names the file, and the page if there are several
+  int pages_in_file = 1;
+  std::string name;
+  std::function<GreyPage()> decode;  // Safe from any thread. Throws Error
   std::optional<PageText> text;
+  std::optional<std::vector<LabelledBox>> boxes;
+  bool untranscribed = false;  // It has no text, though other pages of its file have
+  std::string error;           // If not empty: why the file gave no pages
 };
 
-// Runs on the Reader's threads. What it gives becomes the page's chunk.
-using PageWork = std::function<Chunk(ScannedPage)>;
+// Decodes nothing. A file that cannot be opened gives one page, with an error.
+std::vector<SourcePage> PagesOf(const Input& input, const Options& options);
 
-// Whether an image or PDF has one, for the whole or for any page. Throws Error.
-bool HasTranscription(const std::filesystem::path& file, const ReadOptions& options);
+// Has the messages of a Page or LearntPage name their page.
+void NameMessages(auto& page, const std::string& name) {
+  for (Notice& warning : page.warnings) {
+    warning.page = page.number;
+    warning.page_name = name;
+  }
+  if (!page.error.empty()) page.error.insert(0, name + ": ");
+}
 
-// `input`'s pixels outlive the Reader. Throws Error.
-std::unique_ptr<Source> OpenScans(const Input& input, const ReadOptions& options, PageWork work);
-
-// Gives a chunk for each page of `inputs`, or one with an error for an input that cannot be opened.
-Reader ReadScans(const std::vector<Input>& inputs, unsigned threads, const PageWork& work);
+// Runs `work` on several pages at once. `take` gets what it gives, in order, with the share of the inputs that is done.
+template <class Value>
+void ForEachPage(const std::vector<Input>& inputs, const Options& options,
+                 const std::function<Value(const SourcePage&)>& work, const std::function<void(Value, double)>& take) {
+  InOrder<std::pair<Value, double>> values(options.threads,
+                                           [&](auto done) { take(std::move(done.first), done.second); });
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    std::vector<SourcePage> pages = PagesOf(inputs[input], options);
+    for (std::size_t at = 0; at < pages.size(); ++at) {
+      const double share = (input + (at + 1.0) / pages.size()) / inputs.size();
+      values.Add([&work, page = std::move(pages[at]), share] { return std::pair(work(page), share); });
+    }
+  }
+  values.Finish();
+}
 
 }  // namespace glyphd::reader

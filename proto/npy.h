@@ -54,6 +54,8 @@ class NpyReader {
   // True for an array of records, or of n x 32 uint8 cells.
   [[nodiscard]] bool HoldsRecords() const;
 
+  // `count` is at most RowsLeft.
+  void Skip(std::uint64_t count) { next_row_ += count; }
   // Each returns the next rows, up to `count`: none at the end. Bytes come in C order, however they were stored.
   std::vector<std::uint8_t> ReadRows(std::size_t count);
   // Plain cells get no metrics, and the loosest classes, bound and limit.

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "client/ctl/input.h"
-#include "client/ctl/reading.h"
-
 namespace glyphd::ctl {
 namespace {
 
@@ -30,9 +27,9 @@ std::vector<Result> BestOfRows(const Answers& answers, std::span<const std::uint
 
 }  // namespace
 
-AnswerStream::AnswerStream(client::Channel& channel, const Job& job, Options options,
+AnswerStream::AnswerStream(client::Channel& channel, const Job& job, std::size_t most_in_flight,
                            std::function<void(const Answers&)> deliver)
-    : channel_(channel), job_(job), options_(std::move(options)), deliver_(std::move(deliver)) {}
+    : channel_(channel), job_(job), most_in_flight_(most_in_flight), deliver_(std::move(deliver)) {}
 
 void AnswerStream::Ask(Chunk chunk) {
   const auto arrived = [](const auto& reply) {
@@ -40,7 +37,7 @@ void AnswerStream::Ask(Chunk chunk) {
   };
   pending_records_ += chunk.records.size();
   pending_.push_back(Send(std::move(chunk)));
-  while (!pending_.empty() && (pending_.size() > kMostCommandsInFlight || pending_records_ > options_.most_records ||
+  while (!pending_.empty() && (pending_.size() > kMostCommandsInFlight || pending_records_ > most_in_flight_ ||
                                std::visit(arrived, pending_.front().reply))) {
     ReceiveOldest();
   }
@@ -52,19 +49,14 @@ void AnswerStream::Finish() {
 
 AnswerStream::Pending AnswerStream::Send(Chunk chunk) {
   const std::span<const Record> records = chunk.records;
-  const client::Filter& filter = options_.filter;
-  if (const reader::Page* page = ReadPageOf(chunk); page != nullptr || records.empty()) {
-    std::promise<std::vector<Result>> known;
-    known.set_value(records.empty() ? std::vector<Result>() : ResultsOf(*page, job_.k));
-    return {std::move(chunk), known.get_future()};
-  }
+  const client::Filter& filter = job_.filter;
   Reply reply;
   switch (job_.mode) {
     case Mode::kBest:
     case Mode::kTop:
-      reply = channel_.Send(
-          job_.k == 1 ? client::Score(job_.library, records, filter)
-                      : client::Top(job_.library, job_.k, records, options_.distinct, filter, options_.margin));
+      reply =
+          channel_.Send(job_.k == 1 ? client::Score(job_.library, records, filter)
+                                    : client::Top(job_.library, job_.k, records, job_.distinct, filter, job_.margin));
       break;
     case Mode::kWithin:
       reply = channel_.Send(client::Within(job_.library, records, filter));

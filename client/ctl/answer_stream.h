@@ -14,17 +14,11 @@ namespace glyphd::ctl {
 
 class AnswerStream {
  public:
-  struct Options {
-    client::Filter filter;
-    bool distinct = false;
-    std::uint16_t margin = kLoosestBound;
-    std::size_t most_records = 0;  // In flight
-  };
-
   // `deliver` is called from Ask and Finish.
-  AnswerStream(client::Channel& channel, const Job& job, Options options, std::function<void(const Answers&)> deliver);
+  AnswerStream(client::Channel& channel, const Job& job, std::size_t most_in_flight,
+               std::function<void(const Answers&)> deliver);
 
-  // Waits only where too much is in flight. A page that was cut by matching has its answers already.
+  // Waits only where too much is in flight.
   void Ask(Chunk chunk);
   void Finish();
 
@@ -45,7 +39,7 @@ class AnswerStream {
 
   client::Channel& channel_;
   const Job& job_;
-  Options options_;
+  std::size_t most_in_flight_;  // Records
   std::function<void(const Answers&)> deliver_;
   std::deque<Pending> pending_;
   std::size_t pending_records_ = 0;

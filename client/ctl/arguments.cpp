@@ -1,24 +1,23 @@
-#include "client/ctl/arguments.h"
+#include "client/ctl/plan.h"
 
 #include "client/ctl/flags.h"
-#include "client/tables/formats.h"
+#include "ocr/formats/document.h"
 
 namespace glyphd::ctl {
 namespace {
 
-CLI::App& AddVerb(CLI::App& app, Arguments& to, Verb verb, const char* name, const char* purpose,
-                  const char* examples) {
+CLI::App& AddVerb(CLI::App& app, Plan& to, Verb verb, const char* name, const char* purpose, const char* examples) {
   CLI::App* command = app.add_subcommand(name, purpose)->footer(std::string("Examples:\n") + examples)->fallthrough();
   command->callback([&to, verb] { to.verb = verb; });
   return *command;
 }
 
-CLI::App& OnLibrary(CLI::App& command, Arguments& to) {
+CLI::App& OnLibrary(CLI::App& command, Plan& to) {
   command.add_option("LIBRARY", to.library, "The library's name")->required()->type_name("");
   return command;
 }
 
-void AddConnection(CLI::App& app, Arguments& to) {
+void AddConnection(CLI::App& app, Plan& to) {
   client::Options& connection = to.connection;
   if (const char* address = std::getenv("GLYPHD_SERVER"); address != nullptr && *address != 0)
     connection.address = address;
@@ -35,7 +34,7 @@ void AddConnection(CLI::App& app, Arguments& to) {
   app.add_flag("-q,--quiet", to.quiet, "No progress bar or summary");
 }
 
-void AddInput(CLI::App& command, InputOptions& to) {
+void AddInput(CLI::App& command, Plan& to) {
   ReadOptions& read = to.read;
   command
       .add_option("FILE", to.files, "Pages, PDFs, folders of glyph images, fonts, .npy records or images, hex codes")
@@ -52,7 +51,7 @@ void AddInput(CLI::App& command, InputOptions& to) {
           "--ignore-boxes", [&read] { read.use_boxes = false; }, "Cut pages without their .box files")
       ->group(group);
   command
-      .add_flag("--plain-cuts", to.plain_cuts, "Cut pages into pieces of ink, not by matching or by a transcription")
+      .add_flag("--plain-cuts", read.plain_cuts, "Cut pages into pieces of ink, not by matching or by a transcription")
       ->group(group);
   command.add_flag("--glyphs", read.single_glyphs, "Each image is one glyph, not a page")->group(group);
   AddText(command, "--characters", read.characters, "LIST", "To take from fonts: abc, a-z0-9, U+00C0-U+00FF")
@@ -63,45 +62,43 @@ void AddInput(CLI::App& command, InputOptions& to) {
             fmt::format("Refuse larger images (default {})", read.max_pixels))
       ->group(group);
   AddNumber(command, "--threads", read.threads, 1, 1024, "For reading (default one per core)")->group(group);
-  AddNumber(command, "--chunk", read.chunk_records, 1, 1'000'000,
-            fmt::format("The most records in one command (default {})", read.chunk_records))
+  AddNumber(command, "--chunk", to.chunk_records, 1, 1'000'000,
+            fmt::format("The most records in one command (default {})", to.chunk_records))
       ->group(group);
 }
 
-void AddImport(CLI::App& app, Arguments& to) {
+void AddImport(CLI::App& app, Plan& to) {
   CLI::App& command = OnLibrary(
       AddVerb(app, to, Verb::kImport, "import", "Learn from transcribed pages, or add glyphs; creates the library",
               "  glyphctl import book 001.tif 002.tif      # with 001.gt.txt and 002.gt.txt, or .box files\n"
               "  glyphctl import sans DejaVuSans.ttf --characters a-zA-Z0-9\n"
               "  glyphctl import codes library.npy --model hamming.toml"),
       to);
-  AddText(command, "--model", to.new_library.model_file, "FILE", "The model of a new library, as TOML");
-  AddText(command, "--encoder", to.new_library.encoder, "NAME", "What made the records of a new library");
+  AddText(command, "--model", to.model_file, "FILE", "The model of a new library, as TOML");
+  AddText(command, "--encoder", to.encoder, "NAME", "What made the records of a new library");
+  command.add_flag("--prune", to.prune_entries, "Afterwards do as `prune --entries` does");
   AddNumber(command, "--skip", to.skip, 0, INT64_MAX, "Leave out the first N glyphs, to go on after a failure");
-  AddInput(command, to.input);
+  AddInput(command, to);
 }
 
-void AddMatching(CLI::App& command, Arguments& to) {
-  SubmitOptions& submit = to.submit;
-  auto* top = AddNumber(command, "--top", submit.top, 1, 256, "The N best matches");
-  command.add_flag("--distinct", submit.distinct, "With --top: only the best of each label")->needs(top);
-  auto* margin = AddNumber(command, "--margin", submit.margin, 0, kLoosestBound,
-                           "Only rivals that score at most N above the best");
-  auto* within = command.add_flag("--within", submit.within, "Every match below the bound")->excludes(top);
-  auto* all = command.add_flag("--all-scores", submit.all_scores, "Every candidate's score")->excludes(top, within);
+void AddMatching(CLI::App& command, Plan& to) {
+  auto* top = AddNumber(command, "--top", to.top, 1, 256, "The N best matches");
+  command.add_flag("--distinct", to.distinct, "With --top: only the best of each label")->needs(top);
+  auto* margin =
+      AddNumber(command, "--margin", to.margin, 0, kLoosestBound, "Only rivals that score at most N above the best");
+  auto* within = command.add_flag("--within", to.within, "Every match below the bound")->excludes(top);
+  auto* all = command.add_flag("--all-scores", to.all_scores, "Every candidate's score")->excludes(top, within);
   auto* learn =
-      command.add_flag("--learn", submit.learn, "Add each glyph that has no match; .html is then a sheet of clusters");
-  AddNumber(command, "--bound", submit.bound, 0, kLoosestBound,
+      command.add_flag("--learn", to.learn, "Add each glyph that has no match; .html is then a sheet of clusters");
+  AddNumber(command, "--bound", to.bound, 0, kLoosestBound,
             fmt::format("Only scores below N match (default each record's own; {} for --learn)", kDefaultLearnBound));
-  auto* labelled = command.add_flag("--labelled", submit.labelled, "Only entries with a label are candidates");
-  const auto set_ids = [&submit](const std::string& text) { submit.ids = text; };
+  auto* labelled = command.add_flag("--labelled", to.labelled, "Only entries with a label are candidates");
+  const auto set_ids = [&to](const std::string& text) { to.ids = text; };
   auto* ids =
       command.add_option_function<std::string>("--ids", set_ids, "Only these are candidates: 3,7,10-19 or a file")
           ->type_name("IDS");
-  auto* fingerprint =
-      AddText(command, "--fingerprint", submit.fingerprint, "HEX", "Fail unless the library has this one");
-  AddText(command, "--model", to.new_library.model_file, "FILE", "With --learn: the model of a new library")
-      ->needs(learn);
+  auto* fingerprint = AddText(command, "--fingerprint", to.fingerprint, "HEX", "Fail unless the library has this one");
+  AddText(command, "--model", to.model_file, "FILE", "With --learn: the model of a new library")->needs(learn);
 
   const std::string group = "Many machines";
   auto* nats =
@@ -120,7 +117,7 @@ void AddMatching(CLI::App& command, Arguments& to) {
   learn->excludes(top, within, all, labelled, ids, fingerprint, nats);
 }
 
-void AddSubmit(CLI::App& app, Arguments& to) {
+void AddSubmit(CLI::App& app, Plan& to) {
   CLI::App& command =
       OnLibrary(AddVerb(app, to, Verb::kSubmit, "submit", "Read pages, or find the closest entry for each glyph",
                         "  glyphctl submit book 0*.tif --output report.html --output book.txt\n"
@@ -129,28 +126,28 @@ void AddSubmit(CLI::App& app, Arguments& to) {
                         "  glyphctl submit new-book 0*.tif --learn --output clusters.html"),
                 to);
   command
-      .add_option("-o,--output", to.submit.outputs,
+      .add_option("-o,--output", to.output_paths,
                   "A .csv, .jsonl, .npy, .txt, .box, .html, .hocr, .alto.xml, .page.xml, .pdf or .proof.html file; may "
                   "be repeated")
       ->allow_extra_args(false)
       ->type_name("FILE");
   const std::string formats =
-      "One of " + FormatNames() +
+      fmt::format("One of {}, {}", kTableFormatNames, reader::kPageFormatNames) +
       ": for standard output (default csv), another extension, or a folder that gets a file for each page";
-  AddText(command, "--format", to.submit.format, "NAME", formats.c_str());
+  AddText(command, "--format", to.format, "NAME", formats.c_str());
   AddMatching(command, to);
-  AddInput(command, to.input);
+  AddInput(command, to);
 }
 
-void AddEncode(CLI::App& app, Arguments& to) {
+void AddEncode(CLI::App& app, Plan& to) {
   CLI::App& command = AddVerb(app, to, Verb::kEncode, "encode", "Write records for other clients; needs no daemon",
                               "  glyphctl encode 001.tif --output page.npy      # and its labels to page.labels\n"
                               "  glyphctl encode --glyphs a.png                 # CSV, with the record in hexadecimal");
   AddText(command, "-o,--output", to.file, "FILE", "A .npy or .csv file (default CSV on standard output)");
-  AddInput(command, to.input);
+  AddInput(command, to);
 }
 
-void AddManagement(CLI::App& app, Arguments& to) {
+void AddManagement(CLI::App& app, Plan& to) {
   const auto add = [&](Verb verb, const char* name, const char* purpose, const char* examples) -> CLI::App& {
     return OnLibrary(AddVerb(app, to, verb, name, purpose, examples), to);
   };
@@ -177,6 +174,9 @@ void AddManagement(CLI::App& app, Arguments& to) {
       .add_option("IDS", to.words, "Ids, ranges, or files of them")
       ->required()
       ->type_name("");
+  add(Verb::kPrune, "prune", "Remove the damaged notes of pages", "  glyphctl prune book --entries")
+      .add_flag("--entries", to.prune_entries,
+                "Also the labelled entries that no imported page gave, such as a font's");
   AddText(add(Verb::kRemodel, "remodel", "Give a library another model", "  glyphctl remodel book model.toml"), "FILE",
           to.file, "", "The model, as TOML")
       ->required();
@@ -191,7 +191,7 @@ void AddManagement(CLI::App& app, Arguments& to) {
   restore.add_flag("--replace", to.replace, "Take the place of a library of that name, in one step");
 }
 
-void AddLoad(CLI::App& app, Arguments& to) {
+void AddLoad(CLI::App& app, Plan& to) {
   AddVerb(app, to, Verb::kStatus, "status", "Show the essentials of a running daemon", "  glyphctl status");
   CLI::App& command =
       OnLibrary(AddVerb(app, to, Verb::kBench, "bench", "Load a daemon, and measure throughput and latency",
@@ -200,7 +200,7 @@ void AddLoad(CLI::App& app, Arguments& to) {
                         "  glyphctl bench book --sweep --plot latency.svg"),
                 to);
   BenchOptions& bench = to.bench;
-  command.add_option("FILE", to.input.files, "Requests to send (default noisy copies of the entries)")->type_name("");
+  command.add_option("FILE", to.files, "Requests to send (default noisy copies of the entries)")->type_name("");
   AddNumber(command, "--connections", bench.connections, 1, 10'000, "Connections (default 1)");
   AddNumber(command, "--pipeline", bench.pipeline, 1, 1'000'000, "Commands that each keeps in flight (default 1)");
   AddNumber(command, "--records", bench.records, 1, 1'000'000, "Records in each command (default 1)");
@@ -216,8 +216,8 @@ void AddLoad(CLI::App& app, Arguments& to) {
 
 }  // namespace
 
-std::optional<Arguments> ParseArguments(int argc, char** argv) {
-  Arguments to;
+std::optional<Plan> ParseArguments(int argc, char** argv) {
+  Plan to;
   CLI::App app("Finds the closest glyph in a library, through a glyphd daemon.", "glyphctl");
   app.formatter(std::make_shared<PlainHelp>());
   app.set_version_flag("--version", "glyphctl " GLYPHD_VERSION);
@@ -244,8 +244,7 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
     throw UsageError(error.what());
   }
   if (app.get_subcommands().empty()) throw UsageError("name a command, such as import, submit or list");
-  if (to.local && !to.nats.url.empty()) throw UsageError("--local excludes --nats");
-  to.connection.tls = to.connection.tls || !to.connection.tls_ca_file.empty();
+  Complete(to);
   return to;
 }
 

@@ -3,20 +3,16 @@
 
 #include <chrono>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "ocr/base/refuse.h"
 
 namespace glyphd::ctl {
 
 inline constexpr int kSuccess = 0;
 inline constexpr int kFailure = 1;
 inline constexpr int kWrongUsage = 2;
-
-// Ends the program with kWrongUsage.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 class Console {
  public:

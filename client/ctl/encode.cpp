@@ -1,14 +1,11 @@
-#include "client/ctl/encode.h"
-
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "client/ctl/outputs.h"
-#include "client/tables/csv_writer.h"
+#include "client/ctl/input.h"
+#include "client/ctl/verbs.h"
 #include "glyphd/encoder.h"
+#include "ocr/base/files.h"
 #include "ocr/base/put.h"
 #include "ocr/base/quoting.h"
-#include "proto/npy.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -33,7 +30,8 @@ class LabelsBeside {
       file_->Commit();
       console.Tell("Labels written to " + path_.string());
     } else if (std::filesystem::exists(path_)) {
-      console.Warn(path_.string() + " was there before, and will be read as the labels of these records");
+      std::filesystem::rename(path_, path_.string() + ".old");
+      console.Tell(fmt::format("{0} is not of these records, so it is now {0}.old", path_.string()));
     }
   }
 
@@ -57,37 +55,29 @@ std::string RecordRows(const Chunk& chunk) {
 
 }  // namespace
 
-int EncodeFiles(const InputOptions& options, const std::string& output, Console& console) {
-  const std::string_view format = FormatOf(output, "").name;
-  if (format != "npy" && format != "csv") throw UsageError("encode writes .npy or .csv");
-  RefuseToOverwrite(output, options);
-  if (output == kStandardStream && isatty(STDOUT_FILENO) == 1) console.HideProgress();
-  OutputFile file(output);
-  LabelsBeside labels(output);
-  Input input(options, Input::Use::kRequests, console);
-  std::optional<Chunk> chunk = input.Next();
-  if (input.GaveOnlyErrors()) return input.Finish();
-
+int EncodeFiles(const Plan& plan, Console& console) {
+  OutputFile file(plan.file);
+  LabelsBeside labels(plan.file);
   std::optional<NpyWriter> array;
-  if (format == "npy") {
-    array.emplace(file.Stream(), kNpyRecord);
-  } else {
-    file.Stream() << kOriginColumns << ",label,record\n";
-  }
+  if (plan.outputs[0].table->name == "npy") array.emplace(file.Stream(), kNpyRecord);
+  std::string heading = array ? "" : fmt::format("{},label,record\n", kOriginColumns);
   std::uint64_t glyphs = 0;
   bool from_images = false;
-  for (; chunk; chunk = input.Next()) {
+  Input input(plan, console, plan.chunk_records);
+  input.ForEach([&](const Chunk& chunk) {
     if (array) {
-      array->Append(std::as_bytes(std::span(chunk->records)), chunk->records.size());
-      labels.Write(*chunk);
+      array->Append(std::as_bytes(std::span(chunk.records)), chunk.records.size());
+      labels.Write(chunk);
     } else {
-      file.Stream() << RecordRows(*chunk);
+      file.Stream() << std::exchange(heading, {}) << RecordRows(chunk);
     }
     file.Check();
-    glyphs += chunk->records.size();
-    from_images |= chunk->encoded;
+    glyphs += chunk.records.size();
+    from_images |= chunk.origin == Origin::kImages;
     console.Progress(input.Progress(), glyphs);
-  }
+  });
+  if (input.GaveOnlyErrors()) return input.Finish();
+  file.Stream() << heading;
   if (array) array->Finish();
   file.Commit();
   console.Tell(Counted(glyphs, "record") + " written");

@@ -6,10 +6,10 @@
 #include <charconv>
 
 #include "client/ctl/console.h"
-#include "client/ctl/files.h"
 #include "client/records/csv.h"
 #include "glyphd/error.h"
 #include "glyphd/record.h"
+#include "ocr/base/files.h"
 #include "ocr/base/quoting.h"
 #include "ocr/base/text.h"
 

@@ -1,154 +1,150 @@
-#include "client/ctl/import.h"
-
 #include <fmt/core.h>
 
-#include <utility>
+#include <algorithm>
 
-#include "client/ctl/additions.h"
-#include "ocr/base/text.h"
-#include "ocr/formats/corrections.h"
-#include "ocr/train/learner.h"
+#include "client/ctl/input.h"
+#include "client/ctl/library_setup.h"
+#include "client/ctl/verbs.h"
+#include "client/libraries/daemon_library.h"
 
 namespace glyphd::ctl {
 namespace {
 
-// A page with a text beside it is learnt from that, unless it has boxes.
-std::unique_ptr<Source> OpenForImport(const InputOptions& input, std::size_t number, const ReadOptions& options) {
-  const std::filesystem::path file = input.files[number];
-  if (reader::HoldsCorrections(file)) return reader::OpenCorrections(file, options, reader::PrepareToLearn);
-  std::unique_ptr<Source> plain = OpenSource(file, options);
-  if (input.plain_cuts || input.ignore_labels || !plain->HoldsUncutPages() ||
-      !reader::HasTranscription(file, options)) {
-    return plain;
-  }
-  return reader::OpenScans({.file = file}, options, reader::PrepareToLearn);
-}
-
+// Small chunks share a command, and so a commit. No command is sent before the last one has succeeded, so what the
+// library holds after a failure is always the start of the input. The library is made for the first sound input.
 class Importer {
  public:
-  Importer(client::Channel& channel, const ImportOptions& options, Input& input, Console& console)
-      : options_(options),
-        input_(input),
+  Importer(client::Channel& channel, const Plan& plan, Console& console)
+      : channel_(channel),
+        plan_(plan),
         console_(console),
-        library_(reader::LibraryOf(channel, options.library)),
-        store_(*library_),
-        additions_(*library_, store_, totals_, options.input.read.chunk_records, options.skip),
-        learner_(store_, {options.input.read.threads, [this](double share) { ShowLearning(share); }},
-                 [this](const reader::LearntPage& page) { Report(page); }) {}
+        input_(plan, console, plan.chunk_records, HoldsCodes(channel, plan)),
+        to_skip_(plan.skip),
+        done_(plan.skip) {}
 
-  void Add(Chunk chunk) {
-    if (const auto* page = std::any_cast<std::shared_ptr<reader::TranscribedPage>>(&chunk.made)) {
-      additions_.Flush();
-      ShowLearning(0);
-      learner_.Add(std::move(**page));
-    } else {
-      learner_.Finish();
-      if (chunk.page_width > 0 && chunk.digest == 0 && !chunk.records.empty() && chunk.first == 0)
-        untranscribed_.push_back(chunk.source);
-      additions_.Add(std::move(chunk));
-      shown_ = input_.Progress();
-      console_.Progress(shown_, totals_.added);
+  int Run() {
+    const auto add = std::bind_front(&Importer::Add, this);
+    try {
+      input_.ForEach(add, [&](const auto& files, bool teach) { teach ? Learn(files) : input_.CutPages(files, add); });
+      if (input_.GaveOnlyErrors()) return input_.Finish();
+      Library(Origin::kRecords);
+      Flush();
+    } catch (const Error&) {
+      SumUp(/*failed=*/true);
+      throw;
     }
-  }
-
-  void Finish() {
-    additions_.Flush();
-    learner_.Finish();
-  }
-
-  // Gives the exit status.
-  int SumUp(bool failed) {
-    const int status = input_.Finish();
-    console_.HideProgress();
-    WarnOfMissingTexts();
-    if (characters_ > 0) {
-      console_.Tell(fmt::format("Aligned {} of {} ({:.1f}%) in {}", aligned_, Counted(characters_, "character"),
-                                100.0 * static_cast<double>(aligned_) / static_cast<double>(characters_),
-                                Counted(pages_, "transcription")));
-    }
-    if (totals_.added > 0 || !failed) {
-      std::string line = fmt::format("{}: added {}", options_.library, Counted(totals_.added, "entry", "entries"));
-      if (totals_.added > 0) {
-        line += fmt::format(" ({} labelled), ids {}-{}", totals_.labelled, totals_.first_id, totals_.last_id);
-      }
-      if (totals_.replaced > 0) line += fmt::format(", in place of {}", Counted(totals_.replaced, "earlier one"));
-      fmt::print("{}\n", line);
-    }
-    if (const std::string resume = additions_.WhereToResume(); !resume.empty()) console_.Complain(resume);
-    return refused_ ? kFailure : status;
+    const int status = SumUp(/*failed=*/false);
+    if (plan_.prune_entries && status == kSuccess) Prune(channel_, plan_.library, /*entries=*/true);
+    return status;
   }
 
  private:
-  // Pages are decoded first, and then aligned together.
-  void ShowLearning(double share_aligned) {
-    console_.Progress(shown_ + (input_.Progress() - shown_) * (0.3 + 0.7 * share_aligned), totals_.added);
-    if (share_aligned == 1) shown_ = input_.Progress();
+  const client::Description& Library(Origin origin) {
+    if (!description_) description_ = FindOrCreate(channel_, plan_, origin);
+    return *description_;
   }
 
-  // A page may be meant to have no labels, but hardly among transcribed ones, or beside a text with a similar name.
-  void WarnOfMissingTexts() {
-    if (options_.input.plain_cuts || options_.input.ignore_labels) return;
-    for (std::filesystem::path page : untranscribed_) {
-      if (pages_ == 0 && !FindBeside(page, ".txt")) continue;
-      const std::string name = page.string();
-      console_.Warn(fmt::format("{}: was added without labels, as there is no {}", name,
-                                page.replace_extension(".gt.txt").filename().string()));
+  void Check(const Chunk& chunk) try {
+    CheckOrigin(chunk, plan_.library, Library(chunk.origin));
+  } catch (const Error&) {
+    Flush();  // What came before it still counts
+    throw;
+  }
+
+  void Learn(const std::vector<reader::Input>& files) {
+    Flush();
+    reader::DaemonLibrary library(channel_, plan_.library, {}, [&] { Check({files[0].file, 0, Origin::kImages}); });
+    reader::Options options = input_.Options();
+    options.progress = [this](double share) {
+      input_.Options().progress(share);
+      console_.Progress(input_.Progress(), added_);
+    };
+    const auto count = [this](const reader::LearntPage& page) {
+      input_.Report(page);
+      transcriptions_ += page.characters > 0 ? 1 : 0;
+      characters_ += page.characters;
+      aligned_ += page.aligned;
+      replaced_ += page.removed;
+      CountAdded(page.first_id, page.added, page.labelled);
+    };
+    reader::Learn(library, files, count, options);
+  }
+
+  void Add(Chunk chunk) {
+    Check(chunk);
+    console_.Progress(input_.Progress(), added_);
+    const std::size_t skipped = std::min<std::uint64_t>(to_skip_, chunk.records.size());
+    to_skip_ -= skipped;
+    if (skipped > 0) chunk = SplitOff(chunk, skipped);
+    if (waiting_.records.size() + chunk.records.size() > plan_.chunk_records) Flush();
+    if (waiting_.records.empty()) waiting_ = {chunk.source, chunk.first};
+    if (!chunk.labels.empty()) waiting_.labels.resize(waiting_.records.size());
+    waiting_.records.insert(waiting_.records.end(), chunk.records.begin(), chunk.records.end());
+    waiting_.labels.insert(waiting_.labels.end(), chunk.labels.begin(), chunk.labels.end());
+  }
+
+  void Flush() {
+    const std::size_t count = waiting_.records.size();
+    if (count == 0) return;
+    std::vector<std::string>& labels = waiting_.labels;
+    if (!labels.empty()) labels.resize(count);
+    const std::uint32_t id = channel_.Call(client::Add(plan_.library, waiting_.records, labels));
+    CountAdded(id, count, labels.size() - std::ranges::count(labels, ""));
+    done_ += count;
+    waiting_ = {};
+  }
+
+  void CountAdded(std::uint32_t id, std::size_t count, std::size_t labelled) {
+    if (count == 0) return;
+    if (added_ == 0) first_id_ = id;
+    last_id_ = id + count - 1;
+    added_ += count;
+    labelled_ += labelled;
+  }
+
+  int SumUp(bool failed) {
+    const int status = input_.Finish();
+    console_.HideProgress();
+    if (characters_ > 0) {
+      console_.Tell(fmt::format("Aligned {} of {} ({:.1f}%) in {}", aligned_, Counted(characters_, "character"),
+                                100.0 * aligned_ / characters_, Counted(transcriptions_, "transcription")));
     }
+    if (added_ > 0 || !failed) {
+      std::string line = fmt::format("{}: added {}", plan_.library, Counted(added_, "entry", "entries"));
+      if (added_ > 0) line += fmt::format(" ({} labelled), ids {}-{}", labelled_, first_id_, last_id_);
+      if (replaced_ > 0) line += fmt::format(", in place of {}", Counted(replaced_, "earlier one"));
+      fmt::print("{}\n", line);
+    }
+    if (!waiting_.records.empty() && done_ > 0) {
+      console_.Complain(fmt::format(
+          "stopped at glyph {} of {}, counting from 0: to go on from there, repeat the command with --skip {}",
+          waiting_.first, waiting_.source, done_));
+    }
+    return status;
   }
 
-  void Report(const reader::LearntPage& page) {
-    for (const std::string& warning : page.warnings) console_.Warn(warning);
-    if (!page.error.empty()) console_.Complain(page.error);
-    refused_ = refused_ || !page.error.empty();
-    ++pages_;
-    characters_ += page.characters;
-    aligned_ += page.aligned;
-    totals_.CountAdded(page.first_id, page.added, page.added);
-    totals_.replaced += page.removed;
-  }
-
-  const ImportOptions& options_;
-  Input& input_;
+  client::Channel& channel_;
+  const Plan& plan_;
   Console& console_;
-  ImportTotals totals_;
-  std::unique_ptr<reader::Library> library_;
-  reader::PageStore store_;
-  Additions additions_;
-  reader::Learner learner_;
-  std::vector<std::string> untranscribed_;  // Files of pages with neither text nor boxes
-  double shown_ = 0;
-  std::size_t pages_ = 0;
+  Input input_;
+  std::optional<client::Description> description_;
+  Chunk waiting_;
+  std::uint64_t to_skip_;
+  std::uint64_t done_;  // Glyphs that were skipped or added, apart from those of pages that teach
+  std::uint64_t added_ = 0;
+  std::uint64_t labelled_ = 0;
+  std::uint64_t replaced_ = 0;
+  std::uint32_t first_id_ = 0;
+  std::uint32_t last_id_ = 0;
+  std::size_t transcriptions_ = 0;
   std::size_t characters_ = 0;
   std::size_t aligned_ = 0;
-  bool refused_ = false;
 };
 
 }  // namespace
 
-int Import(client::Channel& channel, const ImportOptions& options, Console& console) {
-  Input input(options.input, Input::Use::kEntries, console, {},
-              [&](std::size_t number, const ReadOptions& read) { return OpenForImport(options.input, number, read); });
-  std::optional<Chunk> chunk = input.Next();
-  if (input.GaveOnlyErrors()) return input.Finish();
-  const auto description = FindOrCreate(channel, options.library, options.new_library, chunk && chunk->encoded);
-
-  Importer importer(channel, options, input, console);
-  try {
-    for (bool warned = false; chunk; chunk = input.Next()) {
-      if (!EncoderSuits(*chunk, description)) importer.Finish();  // What came before it still counts
-      CheckEncoder(*chunk, options.library, description);
-      if (chunk->encoded && description.encoder.empty() && !std::exchange(warned, true)) {
-        console.Warn(fmt::format("library {} names no encoder, so nothing shows that its other entries go with images",
-                                 options.library));
-      }
-      importer.Add(std::move(*chunk));
-    }
-    importer.Finish();
-  } catch (const Error&) {
-    importer.SumUp(/*failed=*/true);
-    throw;
-  }
-  return importer.SumUp(/*failed=*/false);
+int Import(client::Channel& channel, const Plan& plan, Console& console) {
+  return Importer(channel, plan, console).Run();
 }
 
 }  // namespace glyphd::ctl

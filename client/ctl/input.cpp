@@ -3,94 +3,113 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
-#include "glyphd/error.h"
+#include "ocr/base/parallel.h"
 
 namespace glyphd::ctl {
-namespace {
 
-template <class Item>
-std::vector<Item> TakeTail(std::vector<Item>& items, std::size_t at) {
-  if (items.empty()) return {};
-  std::vector<Item> tail(std::move_iterator(items.begin() + at), std::move_iterator(items.end()));
-  items.resize(at);
-  return tail;
+Input::Input(const Plan& plan, Console& console, std::size_t chunk_records, bool codes)
+    : plan_(plan), console_(console), chunk_records_(chunk_records), options_(plan.read) {
+  options_.codes = codes;
 }
 
-Reader OpenReader(const InputOptions& options, SourceOpener open) try {
-  return Reader({options.files.begin(), options.files.end()}, options.read, std::move(open));
-} catch (const Error& error) {
-  throw UsageError(error.what());
-}
-
-}  // namespace
-
-Chunk SplitOff(Chunk& chunk, std::size_t at) {
-  return {.source = chunk.source,
-          .first = chunk.first + at,
-          .page = chunk.page,
-          .page_width = chunk.page_width,
-          .page_height = chunk.page_height,
-          .quarter_turns = chunk.quarter_turns,
-          .encoded = chunk.encoded,
-          .records = TakeTail(chunk.records, at),
-          .places = TakeTail(chunk.places, at),
-          .labels = TakeTail(chunk.labels, at),
-          .crops = TakeTail(chunk.crops, at)};
-}
-
-Input::Input(const InputOptions& options, Use use, Console& console, std::optional<std::uint16_t> bound,
-             SourceOpener open)
-    : reader_(OpenReader(options, std::move(open))),
-      console_(console),
-      use_(use),
-      bound_(bound),
-      ignore_labels_(options.ignore_labels),
-      chunk_records_(options.read.chunk_records) {}
-
-std::optional<Chunk> Input::Next() {
-  while (ready_.empty()) {
-    std::optional<Chunk> chunk = reader_.Next();
-    if (!chunk) return std::nullopt;
-    Admit(std::move(*chunk));
+void Input::ForEach(const TakeChunk& take, const TakePages& take_pages) {
+  const std::vector<InputFile>& inputs = plan_.inputs;
+  const auto way = [&](std::size_t at) { return std::pair(inputs[at].kind == InputKind::kPages, inputs[at].teaches); };
+  for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {
+    std::vector<reader::Input> files;
+    while (end < inputs.size() && way(end) == way(first)) files.push_back({inputs[end++].path});
+    options_.progress = [=, this](double share) { progress_ = (first + share * (end - first)) / plan_.inputs.size(); };
+    if (inputs[first].kind != InputKind::kPages) {
+      ReadRecords(first, end, take);
+    } else {
+      take_pages ? take_pages(files, inputs[first].teaches) : CutPages(files, take);
+    }
   }
-  Chunk next = std::move(ready_.front());
-  ready_.pop_front();
-  return next;
 }
 
-void Input::Admit(Chunk chunk) {
-  for (const std::string& warning : chunk.warnings) console_.Warn(warning);
-  if (!chunk.error.empty()) {
-    console_.Complain(chunk.error);
-    ++failures_;
+void Input::CutPages(const std::vector<reader::Input>& files, const TakeChunk& take) {
+  const auto hand_over = [&](const reader::Page& page) {
+    if (Report(page)) HandOver(ChunkOf(page), take);
+  };
+  reader::Read(files, hand_over, options_);
+}
+
+void Input::ReadRecords(std::size_t first, std::size_t end, const TakeChunk& take) {
+  struct Done {
+    Chunk chunk;
+    bool starts_input;
+    double progress;
+  };
+  InOrder<Done> chunks(options_.threads, [&](Done done) {
+    Chunk& chunk = done.chunk;
+    progress_ = done.progress;
+    if (done.starts_input) last_source_.clear();
+    for (const std::string& warning : chunk.warnings) console_.Warn(chunk.source + ": " + warning);
+    if (!chunk.error.empty()) Fail(chunk.source + ": " + chunk.error);
+    gave_something_ = gave_something_ || !chunk.records.empty();
+    HandOver(std::move(chunk), take);
+  });
+  for (std::size_t number = first; number < end; ++number) {
+    const InputFile& input = plan_.inputs[number];
+    std::vector<ChunkTask> tasks;
+    try {
+      if (!input.kind) throw Error(ErrorKind::kInvalid, input.error);
+      tasks = TasksOf(input.path, *input.kind, options_);
+    } catch (const std::exception& error) {
+      tasks = {{input.path, [cause = std::string(error.what())] { return Chunk{.error = cause}; }}};
+    }
+    for (std::size_t at = 0; at < tasks.size(); ++at) {
+      const double progress = (number + (at + 1.0) / tasks.size()) / plan_.inputs.size();
+      chunks.Add([task = std::move(tasks[at]), at, progress] {
+        Done done{{}, at == 0, progress};
+        try {
+          done.chunk = task.run();
+        } catch (const std::exception& error) {
+          done.chunk.error = error.what();
+        }
+        done.chunk.source = task.file.string();
+        return done;
+      });
+    }
   }
-  set_aside_ += chunk.set_aside;
-  gave_something_ = gave_something_ || !chunk.records.empty() || chunk.made.has_value();
-  if (ignore_labels_) chunk.labels.clear();
-  if (bound_) {
-    for (Record& record : chunk.records) record.bound = *bound_;
+  chunks.Finish();
+}
+
+void Input::HandOver(Chunk chunk, const TakeChunk& take) {
+  if (std::exchange(last_source_, chunk.source) != chunk.source) glyphs_of_source_ = 0;
+  chunk.first = std::exchange(glyphs_of_source_, glyphs_of_source_ + chunk.records.size());
+  if (chunk.records.empty()) return;
+  if (plan_.ignore_labels) chunk.labels.clear();
+  if (plan_.bound || plan_.learn) {
+    // With the loosest bound, --learn would put everything into the first cluster.
+    for (Record& each : chunk.records)
+      each.bound = plan_.bound.value_or(each.bound == kLoosestBound ? kDefaultLearnBound : each.bound);
   }
   WarnOfZeros(chunk);
-
-  const bool whole = chunk.made.has_value() || (use_ == Use::kEntries && chunk.digest != 0);
-  while (!whole && chunk.records.size() > chunk_records_) {
-    ready_.push_front(SplitOff(chunk, (chunk.records.size() - 1) / chunk_records_ * chunk_records_));
+  std::vector<Chunk> later;
+  while (chunk.records.size() > chunk_records_) {
+    later.push_back(SplitOff(chunk, (chunk.records.size() - 1) / chunk_records_ * chunk_records_));
   }
-  const bool page_to_show = use_ == Use::kRequests && chunk.page_width > 0 && chunk.error.empty();
-  if (!chunk.records.empty() || chunk.made.has_value() || page_to_show) ready_.push_front(std::move(chunk));
+  take(std::move(chunk));
+  for (; !later.empty(); later.pop_back()) take(std::move(later.back()));
 }
 
+void Input::Fail(const std::string& message) {
+  console_.Complain(message);
+  ++failures_;
+}
+
+// Records that become entries need no bound or limit.
 void Input::WarnOfZeros(const Chunk& chunk) {
   if (chunk.source == warned_source_) return;
-  const bool requests = use_ == Use::kRequests;
+  const bool requests = plan_.verb != Verb::kImport;
   const auto zero = std::ranges::find_if(chunk.records, [&](const Record& record) {
-    return record.classes == 0 || (requests && (record.limit == 0 || (record.bound == 0 && !bound_)));
+    return record.classes == 0 || (requests && (record.limit == 0 || (record.bound == 0 && !plan_.bound)));
   });
   if (zero == chunk.records.end()) return;
   std::string fields = zero->classes == 0 ? ", classes (all: 0xFFFF)" : "";
-  if (requests && zero->bound == 0 && !bound_) fields += ", bound (the loosest: 0xFFFF)";
+  if (requests && zero->bound == 0 && !plan_.bound) fields += ", bound (the loosest: 0xFFFF)";
   if (requests && zero->limit == 0) fields += ", limit (none: 0xFFFFFFFF)";
   console_.Warn(fmt::format("{}: record {}, and perhaps others, can match nothing: it has zero for {}", chunk.source,
                             chunk.first + (zero - chunk.records.begin()), fields.substr(2)));

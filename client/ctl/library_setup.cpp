@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "client/ctl/files.h"
 #include "engine/model/model.h"
 #include "glyphd/encoder.h"
+#include "ocr/base/files.h"
 #include "ocr/base/quoting.h"
+#include "ocr/base/refuse.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -28,13 +29,13 @@ std::string ReadModel(const std::string& path) {
   }
 }
 
-client::Description FindOrCreate(client::Channel& channel, const std::string& library, const NewLibrary& wanted,
-                                 bool from_images) {
-  const auto model = wanted.model_file.empty() ? std::nullopt : std::optional(ReadModel(wanted.model_file));
+client::Description FindOrCreate(client::Channel& channel, const Plan& plan, Origin first_records) {
+  const std::string& library = plan.library;
+  const auto model = plan.model_file.empty() ? std::nullopt : std::optional(ReadModel(plan.model_file));
   if (!LibraryExists(channel, library)) {
     try {
-      channel.Call(
-          client::Create(library, model, from_images && wanted.encoder.empty() ? kEncoderName : wanted.encoder));
+      channel.Call(client::Create(
+          library, model, first_records == Origin::kImages && plan.encoder.empty() ? kEncoderName : plan.encoder));
     } catch (const Error& error) {
       // Another client may have made it meanwhile.
       if (error.Kind() != ErrorKind::kInvalid || !LibraryExists(channel, library)) throw;
@@ -46,25 +47,42 @@ client::Description FindOrCreate(client::Channel& channel, const std::string& li
     throw Error(ErrorKind::kInvalid,
                 fmt::format("library {0} exists with another model: leave out --model, or change it with "
                             "'glyphctl remodel {0} {1}'",
-                            library, wanted.model_file));
+                            library, plan.model_file));
   }
-  if (!wanted.encoder.empty() && wanted.encoder != found.encoder) {
+  if (!plan.encoder.empty() && plan.encoder != found.encoder) {
     throw Error(ErrorKind::kInvalid, fmt::format("library {} exists with the encoder {}, not {}", library,
-                                                 JsonString(found.encoder), JsonString(wanted.encoder)));
+                                                 JsonString(found.encoder), JsonString(plan.encoder)));
   }
   return found;
 }
 
-bool EncoderSuits(const Chunk& chunk, const client::Description& description) {
-  return !chunk.encoded || description.encoder.empty() || description.encoder == kEncoderName;
+bool HoldsCodes(const client::Description& library) {
+  return library.encoder != kEncoderName && Model::Parse(library.model)->tables.CountsBits();
 }
 
-void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description) {
-  if (EncoderSuits(chunk, description)) return;
-  throw Error(ErrorKind::kInvalid,
-              fmt::format("{}: library {} was made with the encoder {}, and this glyphctl encodes images with \"{}\": "
-                          "give it records from that encoder, or import the images into a new library",
-                          chunk.source, library, JsonString(description.encoder), kEncoderName));
+bool HoldsCodes(client::Channel& channel, const Plan& plan) {
+  if (LibraryExists(channel, plan.library)) return HoldsCodes(channel.Call(client::Describe(plan.library)));
+  return !plan.model_file.empty() && HoldsCodes({.model = ReadModel(plan.model_file), .encoder = plan.encoder});
+}
+
+void CheckOrigin(const Chunk& chunk, const std::string& library, const client::Description& description) {
+  if (chunk.origin == Origin::kCodes && description.encoder == kEncoderName) {
+    RefuseInput(
+        "{}: library {} was made by the encoder, which centres and scales each glyph, but these are raw grids "
+        "or codes: give it images, or the records that `glyphctl encode` makes of them",
+        chunk.source, library);
+  }
+  if (chunk.origin != Origin::kImages || description.encoder == kEncoderName) return;
+  if (!description.encoder.empty()) {
+    RefuseInput(
+        "{}: library {} was made with the encoder {}, and this glyphctl encodes images with \"{}\": give it "
+        "records from that encoder, or import the images into a new library",
+        chunk.source, library, JsonString(description.encoder), kEncoderName);
+  }
+  if (HoldsCodes(description)) {
+    RefuseInput("{}: library {} holds binary codes, but these are images: give it bits (0 and 1) or packed bytes",
+                chunk.source, library);
+  }
 }
 
 }  // namespace glyphd::ctl

@@ -3,26 +3,21 @@
 
 #include <string>
 
-#include "client/records/chunk.h"
-#include "glyphd/client.h"
+#include "client/ctl/plan.h"
 
 namespace glyphd::ctl {
-
-struct NewLibrary {
-  std::string model_file;  // Empty for the default model
-  std::string encoder;     // Empty: ours if our encoder makes the first records, or else none
-};
 
 // The text of a model file. Throws Error, naming the file, for one that is malformed.
 std::string ReadModel(const std::string& path);
 
-// Creates the library unless it is there. Throws Error if it is, with another model or encoder than `wanted` names.
-client::Description FindOrCreate(client::Channel& channel, const std::string& library, const NewLibrary& wanted,
-                                 bool from_images);
+// Creates the plan's library unless it is there. Throws Error if it is, with another model or encoder than the plan's.
+client::Description FindOrCreate(client::Channel& channel, const Plan& plan, Origin first_records);
 
-// False if `chunk` was made from images and the library names another encoder.
-bool EncoderSuits(const Chunk& chunk, const client::Description& description);
-// Throws Error unless it suits.
-void CheckEncoder(const Chunk& chunk, const std::string& library, const client::Description& description);
+// Whether the plan's library, as it is or as it will be made, holds binary codes.
+bool HoldsCodes(client::Channel& channel, const Plan& plan);
+bool HoldsCodes(const client::Description& library);
+
+// Throws Error for glyphs that cannot be compared with the library's.
+void CheckOrigin(const Chunk& chunk, const std::string& library, const client::Description& description);
 
 }  // namespace glyphd::ctl

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "client/core/address.h"
-#include "client/ctl/files.h"
 #include "glyphd/client.h"
+#include "ocr/base/files.h"
 
 namespace glyphd::ctl {
 namespace {

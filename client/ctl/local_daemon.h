@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "client/ctl/scratch_path.h"
+#include "ocr/base/temporary.h"
 
 namespace glyphd::ctl {
 
@@ -22,9 +22,9 @@ class LocalDaemon {
  private:
   bool HasExited();
 
-  ScratchPath folder_;  // Only this user may enter it
-  ScratchPath socket_;
-  ScratchPath log_;
+  TemporaryPath folder_;  // Only this user may enter it
+  TemporaryPath socket_;
+  TemporaryPath log_;
   pid_t process_ = -1;
 };
 

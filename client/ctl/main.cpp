@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -6,13 +7,11 @@
 #include <iostream>
 #include <system_error>
 
-#include "client/ctl/arguments.h"
-#include "client/ctl/encode.h"
-#include "client/ctl/files.h"
-#include "client/ctl/import.h"
+#include "client/ctl/input.h"
 #include "client/ctl/local_daemon.h"
-#include "client/ctl/relabel.h"
+#include "client/ctl/verbs.h"
 #include "client/load/status.h"
+#include "ocr/base/files.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -27,98 +26,89 @@ std::string PasswordFrom(const std::string& file) {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
-SubmitOptions SubmitOptionsOf(const Arguments& arguments) {
-  SubmitOptions options = arguments.submit;
-  options.library = arguments.library;
-  options.input = arguments.input;
-  options.new_library = arguments.new_library;
-  return options;
-}
-
-int SubmitThroughNats(const Arguments& arguments, Console& console) {
-  SubmitOptions options = SubmitOptionsOf(arguments);
-  options.in_flight = arguments.nats.window;
-  options.one_daemon = false;
-  options.input.read.chunk_records = std::min(options.input.read.chunk_records, client::kMaxChunkRecords);
-  client::JobOptions job = arguments.nats;
-  job.library = options.library;
-  job.fingerprint = options.fingerprint;
-  job.timeout = arguments.connection.timeout;
-  job.identity = fmt::format("{}\n{}\n{}", std::filesystem::current_path().string(),
-                             fmt::join(options.input.files, "\n"), fmt::join(options.outputs, "\n"));
+int SubmitThroughNats(const Plan& plan, Console& console) {
+  client::JobOptions job = plan.nats;
+  job.library = plan.library;
+  job.fingerprint = plan.fingerprint;
+  job.timeout = plan.connection.timeout;
+  job.identity = fmt::format("{}\n{}\n{}", std::filesystem::current_path().string(), fmt::join(plan.files, "\n"),
+                             fmt::join(plan.output_paths, "\n"));
   const auto queue = client::OpenJobQueue(job);
-  const int status = Submit(*queue, std::move(options), console);
+  const int status = Submit(*queue, plan, console);
   queue->Finish();
   return status;
 }
 
-int Bench(const Arguments& arguments, const client::Options& connection, Console& console) {
+int Bench(const Plan& plan, const client::Options& connection, Console& console) {
   constexpr std::size_t kMostRequests = 1'000'000;
-  BenchOptions options = arguments.bench;
-  options.library = arguments.library;
-  if (!arguments.input.files.empty()) {
-    Input input(arguments.input, Input::Use::kRequests, console);
-    for (std::optional<Chunk> chunk; options.requests.size() < kMostRequests && (chunk = input.Next());) {
-      std::ranges::copy(chunk->records, std::back_inserter(options.requests));
-    }
-    if (input.Finish() != kSuccess) return kFailure;
-  }
+  BenchOptions options = plan.bench;
+  options.library = plan.library;
+  Input input(plan, console, plan.chunk_records);
+  input.ForEach([&](const Chunk& chunk) {
+    if (options.requests.size() < kMostRequests) std::ranges::copy(chunk.records, std::back_inserter(options.requests));
+  });
+  if (input.Finish() != kSuccess) return kFailure;
   RunBench(connection, options, std::cout);
   return kSuccess;
 }
 
-int RunOnDaemon(const Arguments& arguments, const client::Options& connection, Console& console) {
+int RunOnDaemon(const Plan& plan, const client::Options& connection, Console& console) {
   client::Client client(connection);
-  const std::string& library = arguments.library;
-  switch (arguments.verb) {
+  const std::string& library = plan.library;
+  switch (plan.verb) {
     case Verb::kImport:
-      return Import(client, {library, arguments.input, arguments.new_library, arguments.skip}, console);
+      return Import(client, plan, console);
     case Verb::kSubmit:
-      return Submit(client, SubmitOptionsOf(arguments), console);
+      return Submit(client, plan, console);
     case Verb::kList:
       return List(client) ? kSuccess : kFailure;
     case Verb::kDescribe:
-      Describe(client, library, arguments.detail);
+      Describe(client, library, plan.detail);
       break;
     case Verb::kRelabel:
-      Relabel(client, library, arguments.words);
+      Relabel(client, library, plan.words);
       break;
     case Verb::kRemove:
-      Remove(client, library, arguments.words);
+      Remove(client, library, plan.words);
+      break;
+    case Verb::kPrune:
+      Prune(client, library, plan.prune_entries);
       break;
     case Verb::kRemodel:
-      Remodel(client, library, arguments.file);
+      Remodel(client, library, plan.file);
       break;
     case Verb::kDrop:
       Drop(client, library);
       break;
     case Verb::kDump:
-      Dump(client, library, arguments.file);
+      Dump(client, library, plan.file);
       break;
     case Verb::kRestore:
-      Restore(client, library, arguments.file, arguments.replace);
+      Restore(client, library, plan.file, plan.replace);
       break;
     case Verb::kStatus:
       PrintStatus(client, std::cout);
       break;
     case Verb::kBench:
-      return Bench(arguments, connection, console);
+      return Bench(plan, connection, console);
     case Verb::kEncode:
       break;
   }
   return kSuccess;
 }
 
-int Run(const Arguments& arguments) {
-  Console console(arguments.quiet);
-  if (arguments.verb == Verb::kEncode) return EncodeFiles(arguments.input, arguments.file, console);
-  if (!arguments.nats.url.empty()) return SubmitThroughNats(arguments, console);
+int Run(const Plan& plan) {
+  Console console(plan.quiet);
+  TemporaryPath::RemoveOnSignals();
+  if (std::ranges::count(plan.output_paths, kStandardStream) > 0 && isatty(STDOUT_FILENO) == 1) console.HideProgress();
+  if (plan.verb == Verb::kEncode) return EncodeFiles(plan, console);
+  if (!plan.nats.url.empty()) return SubmitThroughNats(plan, console);
 
-  client::Options connection = arguments.connection;
-  connection.password = PasswordFrom(arguments.password_file);
+  client::Options connection = plan.connection;
+  connection.password = PasswordFrom(plan.password_file);
   std::optional<LocalDaemon> daemon;
-  if (arguments.local) connection.address = daemon.emplace(arguments.data_dir).Address();
-  return RunOnDaemon(arguments, connection, console);
+  if (plan.local) connection.address = daemon.emplace(plan.data_dir).Address();
+  return RunOnDaemon(plan, connection, console);
 }
 
 std::string_view AdviceFor(const Error& error) {
@@ -130,8 +120,8 @@ std::string_view AdviceFor(const Error& error) {
 int RunAndReport(int argc, char** argv) {
   Console console(/*quiet=*/true);
   try {
-    const std::optional<Arguments> arguments = ParseArguments(argc, argv);
-    const int status = arguments ? Run(*arguments) : kSuccess;
+    const std::optional<Plan> plan = ParseArguments(argc, argv);
+    const int status = plan ? Run(*plan) : kSuccess;
     if (std::fflush(stdout) != 0)
       throw std::system_error(errno, std::generic_category(), "cannot write standard output");
     return status;

@@ -1,17 +1,16 @@
-#include "client/ctl/manage.h"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "client/ctl/console.h"
-#include "client/ctl/files.h"
 #include "client/ctl/id_lists.h"
 #include "client/ctl/library_setup.h"
+#include "client/ctl/verbs.h"
 #include "client/load/status.h"
+#include "ocr/base/files.h"
 #include "ocr/base/quoting.h"
+#include "ocr/train/page_store.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -92,6 +91,12 @@ void Remove(client::Channel& channel, const std::string& library, const std::vec
   for (const std::string& argument : arguments) std::ranges::copy(ParseIdsArgument(argument), std::back_inserter(ids));
   if (ids.empty()) throw Error(ErrorKind::kInvalid, "no ids were given");
   fmt::print("{}: removed {}\n", library, Counted(channel.Call(client::Remove(library, ids)), "entry", "entries"));
+}
+
+void Prune(client::Channel& channel, const std::string& library, bool entries) {
+  const Amendment made = reader::PageStore(*reader::LibraryOf(channel, library)).Prune(entries);
+  fmt::print("{}: removed {} and {}\n", library, Counted(made.notes.size(), "damaged note"),
+             Counted(made.remove.size(), "entry", "entries"));
 }
 
 void Remodel(client::Channel& channel, const std::string& library, const std::string& model_file) {

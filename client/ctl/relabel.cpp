@@ -1,13 +1,11 @@
-#include "client/ctl/relabel.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <span>
 
-#include "client/ctl/console.h"
 #include "client/ctl/id_lists.h"
+#include "client/ctl/verbs.h"
 
 namespace glyphd::ctl {
 namespace {

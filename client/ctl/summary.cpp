@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "ocr/base/quoting.h"
-#include "ocr/recognise/page_reader.h"
+#include "ocr/page/parts.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -34,6 +34,8 @@ void Summary::AddPage(const reader::Page& page) {
   ++checked_pages_;
   checked_.errors += page.checked->errors;
   checked_.length += page.checked->length;
+  checked_.extra += page.checked->extra;
+  checked_.missing += page.checked->missing;
 }
 
 void Summary::TellOfPages(double seconds, Console& console) const {
@@ -49,6 +51,9 @@ void Summary::TellOfPages(double seconds, Console& console) const {
                            100.0 * static_cast<double>(checked_.errors) / static_cast<double>(checked_.length),
                            Counted(checked_.errors, "error"), Counted(checked_.length, "character"),
                            Counted(checked_pages_, "page")));
+  if (checked_.extra + checked_.missing == 0) return;
+  console.Tell(fmt::format("Of those, {} are in lines that the transcription lacks, and {} in lines that were not read",
+                           checked_.extra, checked_.missing));
 }
 
 void Summary::Tell(const Tally& tally, Console& console) {

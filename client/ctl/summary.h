@@ -2,15 +2,12 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <future>
 #include <map>
 #include <string>
 
 #include "client/ctl/console.h"
 #include "client/tables/tally.h"
-#include "glyphd/client.h"
-#include "glyphd/reader.h"
 
 namespace glyphd::ctl {
 
@@ -20,7 +17,7 @@ class Summary {
   // Without a daemon, the batches are not counted.
   explicit Summary(client::Channel* daemon);
 
-  // One that was cut by matching.
+  // One that was read, and not cut at its boxes.
   void AddPage(const reader::Page& page);
   void Tell(const Tally& tally, Console& console);
 

@@ -17,7 +17,6 @@
 #include "ocr/base/refuse.h"
 
 namespace glyphd::demo {
-using namespace reader;
 namespace {
 
 constexpr const char* kFont = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf";

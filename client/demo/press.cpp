@@ -12,9 +12,9 @@ namespace {
 
 constexpr int kBlur = 3;  // In pixels of the master, each way
 
-FontGlyph Blurred(const FontGlyph& sharp) {
-  const Picture& from = sharp.picture;
-  FontGlyph blurred{
+reader::FontGlyph Blurred(const reader::FontGlyph& sharp) {
+  const reader::Picture& from = sharp.picture;
+  reader::FontGlyph blurred{
       {from.width + 2 * kBlur, from.height + 2 * kBlur}, sharp.left - kBlur, sharp.top + kBlur, sharp.advance};
   for (int y = 0; y < blurred.picture.height; ++y) {
     for (int x = 0; x < blurred.picture.width; ++x) {
@@ -38,7 +38,7 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
   const double slope = Between(-0.015, 0.015);
   const auto width = static_cast<int>(48 * em);
   const auto height = static_cast<int>(72 * em);
-  const Image page = OwnImage(pixCreate(width, height, 1));
+  const reader::Image page = reader::OwnImage(pixCreate(width, height, 1));
   std::string text;
   double x = 3 * em;
   double y = 4 * em;
@@ -52,7 +52,7 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
     }
     text += word + ' ';
     for (const char character : word) {
-      const FontGlyph& master = Master(character);
+      const reader::FontGlyph& master = Master(character);
       Strike(master, x, y + slope * x + Between(-0.5, 0.5), scale, *page);
       x += master.advance * scale;
     }
@@ -69,17 +69,17 @@ void Press::Print(std::filesystem::path path, std::size_t glyphs) {
     RefuseInput("cannot write {}", path.string());
 }
 
-const FontGlyph& Press::Master(char character) {
+const reader::FontGlyph& Press::Master(char character) {
   if (!masters_.contains(character)) {
-    const std::optional<FontGlyph> glyph = font_.Draw(character);
+    const std::optional<reader::FontGlyph> glyph = font_.Draw(character);
     if (!glyph) RefuseInput("the font has no {}", character);
     masters_[character] = Blurred(*glyph);
   }
   return masters_[character];
 }
 
-void Press::Strike(const FontGlyph& master, double x, double y, double scale, Pix& page) {
-  const Picture& picture = master.picture;
+void Press::Strike(const reader::FontGlyph& master, double x, double y, double scale, Pix& page) {
+  const reader::Picture& picture = master.picture;
   const double left = x + master.left * scale;
   const double top = y - master.top * scale;
   const double inking = Between(105, 165);

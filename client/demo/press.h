@@ -12,7 +12,6 @@
 #include "ocr/image/image.h"
 
 namespace glyphd::demo {
-using namespace reader;
 
 class Press {
  public:
@@ -24,13 +23,13 @@ class Press {
  private:
   static constexpr int kMasterEm = 160;
 
-  const FontGlyph& Master(char character);
+  const reader::FontGlyph& Master(char character);
   // With the pen at (x, y).
-  void Strike(const FontGlyph& master, double x, double y, double scale, Pix& page);
+  void Strike(const reader::FontGlyph& master, double x, double y, double scale, Pix& page);
   double Between(double low, double high);
 
-  Font font_;
-  std::map<char, FontGlyph> masters_;  // Large and blurred
+  reader::Font font_;
+  std::map<char, reader::FontGlyph> masters_;  // Large and blurred
   Prose prose_;
   std::mt19937 random_;
 };

@@ -5,31 +5,36 @@
 namespace glyphd::reader {
 namespace {
 
-class MatcherLibrary final : public Library {
+class MatcherVersion final : public Library::Version {
  public:
-  explicit MatcherLibrary(Matcher& matcher) : matcher_(matcher) {}
+  explicit MatcherVersion(std::shared_ptr<const Matcher> pinned)
+      : Version(pinned->Describe()), matcher_(std::move(pinned)) {}
 
-  std::vector<Result> Top(std::span<const Record> records, unsigned k, std::uint16_t margin) override {
-    return matcher_.Top(records, k, /*distinct=*/true, {.labelled = true}, margin);
+  std::vector<Result> Top(std::span<const Record> records, unsigned k, std::uint16_t margin, bool labelled) override {
+    return matcher_->Top(records, k, /*distinct=*/true, {.labelled = labelled}, margin);
   }
 
-  std::vector<Entry> Entries() override {
-    std::vector<Entry> entries;
-    const std::uint32_t end = matcher_.Describe().next_id;
-    for (std::uint32_t id = 0; id < end; ++id) {
-      std::string label = matcher_.LabelOf(id).value_or("");
-      const std::optional<Record> record = label.empty() ? std::nullopt : matcher_.RecordOf(id);
-      if (record) entries.push_back({id, *record, std::move(label)});
+  std::vector<Library::Entry> Entries() override {
+    std::vector<Library::Entry> entries;
+    for (std::uint32_t id = 0; id < next_id; ++id) {
+      std::string label = matcher_->LabelOf(id).value_or("");
+      if (!label.empty()) entries.push_back({id, *matcher_->RecordOf(id), std::move(label)});
     }
     return entries;
   }
 
-  std::uint32_t Add(std::span<const Record> records, std::span<const std::string> labels) override {
-    return matcher_.Add(records, labels);
-  }
-  void Remove(std::span<const std::uint32_t> ids) override { matcher_.Remove(ids); }
-  Notes ReadNotes(std::string_view prefix) override { return matcher_.Notes(prefix); }
-  void WriteNotes(const Notes& notes) override { matcher_.Annotate(notes); }
+  Library::Notes ReadNotes(std::string_view prefix) override { return matcher_->Notes(prefix); }
+
+ private:
+  std::shared_ptr<const Matcher> matcher_;
+};
+
+class MatcherLibrary final : public Library {
+ public:
+  explicit MatcherLibrary(Matcher& matcher) : matcher_(matcher) {}
+
+  std::unique_ptr<Version> Pin() override { return std::make_unique<MatcherVersion>(matcher_.Pin()); }
+  void Amend(const Amendment& amendment) override { matcher_.Amend(amendment); }
 
  private:
   Matcher& matcher_;

@@ -11,7 +11,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(glyphd_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK ${sources})
-target_link_libraries(glyphd_python PRIVATE glyphd_reader_engine glyphd_records)
+target_link_libraries(glyphd_python PRIVATE glyphd_reader_engine glyphd_reader_client glyphd_records)
 target_link_options(glyphd_python PRIVATE -Wl,--exclude-libs,ALL)
 install(TARGETS glyphd_python DESTINATION glyphd_engine COMPONENT python EXCLUDE_FROM_ALL)
 

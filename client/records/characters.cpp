@@ -1,8 +1,7 @@
-#include "client/records/characters.h"
-
 #include <algorithm>
 #include <vector>
 
+#include "client/records/record_files.h"
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
 

@@ -1,53 +1,51 @@
-// What the readers yield.
+// Glyphs as a flat batch of records.
 #pragma once
 
-#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "glyphd/page.h"
-#include "ocr/image/picture.h"
 #include "ocr/page/labelled_box.h"
 
 namespace glyphd {
 
-using namespace reader;
-
-inline std::vector<std::string> TextsOf(const std::vector<Notice>& notices) {
-  std::vector<std::string> texts;
-  for (const Notice& notice : notices) texts.push_back(notice.text);
-  return texts;
-}
-
+// Where a glyph of a page stands. All count from 0.
 struct Place {
-  PageBox box;
-  Break before = Break::kNone;
+  int page = 0;
+  int line = 0;  // In its page
+  int word = 0;  // In its line
+  float confidence = 0;
+  reader::PageBox box;
+  reader::Box upright;  // On the page once it is turned to be read
 };
 
-// Consecutive glyphs of one file: a whole page, one glyph image, or a run of rows or characters. It may hold none.
+enum class Origin : std::uint8_t {
+  kRecords,  // As they were stored
+  kImages,   // Our encoder made them, so they suit only a library of kEncoderName
+  kCodes,    // Bare cells, with no metrics
+};
+
+// Consecutive glyphs of one file: a page, one glyph image, or a run of rows or characters. It may hold none.
 struct Chunk {
   std::string source;       // The file's path
   std::uint64_t first = 0;  // How many glyphs of this file came before
-  int page = 0;             // From 0, as in a .box file
-  int page_width = 0;       // Zero unless the chunk is a page
-  int page_height = 0;
-  int quarter_turns = 0;  // Clockwise, that make its text upright
-  bool encoded = false;   // Our encoder made the records, which suit only a library of kEncoderName
+  Origin origin = Origin::kRecords;
 
   // The last three are each empty, or as long as the first.
   std::vector<Record> records;
-  std::vector<Place> places;        // Pages only
-  std::vector<std::string> labels;  // Where the input has them. Valid UTF-8, at most 255 bytes; "" is unlabelled
-  std::vector<Picture> crops;       // With ReadOptions::crops, for all but records and codes
+  std::vector<Place> places;           // Pages only
+  std::vector<std::string> labels;     // Where the input has them. Valid UTF-8, at most 255 bytes; "" is unlabelled
+  std::vector<reader::Picture> crops;  // If they were asked for, for all but records and codes
 
-  std::uint64_t digest = 0;  // Of the ink of a page that was cut at its boxes
-  std::any made;             // Whatever else a Source from another library made of a page
-
-  SetAside set_aside;
-  std::vector<std::string> warnings;  // Whole messages, which name the file
-  std::string error;                  // If not empty: why this file or page gave nothing (more). Names the file
+  std::vector<std::string> warnings;  // These two do not name the file
+  std::string error;                  // If not empty: why the file gave nothing (more)
 };
+
+// Takes glyphs [at, end) out of `chunk`.
+Chunk SplitOff(Chunk& chunk, std::size_t at);
+
+// A page's characters, flat.
+Chunk ChunkOf(const reader::Page& page);
 
 }  // namespace glyphd

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -13,7 +14,8 @@
 namespace glyphd {
 namespace {
 
-constexpr std::size_t kCodeDigits = 64;
+constexpr std::size_t kFewestDigits = 16;
+constexpr std::size_t kMostDigits = 64;
 constexpr std::string_view kAroundCodes = " \t,;";
 
 bool IsHexDelimiter(char letter) { return letter == ',' || letter == ';'; }
@@ -24,12 +26,12 @@ std::string Unquoted(std::string_view text) {
   return cells ? std::move(cells->front()) : std::string(text);
 }
 
-std::optional<Record> RecordOfCode(std::string_view word) {
+std::optional<Record> RecordOfCode(std::string_view word, std::size_t width) {
   const std::string code = Unquoted(word);
   const std::size_t start = code.starts_with("0x") || code.starts_with("0X") ? 2 : 0;
-  if (code.size() != start + kCodeDigits) return std::nullopt;
+  if (code.size() != start + width) return std::nullopt;
   Record record;
-  for (std::size_t pair = 0; pair < record.cells.size(); ++pair) {
+  for (std::size_t pair = 0; pair < width / 2; ++pair) {
     const char* digits = &code[start + 2 * pair];
     if (std::from_chars(digits, digits + 2, record.cells[pair], 16).ptr != digits + 2) return std::nullopt;
   }
@@ -64,7 +66,7 @@ struct HexTail {
 };
 
 // A comma or semicolon may part the cells or be a label's own, and only the file's other lines can tell which.
-struct HexHabits {
+struct SeparatorUse {
   bool spaced = false;  // Labels follow after blanks alone
   bool padded = false;  // Rows end in empty cells
 
@@ -92,20 +94,33 @@ std::pair<std::string_view, std::string_view> SplitFirstWord(std::string_view li
   return {word, line.substr(word.size())};
 }
 
+// The commonest length of the lines' longest runs, if that is a whole number of bytes.
+std::size_t WidthOfCodes(const TextLines& lines) {
+  std::map<std::size_t, std::size_t> counts{{kMostDigits, 0}};
+  for (const std::string_view line : lines) {
+    const std::size_t digits = LongestHexRun(line).size();
+    if (digits >= kFewestDigits && digits % 2 == 0) ++counts[digits];
+  }
+  const std::size_t width = std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; })->first;
+  if (width > kMostDigits) RefuseInput("holds codes of {} bits, but a code has 64 to 256", 4 * width);
+  return width;
+}
+
 class HexParser {
  public:
-  HexLines Parse(std::string_view text) && {
+  HexLines Parse(std::string_view text, bool any_width) && {
     const TextLines lines = SplitTextLines(text);
+    if (any_width) width_ = WidthOfCodes(lines);
     for (const std::string_view line : lines) {
       const auto [word, rest] = SplitFirstWord(line);
-      if (!rest.empty() && RecordOfCode(word)) habits_.Learn(HexTail(rest));
+      if (!rest.empty() && RecordOfCode(word, width_)) separators_.Learn(HexTail(rest));
     }
     for (const std::string_view line : lines) {
       ++number_;
       if (line.find_first_not_of(" \t,;\"") != std::string_view::npos && !IsRemark(line)) AddLine(line);
     }
     if (read_.records.empty() && first_title_ > 0) {
-      RefuseInput("line {} is not a code of {} hexadecimal digits, and nor is any other", first_title_, kCodeDigits);
+      RefuseInput("line {} is not a code of {} hexadecimal digits, and nor is any other", first_title_, width_);
     }
     if (!read_.labels.empty()) read_.labels.resize(read_.records.size());
     return std::move(read_);
@@ -121,7 +136,7 @@ class HexParser {
   // Where labels come first, one may start with # too.
   [[nodiscard]] bool IsRemark(std::string_view line) const {
     line = TrimBlanks(line);
-    if (line[0] != '#' || LongestHexRun(line).size() != kCodeDigits) return line[0] == '#';
+    if (line[0] != '#' || LongestHexRun(line).size() != width_) return line[0] == '#';
     if (kCsvDelimiters.find(line[1]) != std::string_view::npos) return false;
     if (labels_first_) RefuseInput("line {} may be a remark or a row: remove it, or put its label in quotes", number_);
     return true;
@@ -130,14 +145,14 @@ class HexParser {
   void AddLine(std::string_view line) {
     if (header_ ? AddRow(line) : AddCodeFirst(line) || AddCodeLast(line)) return;
     const std::string_view digits = LongestHexRun(line);
-    if (read_.records.empty() && !header_ && digits.size() < kCodeDigits / 4 && ++titles_ <= kMostTitleRows) {
+    if (read_.records.empty() && !header_ && digits.size() < kFewestDigits && ++titles_ <= kMostTitleRows) {
       NoteTitle(line);
-    } else if (digits.size() == kCodeDigits) {
+    } else if (digits.size() == width_) {
       RefuseInput("line {}: put the code first or last, apart from its label; or name the column `label` in a header",
                   number_);
     } else {
       RefuseInput("line {}: \"{:.70}\" is not a code of {} hexadecimal digits", number_,
-                  digits.size() < kCodeDigits / 4 ? line : digits, kCodeDigits);
+                  digits.size() < kFewestDigits ? line : digits, width_);
     }
   }
 
@@ -162,21 +177,21 @@ class HexParser {
     labels_first_ = header_->label == 0;
     const std::string label = std::exchange((*cells)[header_->label], {});
     for (const std::string& cell : *cells) {
-      if (const auto record = RecordOfCode(TrimCell(cell))) return Add(*record, label);
+      if (const auto record = RecordOfCode(TrimCell(cell), width_)) return Add(*record, label);
     }
     return false;
   }
 
   bool AddCodeFirst(std::string_view line) {
     const auto [word, rest] = SplitFirstWord(line);
-    const auto record = RecordOfCode(word);
-    return record && Add(*record, habits_.LabelOf(HexTail(rest)));
+    const auto record = RecordOfCode(word, width_);
+    return record && Add(*record, separators_.LabelOf(HexTail(rest)));
   }
 
   bool AddCodeLast(std::string_view line) {
     line = line.substr(0, line.find_last_not_of(kAroundCodes) + 1);
     const std::size_t start = line.find_last_of(kAroundCodes) + 1;
-    const auto record = RecordOfCode(line.substr(start));
+    const auto record = RecordOfCode(line.substr(start), width_);
     if (!record) return false;
     std::string_view label = TrimBlanks(line.substr(0, start));
     if (IsHexDelimiter(label.back()) && line[start - 1] != '\t') label = TrimBlanks(label.substr(0, label.size() - 1));
@@ -193,7 +208,8 @@ class HexParser {
   }
 
   HexLines read_;
-  HexHabits habits_;
+  std::size_t width_ = kMostDigits;  // Of a code, in digits
+  SeparatorUse separators_;
   std::optional<Header> header_;
   bool labels_first_ = false;
   std::size_t number_ = 0;  // Of the line at hand
@@ -203,6 +219,6 @@ class HexParser {
 
 }  // namespace
 
-HexLines ParseHexLines(std::string_view text) { return HexParser().Parse(text); }
+HexLines ParseHexLines(std::string_view text, bool any_width) { return HexParser().Parse(text, any_width); }
 
 }  // namespace glyphd

@@ -15,6 +15,7 @@ struct HexLines {
 };
 
 // A pure function of any bytes. Throws Error (kInvalid) naming the first line to mend.
-HexLines ParseHexLines(std::string_view text);
+// With `any_width`, the codes may all have fewer digits, down to 16; zeros then follow them.
+HexLines ParseHexLines(std::string_view text, bool any_width = false);
 
 }  // namespace glyphd

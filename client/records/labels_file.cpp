@@ -1,6 +1,4 @@
-#include "client/records/labels_file.h"
-
-#include "client/records/npy_numbers.h"
+#include "client/records/record_files.h"
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
 #include "proto/npy.h"

@@ -1,14 +1,14 @@
-#include "client/records/lone_glyphs.h"
-
 #include <algorithm>
 
+#include "client/records/record_files.h"
 #include "glyphd/encoder.h"
+#include "ocr/image/picture.h"
 
 namespace glyphd {
 
-bool LightOnDark(std::span<const Picture> sample) {
+bool LightOnDark(std::span<const reader::Picture> sample) {
   double lightness = 0;  // Of the borders, from -1 to 1 for each picture
-  for (const Picture& picture : sample) {
+  for (const reader::Picture& picture : sample) {
     const auto [darkest, lightest] = std::ranges::minmax(picture.pixels);
     if (darkest == lightest) continue;
     double border = 0;
@@ -22,13 +22,13 @@ bool LightOnDark(std::span<const Picture> sample) {
   return lightness < -0.3 * static_cast<double>(sample.size());
 }
 
-void AddLoneGlyph(Picture picture, bool light_on_dark, const ReadOptions& options, Chunk& chunk) {
+void AddLoneGlyph(reader::Picture picture, bool light_on_dark, bool crops, Chunk& chunk) {
   if (light_on_dark) {
     for (std::uint8_t& pixel : picture.pixels) pixel = 255 - pixel;
   }
-  chunk.encoded = true;
+  chunk.origin = Origin::kImages;
   chunk.records.push_back(Encode({picture.pixels, picture.width, picture.height}));
-  if (options.crops) chunk.crops.push_back(ShrinkToCrop(std::move(picture)));
+  if (crops) chunk.crops.push_back(ShrinkToCrop(std::move(picture)));
 }
 
 }  // namespace glyphd

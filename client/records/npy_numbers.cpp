@@ -1,6 +1,6 @@
-#include "client/records/npy_numbers.h"
-
 #include <bit>
+
+#include "client/records/record_files.h"
 
 namespace glyphd {
 

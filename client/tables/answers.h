@@ -20,6 +20,10 @@ struct Job {
   Mode mode = Mode::kBest;
   unsigned k = 1;                      // Results per glyph. In kBest it is 2 where the rival is wanted
   std::vector<std::uint32_t> columns;  // kScores: the id of each column
+  client::Filter filter;
+  bool distinct = false;
+  std::uint16_t margin = kLoosestBound;
+  bool confident = false;  // The confidences of pages mean something
 };
 
 struct Answers {

@@ -19,7 +19,7 @@ NpyWriter OpenArray(const Destination& to) {
   return {to.out, to.job.mode == Mode::kWithin ? kNpyNumberedMatch : kNpyResult};
 }
 
-class ArrayWriter final : public Writer {
+class ArrayWriter final : public TableWriter {
  public:
   explicit ArrayWriter(const Destination& to) : job_(to.job), array_(OpenArray(to)) {}
 
@@ -56,6 +56,6 @@ class ArrayWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> MakeArrayWriter(const Destination& to) { return std::make_unique<ArrayWriter>(to); }
+std::unique_ptr<TableWriter> MakeArrayWriter(const Destination& to) { return std::make_unique<ArrayWriter>(to); }
 
 }  // namespace glyphd::ctl

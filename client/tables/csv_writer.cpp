@@ -1,9 +1,7 @@
 // Results as CSV: always a row per glyph.
-#include "client/tables/csv_writer.h"
 
 #include <unordered_map>
 
-#include "client/tables/reading.h"
 #include "client/tables/writer.h"
 #include "ocr/base/put.h"
 #include "ocr/base/quoting.h"
@@ -11,7 +9,7 @@
 namespace glyphd::ctl {
 namespace {
 
-class CsvWriter final : public Writer {
+class CsvWriter final : public TableWriter {
  public:
   explicit CsvWriter(const Destination& to) : to_(to) {
     Put(text_, kOriginColumns, ",id,label,score");
@@ -37,7 +35,6 @@ class CsvWriter final : public Writer {
 
   void Write(const Answers& answers) override {
     const std::string source = CsvField(ValidUtf8(answers.chunk.source));
-    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
     text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       PutOrigin(text_, source, answers.chunk, glyph);
@@ -47,14 +44,14 @@ class CsvWriter final : public Writer {
       PutRest(answers, glyph);
       text_ += ',';
       if (!answers.Expected(glyph).empty()) text_ += CsvField(answers.Expected(glyph));
-      if (confidences.empty()) {
+      if (answers.chunk.places.empty()) {
         text_ += ",,,\n";
         continue;
       }
-      words_.Enter(answers.chunk, glyph);
+      const Place& place = answers.chunk.places[glyph];
       text_ += ',';
-      PutShare(text_, confidences[glyph]);
-      Put(text_, ',', words_.line, ',', words_.word, '\n');
+      if (to_.job.confident) PutShare(text_, place.confidence);
+      Put(text_, ',', place.line, ',', place.word, '\n');
     }
     to_.out << text_;
   }
@@ -101,21 +98,11 @@ class CsvWriter final : public Writer {
 
   Destination to_;
   std::string text_;
-  WordCounter words_;
   std::unordered_map<std::uint32_t, std::string> fields_;  // ",id,label," by id
 };
 
 }  // namespace
 
-void PutOrigin(std::string& text, std::string_view source, const Chunk& chunk, std::size_t glyph) {
-  if (chunk.places.empty()) {
-    Put(text, source, ",,", chunk.first + glyph, ",,,,");
-  } else {
-    Put(text, source, ',', chunk.page, ',', chunk.first + glyph, ',');
-    PutBox(text, chunk.places[glyph].box, ',');
-  }
-}
-
-std::unique_ptr<Writer> MakeCsvWriter(const Destination& to) { return std::make_unique<CsvWriter>(to); }
+std::unique_ptr<TableWriter> MakeCsvWriter(const Destination& to) { return std::make_unique<CsvWriter>(to); }
 
 }  // namespace glyphd::ctl

@@ -1,5 +1,4 @@
 // Results as JSON Lines: an object per glyph.
-#include "client/tables/reading.h"
 #include "client/tables/writer.h"
 #include "ocr/base/put.h"
 #include "ocr/base/quoting.h"
@@ -7,32 +6,31 @@
 namespace glyphd::ctl {
 namespace {
 
-class JsonLinesWriter final : public Writer {
+class JsonLinesWriter final : public TableWriter {
  public:
   explicit JsonLinesWriter(const Destination& to) : to_(to) {}
 
   void Write(const Answers& answers) override {
     const Chunk& chunk = answers.chunk;
     const std::string source = JsonString(chunk.source);
-    const std::vector<float> confidences = ConfidencesOf(answers, to_.entries);
     text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       Put(text_, R"({"source":)", source, R"(,"glyph":)", chunk.first + glyph);
       if (chunk.places.empty()) {
         text_ += R"(,"page":null,"box":null,)";
       } else {
-        Put(text_, R"(,"page":)", chunk.page, R"(,"box":[)");
-        PutBox(text_, chunk.places[glyph].box, ',');
+        Put(text_, R"(,"page":)", chunk.places[glyph].page, R"(,"box":[)");
+        PutBox(text_, chunk.places[glyph].box);
         text_ += "],";
       }
       PutMatch(answers.At(glyph), "");
       PutRest(answers, glyph);
       if (!answers.Expected(glyph).empty()) Put(text_, R"(,"expected":)", JsonString(answers.Expected(glyph)));
-      if (!confidences.empty()) {
-        words_.Enter(chunk, glyph);
+      if (!chunk.places.empty()) {
+        const Place& place = chunk.places[glyph];
         text_ += R"(,"confidence":)";
-        PutShare(text_, confidences[glyph]);
-        Put(text_, R"(,"line":)", words_.line, R"(,"word":)", words_.word);
+        to_.job.confident ? PutShare(text_, place.confidence) : Put(text_, "null");
+        Put(text_, R"(,"line":)", place.line, R"(,"word":)", place.word);
       }
       text_ += "}\n";
     }
@@ -81,11 +79,12 @@ class JsonLinesWriter final : public Writer {
 
   Destination to_;
   std::string text_;
-  WordCounter words_;
 };
 
 }  // namespace
 
-std::unique_ptr<Writer> MakeJsonLinesWriter(const Destination& to) { return std::make_unique<JsonLinesWriter>(to); }
+std::unique_ptr<TableWriter> MakeJsonLinesWriter(const Destination& to) {
+  return std::make_unique<JsonLinesWriter>(to);
+}
 
 }  // namespace glyphd::ctl

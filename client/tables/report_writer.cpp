@@ -1,4 +1,4 @@
-// Gathers the data of the HTML report; pages/report.js shows it.
+// Gathers the data of the HTML report; html/report.js shows it.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -26,7 +26,7 @@ double Doubt(const Result& best, const Result& rival) {
   return (best.score + 1.0) / (rival.Matched() ? rival.score + 1.0 : kLoosestBound + 1.0);
 }
 
-class ReportWriter final : public Writer {
+class ReportWriter final : public TableWriter {
  public:
   explicit ReportWriter(const Destination& to) : to_(to) {}
 
@@ -67,12 +67,12 @@ class ReportWriter final : public Writer {
     PutTables(text);
     PutEntries(text);
 
-    BeginHtml(to_.out, embedded::kReportBody);
+    reader::BeginHtml(to_.out, embedded::kReportBody);
     to_.out << text << R"(,"rows":[)";
     std::ranges::sort_heap(rows_, MoreDoubtful);
     for (const Row& row : rows_) to_.out << (&row == rows_.data() ? "\n" : ",\n") << row.json;
     to_.out << "]}";
-    EndHtml(to_.out, embedded::kReportScript);
+    reader::EndHtml(to_.out, embedded::kReportScript);
   }
 
  private:
@@ -109,15 +109,15 @@ class ReportWriter final : public Writer {
     if (chunk.places.empty()) {
       json += "null";
     } else {
-      Put(json, '[', chunk.page, ',');
-      PutBox(json, chunk.places[glyph].box, ',');
+      Put(json, '[', chunk.places[glyph].page, ',');
+      PutBox(json, chunk.places[glyph].box);
       json += ']';
     }
     for (const Result& result : {answers.At(glyph), answers.At(glyph, 1)}) {
       Put(json, ',', result.Matched() ? std::int64_t{result.id} : -1, ',', result.score);
     }
-    Put(json, ',', JsonString(answers.Expected(glyph)), ',', PackRecord(chunk.records[glyph]), ',',
-        chunk.crops.empty() ? "null" : PackPicture(chunk, glyph), ']');
+    Put(json, ',', JsonString(answers.Expected(glyph)), ',', reader::PackRecord(chunk.records[glyph]), ',',
+        chunk.crops.empty() ? "null" : PackPicture(chunk.records[glyph], chunk.crops[glyph]), ']');
     return json;
   }
 
@@ -138,7 +138,7 @@ class ReportWriter final : public Writer {
     auto record = records.begin();
     text += R"(,"entries":)";
     PutList(text, ids, [&](std::uint32_t id) {
-      Put(text, '[', id, ',', JsonString(to_.entries.Label(id)), ',', PackRecord(*record++), ']');
+      Put(text, '[', id, ',', JsonString(to_.entries.Label(id)), ',', reader::PackRecord(*record++), ']');
     });
   }
 
@@ -151,6 +151,6 @@ class ReportWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> MakeReportWriter(const Destination& to) { return std::make_unique<ReportWriter>(to); }
+std::unique_ptr<TableWriter> MakeReportWriter(const Destination& to) { return std::make_unique<ReportWriter>(to); }
 
 }  // namespace glyphd::ctl

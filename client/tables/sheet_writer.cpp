@@ -1,4 +1,4 @@
-// Gathers the data of the cluster sheet; pages/sheet.js shows it.
+// Gathers the data of the cluster sheet; html/sheet.js shows it.
 #include <algorithm>
 #include <map>
 #include <random>
@@ -7,10 +7,10 @@
 #include "client/tables/writer.h"
 #include "embedded/kSheetBody.h"
 #include "embedded/kSheetScript.h"
-#include "glyphd/reader.h"
 #include "ocr/base/put.h"
 #include "ocr/base/quoting.h"
 #include "ocr/formats/html_file.h"
+#include "ocr/image/picture.h"
 
 namespace glyphd::ctl {
 namespace {
@@ -20,14 +20,16 @@ constexpr std::size_t kSamplesPerCluster = 10;
 // A glyph of a page is [PNG of its word, the word's width, its own left, its own right].
 std::string PackSample(const Chunk& chunk, std::size_t glyph) {
   constexpr int kGreys = 8;
-  if (chunk.places.empty()) return PackPicture(chunk, glyph);
+  if (chunk.places.empty())
+    return PackPicture(chunk.records[glyph], chunk.crops.empty() ? reader::Picture() : chunk.crops[glyph]);
   const WordPicture word = PaintInWord(chunk, glyph);
   std::string json;
-  Put(json, '[', PackBytes(ToPng(word.picture, kGreys)), ',', word.picture.width, ',', word.left, ',', word.right, ']');
+  Put(json, '[', reader::PackBytes(ToPng(word.picture, kGreys)), ',', word.picture.width, ',', word.left, ',',
+      word.right, ']');
   return json;
 }
 
-class SheetWriter final : public Writer {
+class SheetWriter final : public TableWriter {
  public:
   explicit SheetWriter(const Destination& to) : to_(to) {}
 
@@ -66,9 +68,9 @@ class SheetWriter final : public Writer {
       PutList(text, cluster.samples, [&](const std::string& picture) { text += picture; });
       Put(text, ',', cluster.glyphs > kSamplesPerCluster ? cluster.farthest : "null", ']');
     });
-    BeginHtml(to_.out, embedded::kSheetBody);
+    reader::BeginHtml(to_.out, embedded::kSheetBody);
     to_.out << text << '}';
-    EndHtml(to_.out, embedded::kSheetScript);
+    reader::EndHtml(to_.out, embedded::kSheetScript);
   }
 
  private:
@@ -86,6 +88,6 @@ class SheetWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> MakeSheetWriter(const Destination& to) { return std::make_unique<SheetWriter>(to); }
+std::unique_ptr<TableWriter> MakeSheetWriter(const Destination& to) { return std::make_unique<SheetWriter>(to); }
 
 }  // namespace glyphd::ctl

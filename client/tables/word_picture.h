@@ -8,8 +8,8 @@
 namespace glyphd::ctl {
 
 struct WordPicture {
-  Picture picture;  // The glyph is black, and its neighbours are grey
-  int left = 0;     // Of the glyph
+  reader::Picture picture;  // The glyph is black, and its neighbours are grey
+  int left = 0;             // Of the glyph
   int right = 0;
 };
 

@@ -7,9 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "client/records/chunk.h"
-
-namespace glyphd::reader {
+namespace glyphd {
 
 inline void PutOne(std::string& text, std::string_view piece) { text += piece; }
 inline void PutOne(std::string& text, char letter) { text += letter; }
@@ -33,10 +31,6 @@ inline void PutShare(std::string& text, float share) {
               std::to_chars(digits.data(), digits.data() + digits.size(), share, std::chars_format::fixed, 3).ptr);
 }
 
-inline void PutBox(std::string& text, const PageBox& box, char between) {
-  Put(text, box.left, between, box.bottom, between, box.right, between, box.top);
-}
-
 // Appends [a,b,c], where put_item(item) appends each.
 template <class Items, class PutItem>
 void PutList(std::string& text, const Items& items, PutItem put_item) {
@@ -55,4 +49,4 @@ void PutNumbers(std::string& text, const Numbers& numbers) {
   PutList(text, numbers, [&](auto number) { Put(text, number); });
 }
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

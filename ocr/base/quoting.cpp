@@ -8,7 +8,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/nowide/utf/convert.hpp>
 
-namespace glyphd::reader {
+namespace glyphd {
 namespace {
 
 bool StartsAFormula(std::string_view text) {
@@ -73,4 +73,4 @@ std::string ValidUtf8(std::string_view text) {
   return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
 }
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace glyphd::reader {
+namespace glyphd {
 
 // A CSV field. Text that a spreadsheet would run as a formula or rewrite as a number, a date or a truth value gets an
 // apostrophe in front, and so does text that starts with one: taking one leading apostrophe off gives the text back.
@@ -22,8 +22,4 @@ std::string Printable(std::string_view text);
 // For a file's name, which may be any bytes: those that are not UTF-8 become U+FFFD.
 std::string ValidUtf8(std::string_view text);
 
-}  // namespace glyphd::reader
-
-namespace glyphd {
-using namespace reader;
-}
+}  // namespace glyphd

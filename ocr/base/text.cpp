@@ -10,7 +10,7 @@
 #include "ocr/base/refuse.h"
 #include "proto/utf8.h"
 
-namespace glyphd::reader {
+namespace glyphd {
 namespace {
 
 std::string_view WithoutByteOrderMark(std::string_view text) {
@@ -95,4 +95,4 @@ std::optional<std::filesystem::path> FindBeside(std::filesystem::path path, std:
   return std::nullopt;
 }
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

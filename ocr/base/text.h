@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace glyphd::reader {
+namespace glyphd {
 
 inline constexpr std::size_t kMaxTextFileBytes = 256 << 20;
 
@@ -70,4 +70,4 @@ inline std::string LowerExtension(const std::filesystem::path& path) { return Lo
 // The file of the same stem as `path` whose extension is `extension` in lower case, upper case or with a capital.
 std::optional<std::filesystem::path> FindBeside(std::filesystem::path path, std::string extension);
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

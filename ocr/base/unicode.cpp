@@ -9,7 +9,7 @@
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
 
-namespace glyphd::reader {
+namespace glyphd {
 
 CharacterKind KindOf(char32_t character) {
   switch (utf8proc_category(static_cast<utf8proc_int32_t>(character))) {
@@ -85,4 +85,4 @@ std::string AccentsOf(std::string_view letter) {
   return accents;
 }
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace glyphd::reader {
+namespace glyphd {
 
 enum class CharacterKind : std::uint8_t {
   kSpace,
@@ -34,4 +34,4 @@ std::string Utf8Of(char32_t character);
 // The accents, breathings and dots that stand above a single letter, as combining characters.
 std::string AccentsOf(std::string_view letter);
 
-}  // namespace glyphd::reader
+}  // namespace glyphd

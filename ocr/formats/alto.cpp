@@ -82,8 +82,6 @@ class Alto final : public Document {
 
 }  // namespace
 
-std::unique_ptr<Document> MakeAlto(std::ostream& out, const std::string& /*library*/) {
-  return std::make_unique<Alto>(out);
-}
+std::unique_ptr<Document> MakeAlto(std::ostream& out, const Destination& /*to*/) { return std::make_unique<Alto>(out); }
 
 }  // namespace glyphd::reader

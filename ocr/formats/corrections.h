@@ -3,16 +3,22 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
-
-#include "ocr/inputs.h"
+#include <string>
+#include <vector>
 
 namespace glyphd::reader {
+
+struct Correction {
+  std::string place;  // For messages
+  std::string png;
+  std::string text;
+  std::string misread;  // The text before it was corrected
+};
 
 // An .xml file is known by its first bytes, since a browser renames a second download. Throws Error.
 bool HoldsCorrections(const std::filesystem::path& file);
 
-// Gives `work` each line as a page with a transcription. Throws Error.
-std::unique_ptr<Source> OpenCorrections(const std::filesystem::path& file, const ReadOptions& options, PageWork work);
+// At least one. Throws Error.
+std::vector<Correction> ReadCorrections(const std::filesystem::path& file);
 
 }  // namespace glyphd::reader

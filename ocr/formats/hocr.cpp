@@ -91,8 +91,6 @@ class Hocr final : public Document {
 
 }  // namespace
 
-std::unique_ptr<Document> MakeHocr(std::ostream& out, const std::string& /*library*/) {
-  return std::make_unique<Hocr>(out);
-}
+std::unique_ptr<Document> MakeHocr(std::ostream& out, const Destination& /*to*/) { return std::make_unique<Hocr>(out); }
 
 }  // namespace glyphd::reader

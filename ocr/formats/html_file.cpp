@@ -7,6 +7,7 @@
 
 #include "embedded/kPageScript.h"
 #include "embedded/kPageStyle.h"
+#include "ocr/image/picture.h"
 #include "proto/base64.h"
 
 namespace glyphd::reader {
@@ -55,16 +56,15 @@ std::string PackRecord(const Record& record) {
   return QuotedBase64({reinterpret_cast<const std::uint8_t*>(&record), offsetof(Record, classes)});
 }
 
-std::string PackPicture(const Chunk& chunk, std::size_t glyph) {
-  const bool has_crop = !chunk.crops.empty() && !chunk.crops[glyph].pixels.empty();
-  const Picture picture =
-      has_crop ? ShrinkToCrop(chunk.crops[glyph], kLongestShownSide) : CellsPicture(chunk.records[glyph]);
+std::string PackPicture(const Record& record, const Picture& crop) {
+  const bool has_crop = !crop.pixels.empty();
+  const Picture picture = has_crop ? ShrinkToCrop(crop, kLongestShownSide) : CellsPicture(record);
   const bool bilevel = std::ranges::all_of(picture.pixels, [](std::uint8_t grey) { return grey == 0 || grey == 255; });
   const unsigned bits = bilevel ? 1 : picture.pixels.size() <= 1024 ? 4 : 2;
 
   std::vector<std::uint8_t> bytes{static_cast<std::uint8_t>(picture.width), static_cast<std::uint8_t>(picture.height),
                                   static_cast<std::uint8_t>(picture.shrunk), static_cast<std::uint8_t>(bits),
-                                  has_crop ? PackBaseline(chunk.records[glyph], picture) : std::uint8_t{0}};
+                                  has_crop ? PackBaseline(record, picture) : std::uint8_t{0}};
   std::size_t position = 0;
   for (const std::uint8_t grey : picture.pixels) {
     if (position % 8 == 0) bytes.push_back(0);

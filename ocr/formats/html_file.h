@@ -2,12 +2,11 @@
 // data, which is JSON that only the script reads. No text of the user's is ever markup.
 #pragma once
 
-#include <cstddef>
 #include <ostream>
 #include <string>
 #include <string_view>
 
-#include "client/records/chunk.h"
+#include "glyphd/page.h"
 
 namespace glyphd::reader {
 
@@ -21,6 +20,6 @@ std::string PackBytes(std::string_view bytes);
 std::string PackRecord(const Record& record);
 // The glyph's crop, or else its cells: width, height, how much it is shrunk, bits per pixel and baseline, then the ink,
 // high bits first. The baseline is its depth below the top edge plus 128, or 0 if unknown.
-std::string PackPicture(const Chunk& chunk, std::size_t glyph);
+std::string PackPicture(const Record& record, const Picture& crop);
 
 }  // namespace glyphd::reader

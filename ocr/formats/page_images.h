@@ -3,15 +3,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <deque>
-#include <functional>
-#include <future>
 #include <limits>
-#include <memory>
-#include <thread>
 
-#include "glyphd/page.h"
+#include "glyphd/error.h"
+#include "ocr/base/parallel.h"
 #include "ocr/image/page_file.h"
 
 namespace glyphd::reader {
@@ -22,7 +17,8 @@ class PageImages {
  public:
   using Make = Made (*)(const PageFile&, const Page&);
 
-  PageImages(Make make, std::function<void(Made)> take) : make_(make), take_(std::move(take)) {}
+  PageImages(Make make, std::function<void(Made)> take)
+      : make_(make), made_(std::min(std::thread::hardware_concurrency(), kMostAtOnce), std::move(take)) {}
 
   void Add(const Page& page) {
     if (!file_.valid() || page.source != source_) {
@@ -31,31 +27,25 @@ class PageImages {
       file_ = std::async(std::launch::deferred,
                          [path = source_] { return PageFile(path, "", std::numeric_limits<std::uint64_t>::max()); });
     }
-    pending_.push_back(std::async(std::launch::async, [make = make_, file = file_, page] {
+    made_.Add([make = make_, file = file_, page] {
       try {
-        if (page.number >= static_cast<int>(file.get().size())) throw Error(ErrorKind::kInvalid, "it has lost pages");
+        if (page.number >= file.get().Count()) throw Error(ErrorKind::kInvalid, "it has lost pages");
         return make(file.get(), page);
       } catch (const Error& error) {
         throw Error(error.Kind(), fmt::format("cannot open {} again, to show it: {}", page.source, error.what()));
       }
-    }));
-    Settle(std::clamp(std::thread::hardware_concurrency(), 1U, kMostAtOnce));
+    });
   }
 
-  void Finish() { Settle(0); }
+  void Finish() { made_.Finish(); }
 
  private:
   static constexpr unsigned kMostAtOnce = 8;
 
-  void Settle(std::size_t left) {
-    for (; pending_.size() > left; pending_.pop_front()) take_(pending_.front().get());
-  }
-
   Make make_;
-  std::function<void(Made)> take_;
   std::string source_;
   std::shared_future<PageFile> file_;
-  std::deque<std::future<Made>> pending_;
+  InOrder<Made> made_;
 };
 
 }  // namespace glyphd::reader

@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "glyphd/error.h"
 #include "ocr/base/quoting.h"
 #include "ocr/formats/document.h"
 #include "ocr/formats/xml.h"
@@ -93,7 +94,7 @@ class PageXml final : public Document {
 
 }  // namespace
 
-std::unique_ptr<Document> MakePageXml(std::ostream& out, const std::string& /*library*/) {
+std::unique_ptr<Document> MakePageXml(std::ostream& out, const Destination& /*to*/) {
   return std::make_unique<PageXml>(out);
 }
 

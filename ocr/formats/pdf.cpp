@@ -222,8 +222,6 @@ class Pdf final : public Document {
 
 }  // namespace
 
-std::unique_ptr<Document> MakePdf(std::ostream& out, const std::string& /*library*/) {
-  return std::make_unique<Pdf>(out);
-}
+std::unique_ptr<Document> MakePdf(std::ostream& out, const Destination& /*to*/) { return std::make_unique<Pdf>(out); }
 
 }  // namespace glyphd::reader

@@ -13,6 +13,7 @@
 #include "ocr/formats/document.h"
 #include "ocr/formats/html_file.h"
 #include "ocr/formats/page_images.h"
+#include "ocr/image/picture.h"
 #include "ocr/layout/glyph.h"
 #include "ocr/layout/layout.h"
 #include "ocr/page/geometry.h"
@@ -189,8 +190,8 @@ class Proof final : public Document {
 
 }  // namespace
 
-std::unique_ptr<Document> MakeProof(std::ostream& out, const std::string& library) {
-  return std::make_unique<Proof>(out, library);
+std::unique_ptr<Document> MakeProof(std::ostream& out, const Destination& to) {
+  return std::make_unique<Proof>(out, to.library);
 }
 
 }  // namespace glyphd::reader

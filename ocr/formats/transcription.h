@@ -8,6 +8,17 @@
 
 namespace glyphd::reader {
 
+// One page's part of a transcription.
+struct PageText {
+  std::string file;  // For messages
+  std::string text;
+  int first_line = 1;   // Of the file
+  std::string error;    // If not empty: why the file gave no text
+  bool shared = false;  // It is the text of all the input's pages, with no form feed between them
+  std::string misread;  // Of a line that was proofread: its text before that
+  bool own = false;     // It is a reading of ours that nobody has edited
+};
+
 // NAME.gt.txt, or else the first of the other kinds that is there.
 std::optional<std::filesystem::path> FindTranscription(const std::filesystem::path& image);
 // The name that a page of `file` would have as an image of its own, such as book-0001.pdf. `number` counts from 0.

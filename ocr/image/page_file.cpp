@@ -31,11 +31,6 @@ PageFile::PageFile(std::filesystem::path path, std::string_view pages, std::uint
   numbers_ = ChoosePages(ParsePageRanges(pages), count_);
 }
 
-std::string PageFile::Prefix(std::size_t index) const {
-  if (pdf_) return fmt::format("page {} of {}: ", Number(index) + 1, count_);
-  return count_ > 1 ? fmt::format("page {}: ", Number(index)) : "";
-}
-
 std::vector<int> PageFile::IndexesOfBoxPages(int highest) const {
   const bool with_thumbnails = highest >= count_ && !images_.empty() && images_[0].directory;
   const auto in_box_file = [&](int number) { return with_thumbnails ? images_[number].directory->number : number; };

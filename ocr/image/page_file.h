@@ -39,8 +39,8 @@ class PageFile {
   [[nodiscard]] std::size_t size() const { return numbers_.size(); }
   // The page's number in its file, from 0 as in a .box file.
   [[nodiscard]] int Number(std::size_t index) const { return numbers_[index]; }
-  // What goes before a message about the page: "page 3: ", or nothing for an image of one page.
-  [[nodiscard]] std::string Prefix(std::size_t index) const;
+  // All of them, chosen or not.
+  [[nodiscard]] int Count() const { return count_; }
   // For each page number in a .box file whose highest is `highest`: the index of that page; or -1 for a thumbnail,
   // which Tesseract counts as a page, and for a page that was not asked for. Too short if the file has no such page.
   [[nodiscard]] std::vector<int> IndexesOfBoxPages(int highest) const;

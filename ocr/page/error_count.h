@@ -8,8 +8,8 @@
 
 namespace glyphd::reader {
 
-// The edit distance, where any run of white space is one character. A transcription of only some lines is compared with
-// those. Nothing for one that is empty, or far too long for a page. Throws Error (kInvalid) unless both are UTF-8.
+// The edit distance, where any run of white space is one character, and a line counts wherever it stands. Nothing for
+// an empty transcription. Throws Error (kInvalid) unless both are UTF-8.
 std::optional<ErrorCount> CountErrors(std::string_view reading, std::string_view transcription);
 
 }  // namespace glyphd::reader

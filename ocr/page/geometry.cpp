@@ -14,13 +14,6 @@ Point Turned(Point point, int width, int height, int quarter_turns) {
   return point;
 }
 
-Box BoxFromTop(const Chunk& page, std::size_t glyph) {
-  const PageBox& box = page.places[glyph].box;
-  const auto across = [&](int x) { return std::clamp(x, 0, page.page_width); };
-  const auto down = [&](int y) { return page.page_height - std::clamp(y, 0, page.page_height); };
-  return {across(box.left), down(box.top), across(box.right), down(box.bottom)};
-}
-
 Box Turned(const Box& box, int width, int height, int quarter_turns) {
   const Point one = Turned(Point{box.left, box.top}, width, height, quarter_turns);
   const Point other = Turned(Point{box.right, box.bottom}, width, height, quarter_turns);

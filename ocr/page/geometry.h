@@ -1,15 +1,9 @@
 // Positions on a page that has been read.
 #pragma once
 
-#include <cstddef>
-
-#include "client/records/chunk.h"
 #include "glyphd/page.h"
 
 namespace glyphd::reader {
-
-// A glyph's place, measured from the top of the page and kept within it.
-Box BoxFromTop(const Chunk& page, std::size_t glyph);
 
 // The page as it is after its quarter turns, so that its lines run from left to right.
 Page Upright(Page page);

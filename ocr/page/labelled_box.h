@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string>
 
+#include "glyphd/page.h"
+
 namespace glyphd::reader {
 
 // In pixels from the bottom left corner of the upright page, as in a .box file.
@@ -15,6 +17,10 @@ struct PageBox {
 
   bool operator==(const PageBox&) const = default;
 };
+
+inline PageBox FromBottom(const Box& box, int page_height) {
+  return {box.left, page_height - box.bottom, box.right, page_height - box.top};
+}
 
 struct LabelledBox {
   std::string label;

@@ -1,7 +1,17 @@
 // The text of a page that has been read.
 #include "glyphd/page.h"
 
+#include <fmt/core.h>
+
+#include "ocr/page/parts.h"
+
 namespace glyphd::reader {
+
+std::string Notice::Message() const {
+  if (!box) return fmt::format("{}: {}", page_name, text);
+  return fmt::format("{}: {}, between ({}, {}) and ({}, {}) from the top left", page_name, text, box->left, box->top,
+                     box->right, box->bottom);
+}
 
 std::string Word::Text() const {
   std::string text;
@@ -18,7 +28,8 @@ std::string Line::Text() const {
 std::string Page::Text() const {
   std::string text;
   bool joined = false;
-  for (const Region& region : regions) {
+  const Page printed = WithLettersOnly(*this);
+  for (const Region& region : printed.regions) {
     for (const Line& line : region.lines) {
       for (std::size_t at = 0; at < line.words.size(); ++at) {
         if (at > 0) text += joined && at == 1 ? '\n' : ' ';

@@ -37,7 +37,7 @@ std::string FormatNote(const PageNote& note) {
   return std::move(out).str();
 }
 
-PageNote ParseNote(std::string_view name, std::string_view bytes) {
+std::optional<PageNote> ParseSoundNote(std::string_view name, std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
   in.imbue(std::locale::classic());
   int version = 0;
@@ -60,9 +60,14 @@ PageNote ParseNote(std::string_view name, std::string_view bytes) {
       in.setstate(std::ios::failbit);
     }
   }
-  if (in.fail())
-    RefuseInput("the library's note {} is damaged: delete it with ANNOTATE, and import its page again", name);
-  return note;
+  return in.fail() ? std::nullopt : std::optional(std::move(note));
+}
+
+PageNote ParseNote(std::string_view name, std::string_view bytes) {
+  std::optional<PageNote> note = ParseSoundNote(name, bytes);
+  if (!note)
+    RefuseInput("the library's note {} is damaged: remove it with `glyphctl prune`, and import its page again", name);
+  return std::move(*note);
 }
 
 }  // namespace glyphd::reader

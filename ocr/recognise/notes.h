@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,9 @@ struct PageNote {
 };
 
 std::string FormatNote(const PageNote& note);
-// Throws Error (kInvalid) for a note that is damaged, or of a later version.
+// Both throw Error (kInvalid) for a note of a later version. For a damaged one, the first gives nothing and the second
+// throws.
+std::optional<PageNote> ParseSoundNote(std::string_view name, std::string_view bytes);
 PageNote ParseNote(std::string_view name, std::string_view bytes);
 
 }  // namespace glyphd::reader

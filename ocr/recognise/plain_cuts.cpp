@@ -5,8 +5,10 @@
 
 #include "ocr/base/refuse.h"
 #include "ocr/layout/sorting.h"
+#include "ocr/page/parts.h"
 #include "ocr/recognise/joining.h"
 #include "ocr/recognise/mending.h"
+#include "ocr/recognise/page_reader.h"
 
 namespace glyphd::reader {
 namespace {
@@ -41,31 +43,34 @@ double LeastWordGap(const std::vector<GlyphLine>& lines, double text_size) {
   return cut;
 }
 
-void EncodeLines(const Components& components, const PageFrame& frame, std::vector<GlyphLine>& lines, double text_size,
-                 bool crops, Chunk& chunk) {
+// A line for each of `lines`, with no words where that has no glyphs. `spaced`, if not empty, says of each glyph in
+// turn whether a space is known to come before it.
+std::vector<Line> EncodeLines(const Components& components, const PageFrame& frame, std::vector<GlyphLine>& lines,
+                              double text_size, bool crops, const std::vector<bool>& spaced = {}) {
   const double word_gap = LeastWordGap(lines, text_size);
-  const int height = frame.scan_height;
-  chunk.encoded = true;
-  chunk.page_width = frame.scan_width;
-  chunk.page_height = height;
-  chunk.quarter_turns = frame.quarter_turns;
-  for (GlyphLine& line : lines) {
-    const std::vector<PageGlyph>& glyphs = line.glyphs;
-    for (std::size_t at = 0; at < glyphs.size(); ++at) {
+  std::vector<Line> encoded;
+  std::size_t number = 0;
+  for (GlyphLine& cut : lines) {
+    Line& line = encoded.emplace_back(Line{.text_size = static_cast<float>(text_size)});
+    const std::vector<PageGlyph>& glyphs = cut.glyphs;
+    if (!glyphs.empty()) line.baseline = BaselineOf({BoxAround(glyphs), cut.baseline}, text_size, frame);
+    for (std::size_t at = 0; at < glyphs.size(); ++at, ++number) {
       const Box& box = glyphs[at].box;
-      chunk.records.push_back(line.RecordAt(at, components, text_size));
-      if (crops) chunk.crops.push_back(ShrinkToCrop(Paint(components, glyphs[at])));
-      Break before = Break::kLine;
-      if (at > 0) before = -box.OverlapX(glyphs[at - 1].box) >= word_gap ? Break::kWord : Break::kNone;
-      const Box place = frame.ToScan(box);
-      chunk.places.push_back({{place.left, height - place.bottom, place.right, height - place.top}, before});
+      if (at == 0 || -box.OverlapX(glyphs[at - 1].box) >= word_gap || (!spaced.empty() && spaced[number])) {
+        line.words.emplace_back();
+      }
+      Character& character = line.words.back().characters.emplace_back();
+      character.box = frame.ToScan(box);
+      character.record = cut.RecordAt(at, components, text_size);
+      if (crops) character.crop = ShrinkToCrop(Paint(components, glyphs[at]));
     }
   }
+  return encoded;
 }
 
-void WarnOfOversize(const std::vector<Box>& boxes, const PageFrame& frame, Chunk& chunk) {
-  chunk.set_aside.oversize += boxes.size();
-  if (!boxes.empty()) chunk.warnings.push_back(OversizeWarning(boxes, frame).text);
+void WarnOfOversize(const std::vector<Box>& boxes, const PageFrame& frame, Page& page) {
+  page.set_aside.oversize += boxes.size();
+  if (!boxes.empty()) page.warnings.push_back(OversizeWarning(boxes, frame));
 }
 
 // The components in a box, less the corners that its neighbours push into it.
@@ -93,9 +98,10 @@ bool StartsNewLine(const Box& previous, const Box& box, double text_size) {
 
 }  // namespace
 
-Chunk CutIntoGlyphs(const Layout& layout, bool crops) {
+Page CutPlainly(const Layout& layout, bool crops) {
   const double text_size = layout.text_size;
-  Chunk chunk{.set_aside = layout.set_aside, .warnings = TextsOf(layout.warnings)};
+  Page page = EmptyPageOf(layout);
+  page.cuts = Cuts::kPlain;
   std::vector<Box> oversize;
   std::vector<GlyphLine> lines;
   for (const LayoutRegion& region : layout.regions) {
@@ -105,7 +111,7 @@ Chunk CutIntoGlyphs(const Layout& layout, bool crops) {
         if (!glyph.FitsEncoder()) {
           oversize.push_back(glyph.box);
         } else if (std::max(glyph.box.Width(), glyph.box.Height()) < 0.17 * text_size) {
-          ++chunk.set_aside.specks;
+          ++page.set_aside.specks;
         } else {
           line.glyphs.push_back(std::move(glyph));
         }
@@ -113,51 +119,58 @@ Chunk CutIntoGlyphs(const Layout& layout, bool crops) {
     }
   }
   MendBrokenLetters(layout.components, text_size, lines);
-  WarnOfOversize(oversize, layout.frame, chunk);
-  EncodeLines(layout.components, layout.frame, lines, text_size, crops, chunk);
-  return chunk;
+  WarnOfOversize(oversize, layout.frame, page);
+  std::vector<Line> encoded = EncodeLines(layout.components, layout.frame, lines, text_size, crops);
+  auto next = std::move_iterator(encoded.begin());
+  for (const LayoutRegion& region : layout.regions) {
+    page.regions.push_back({.lines = {next, next + std::ssize(region.lines)}});
+    next += std::ssize(region.lines);
+  }
+  SumUp(page);
+  return page;
 }
 
-Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops) {
+Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops) {
   const Components components(*scan.ink);
-  const Box& page = components.Page();
   const double text_size = TextSize(components);
-  Chunk chunk{.digest = components.Digest(), .warnings = TextsOf(scan.warnings)};
+  Page page{.width = components.Page().Width(),
+            .height = components.Page().Height(),
+            .cuts = Cuts::kBoxes,
+            .warnings = scan.warnings};
   std::vector<Piece> pieces;
   std::vector<Box> oversize;
-  std::vector<PageBox> given;
+  std::vector<std::string_view> labels;
   std::vector<std::vector<int>> inks;
   std::vector<std::size_t> blank_lines;
-  std::vector<std::size_t> after_spaces;
+  std::vector<bool> spaced(boxes.size());
   for (const auto& [label, box, number, line_number, whole_line] : boxes) {
     if (label == " ") {
-      after_spaces.push_back(given.size());
+      spaced[pieces.size()] = true;
       continue;
     }
-    const Box within{std::max(box.left, 0), std::max(page.bottom - box.top, 0), std::min(box.right, page.right),
-                     std::min(page.bottom - box.bottom, page.bottom)};
+    const Box within{std::max(box.left, 0), std::max(page.height - box.top, 0), std::min(box.right, page.width),
+                     std::min(page.height - box.bottom, page.height)};
     if (within.Width() < 0 || within.Height() < 0) {
       RefuseInput("line {} of its .box file lies off the page of {} x {} pixels: was the image scaled or cropped?",
-                  line_number, page.Width(), page.Height());
+                  line_number, page.width, page.height);
     }
     if (!PageGlyph{within}.FitsEncoder()) {
       oversize.push_back(within);
       continue;
     }
     pieces.push_back({within, 0});
-    given.push_back(box);
     if (inks.emplace_back(ComponentsOfBox(components, within)).empty() && !label.empty()) {
       blank_lines.push_back(line_number);
     }
-    chunk.labels.push_back(label);
+    labels.push_back(label);
   }
+  const auto warn = [&](std::string text) { page.warnings.push_back({Notice::Kind::kTranscription, std::move(text)}); };
   if (boxes.empty() && !components.All().empty()) {
-    chunk.warnings.emplace_back("its .box file has no box for the page; --ignore-boxes finds the glyphs instead");
+    warn("its .box file has no box for the page; --ignore-boxes finds the glyphs instead");
   }
   if (!blank_lines.empty()) {
-    chunk.warnings.push_back(
-        fmt::format("there is no ink in {} of its {} boxes, the first on line {}: was the image scaled or cropped?",
-                    blank_lines.size(), boxes.size(), blank_lines.front()));
+    warn(fmt::format("there is no ink in {} of its {} boxes, the first on line {}: was the image scaled or cropped?",
+                     blank_lines.size(), boxes.size(), blank_lines.front()));
   }
 
   const double slope = FindSlope(pieces, text_size);
@@ -170,14 +183,20 @@ Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crop
     } while (end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
     lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});
   }
-  const PageFrame frame{page.Width(), page.Height()};
-  WarnOfOversize(oversize, frame, chunk);
-  EncodeLines(components, frame, lines, text_size, crops, chunk);
-  for (std::size_t at = 0; at < given.size(); ++at) chunk.places[at].box = given[at];
-  for (const std::size_t at : after_spaces) {
-    if (at < given.size()) chunk.places[at].before = std::max(chunk.places[at].before, Break::kWord);
+  const PageFrame frame{page.width, page.height};
+  WarnOfOversize(oversize, frame, page);
+  std::vector<Line> encoded = EncodeLines(components, frame, lines, text_size, crops, spaced);
+  // A region goes on for as long as each line lies below the one before, and shares some of its width.
+  Box previous;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const Box box = BoxAround(lines[at].glyphs);
+    if (at == 0 || box.top < previous.top || box.OverlapX(previous) <= 0) page.regions.emplace_back();
+    page.regions.back().lines.push_back(std::move(encoded[at]));
+    previous = box;
   }
-  return chunk;
+  for (auto label = labels.begin(); Character * character : CharactersOf(page)) character->expected = *label++;
+  SumUp(page);
+  return page;
 }
 
 }  // namespace glyphd::reader

@@ -1,20 +1,17 @@
-// From a page's ink to its records.
+// Cuts a page without a library. Its characters have records and boxes, but no matches yet.
 #pragma once
 
 #include <span>
 
-#include "client/records/chunk.h"
-#include "ocr/formats/box_file.h"
 #include "ocr/layout/layout.h"
+#include "ocr/page/labelled_box.h"
 
 namespace glyphd::reader {
 
-// Both fill all of the chunk but its source and page number.
+// A character for each piece of ink, with its dots and accents.
+Page CutPlainly(const Layout& layout, bool crops);
 
-// Finds the glyphs, and gives them in reading order.
-Chunk CutIntoGlyphs(const Layout& layout, bool crops);
-
-// Gives a glyph for each box, in their order. Throws Error (kInvalid) for a box that lies off the page.
-Chunk CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops);
+// A character for each box, in their order. Throws Error (kInvalid) for a box that lies off the page.
+Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops);
 
 }  // namespace glyphd::reader

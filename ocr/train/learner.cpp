@@ -6,14 +6,15 @@
 #include <utility>
 
 #include "ocr/base/refuse.h"
+#include "ocr/page/parts.h"
 #include "ocr/recognise/page_search.h"
+#include "ocr/recognise/plain_cuts.h"
 #include "ocr/train/page_entries.h"
 #include "ocr/train/stand_ins.h"
 
 namespace glyphd::reader {
 namespace {
 
-constexpr std::size_t kMostTextBytes = 200'000;
 constexpr std::size_t kMostCandidatesTogether = 200'000;
 constexpr std::size_t kMostPagesTogether = 1000;
 constexpr std::size_t kFewestToStart = 120;  // Characters
@@ -64,40 +65,41 @@ bool Assess(TranscribedPage& transcribed, const AlignedPage& page, bool too_litt
   LearntPage& learnt = transcribed.learnt;
   const std::vector<bool> aligned = AlignedTokens(page);
   learnt.aligned = std::ranges::count(aligned, true);
-  learnt.characters = transcribed.shares_text ? learnt.aligned : page.text.size();
+  learnt.characters = transcribed.text.shared ? learnt.aligned : page.text.size();
   std::size_t slices = 0;
   for (const Lattice& lattice : page.lattices) slices += lattice.slices.size();
   const std::size_t possible = std::min(page.text.size(), slices / 2);
+  const auto warn = [&](std::string text) {
+    learnt.warnings.push_back({Notice::Kind::kTranscription, std::move(text)});
+  };
+  const std::string& file = transcribed.text.file;
   if (5 * learnt.aligned <= possible) {
     const std::string found =
-        fmt::format("{}only {} of the {} characters of {} were found on the page, so it taught nothing",
-                    transcribed.prefix, learnt.aligned, page.text.size(), transcribed.text_file);
+        fmt::format("only {} of the {} characters of {} were found on the page, so it taught nothing", learnt.aligned,
+                    page.text.size(), file);
     if (too_little) {
       learnt.error = found + ": a new library needs several lines at once to start from";
     } else if (possible >= kFewestToJudge && !page.unlike_the_rest) {
       learnt.error = found + ": the text seems to belong to another page";
     } else {
-      learnt.warnings.push_back(found);
+      warn(found);
     }
     learnt.aligned = 0;
     return false;
   }
   if (5 * learnt.aligned < 3 * std::min(learnt.characters, slices / 2) && possible >= kFewestToJudge) {
-    learnt.warnings.push_back(
-        fmt::format("{}only {}% of {} aligned, so it may have taught wrong letters, which will then be read with "
-                    "confidence: correct "
-                    "the text and import it again",
-                    transcribed.prefix, 100 * learnt.aligned / learnt.characters, transcribed.text_file));
+    warn(
+        fmt::format("only {}% of {} aligned, so it may have taught wrong letters, which will then be read with "
+                    "confidence: correct the text and import it again",
+                    100 * learnt.aligned / learnt.characters, file));
   }
   std::vector<std::string> parts =
-      transcribed.shares_text ? std::vector<std::string>() : UnalignedParts(page.text, aligned);
+      transcribed.text.shared ? std::vector<std::string>() : UnalignedParts(page.text, aligned);
   if (parts.size() > kMostNamed) {
     parts[kMostNamed - 1] = fmt::format("and {} more", parts.size() - kMostNamed + 1);
     parts.resize(kMostNamed);
   }
-  if (!parts.empty())
-    learnt.warnings.push_back(
-        fmt::format("{}did not align, in {}: {}", transcribed.prefix, transcribed.text_file, fmt::join(parts, ", ")));
+  if (!parts.empty()) warn(fmt::format("did not align, in {}: {}", file, fmt::join(parts, ", ")));
   return true;
 }
 
@@ -111,51 +113,56 @@ std::string OwnText(const AlignedPage& page) {
   return RunningText(own);
 }
 
-std::vector<Token> TokensOf(const PageText& text) {
-  if (!text.error.empty()) RefuseInput("{}", text.error);
-  if (text.text.size() > kMostTextBytes) {
-    RefuseInput("{} is past the limit of {} bytes for one page: part its pages with form feeds", text.file,
-                kMostTextBytes);
-  }
-  return Tokenise(text.text, text.first_line);
-}
+// A page is known by its ink, under any name.
+std::uint64_t DigestOf(const Scan& scan) { return Components(*scan.ink).Digest(); }
 
 }  // namespace
 
-Chunk PrepareToLearn(ScannedPage scanned) {
-  if (!scanned.text) RefuseInput("has no transcription: put its text beside it, in NAME.gt.txt");
-  auto transcribed = std::make_shared<TranscribedPage>(
-      TranscribedPage{{scanned.source, scanned.number}, scanned.prefix, scanned.text->file, scanned.text->shared});
-  std::vector<std::string>& warnings = transcribed->learnt.warnings;
-  std::vector<Token> tokens = TokensOf(*scanned.text);
-  transcribed->misread = scanned.text->misread;
-  Chunk chunk{.encoded = true};
-  if (scanned.text->own) {
-    warnings.push_back(fmt::format("{} is glyphd's own reading, and has not been corrected", scanned.text->file));
+TranscribedPage PrepareText(const Scan& scan, PageText text) {
+  if (!text.error.empty()) RefuseInput("{}", text.error);
+  std::vector<Token> tokens = Tokenise(text.text, text.first_line);
+  TranscribedPage transcribed{.text = std::move(text), .digest = DigestOf(scan)};
+  LearntPage& learnt = transcribed.learnt;
+  if (tokens.empty()) {
+    // It withdraws what the page has taught, unless the blank is our own reading.
+    if (!transcribed.text.own) transcribed.entries.emplace();
+    learnt.warnings.push_back(
+        {Notice::Kind::kTranscription, transcribed.text.file + " has no text for it, so it teaches nothing"});
+    return transcribed;
   }
-  if (tokens.empty() && scanned.text->own) {
-    warnings.back() += ", so it taught nothing";
-  } else if (tokens.empty()) {
-    warnings.push_back(fmt::format("{} has no text for it, so it taught nothing", scanned.text->file));
-  } else {
-    AlignedPage& page = transcribed->page.emplace(AlignedPage{LayOut(scanned.scan), std::move(tokens)});
-    page.lattices = CutLines(page.layout);
-    transcribed->digest = Components(*scanned.scan.ink).Digest();
-    for (const Notice& notice : page.layout.warnings) warnings.push_back(notice.text);
-    chunk.set_aside = page.layout.set_aside;
+  AlignedPage& page = transcribed.page.emplace(AlignedPage{LayOut(scan), std::move(tokens)});
+  page.lattices = CutLines(page.layout);
+  learnt.set_aside = page.layout.set_aside;
+  learnt.warnings = page.layout.warnings;
+  if (transcribed.text.own) {
+    learnt.warnings.push_back(
+        {Notice::Kind::kTranscription, transcribed.text.file + " is glyphd's own reading, and has not been corrected"});
   }
-  for (std::string& warning : warnings) warning.insert(0, scanned.prefix);
-  chunk.made = std::move(transcribed);
-  return chunk;
+  return transcribed;
 }
 
-Learner::Learner(PageStore& store, Options options, std::function<void(LearntPage)> report)
-    : store_(store), options_(std::move(options)), report_(std::move(report)) {}
+TranscribedPage PrepareBoxes(const Scan& scan, std::span<const LabelledBox> boxes) {
+  Page page = CutAtBoxes(scan, boxes, /*crops=*/false);
+  PageEntries entries;
+  for (Character* character : CharactersOf(page)) {
+    entries.records.push_back(character->record);
+    entries.labels.push_back(character->label = character->expected);
+  }
+  entries.note.text = RunningText(Tokenise(page.Text()));
+  return {.learnt = {.set_aside = page.set_aside, .warnings = std::move(page.warnings)},
+          .digest = DigestOf(scan),
+          .entries = std::move(entries)};
+}
+
+Learner::Learner(Library& library, AlignOptions options, std::function<void(TranscribedPage)> report)
+    : store_(library), options_(std::move(options)), report_(std::move(report)) {}
 
 void Learner::Add(TranscribedPage transcribed) {
+  constexpr std::size_t kCandidatesForEntry = 10;
   if (transcribed.page) {
     for (const Lattice& lattice : transcribed.page->lattices) waiting_candidates_ += lattice.candidates.size();
   }
+  if (transcribed.entries) waiting_candidates_ += kCandidatesForEntry * transcribed.entries->records.size();
   waiting_.push_back(std::move(transcribed));
   if (waiting_candidates_ >= kMostCandidatesTogether || waiting_.size() >= kMostPagesTogether) Finish();
 }
@@ -163,69 +170,66 @@ void Learner::Add(TranscribedPage transcribed) {
 void Learner::Finish() {
   std::vector<TranscribedPage> given = std::exchange(waiting_, {});
   waiting_candidates_ = 0;
+  Align(given);
+  std::vector<TranscribedPage*> teaching;
+  std::vector<PageEntries> entries;
+  for (TranscribedPage& transcribed : given) {
+    if (!transcribed.entries) continue;
+    teaching.push_back(&transcribed);
+    entries.push_back(std::move(*transcribed.entries));
+    entries.back().digest = transcribed.digest;
+    entries.back().misread = transcribed.text.misread;
+  }
+  if (!entries.empty()) store_.Replace(entries);
+  for (std::size_t at = 0; at < entries.size(); ++at) {
+    LearntPage& learnt = teaching[at]->learnt;
+    learnt.first_id = entries[at].note.first_id;
+    learnt.added = entries[at].records.size();
+    learnt.labelled = learnt.added - std::ranges::count(entries[at].labels, "");
+    learnt.removed = entries[at].removed;
+  }
+  for (TranscribedPage& transcribed : given) report_(std::move(transcribed));
+}
+
+void Learner::Align(std::span<TranscribedPage> given) {
   std::vector<TranscribedPage*> with_text;
   std::vector<AlignedPage> pages;
   std::vector<std::uint64_t> digests;
+  std::size_t characters = 0;
   for (TranscribedPage& transcribed : given) {
+    if (transcribed.page || transcribed.entries) digests.push_back(transcribed.digest);
     if (!transcribed.page) continue;
     with_text.push_back(&transcribed);
-    pages.push_back(std::move(*transcribed.page));
-    digests.push_back(transcribed.digest);
+    characters += pages.emplace_back(std::move(*transcribed.page)).text.size();
   }
-  if (!pages.empty()) {
-    if (!known_) {
-      earlier_ = store_.EntriesApartFrom(digests);
-      known_ = CentresOfEntries(earlier_, options_.threads);
+  if (pages.empty()) return;
+  if (!known_) {
+    earlier_ = store_.EntriesApartFrom(digests);
+    for (const TranscribedPage& boxed : given) {
+      for (std::size_t at = 0; boxed.entries && at < boxed.entries->labels.size(); ++at) {
+        if (const std::string& label = boxed.entries->labels[at]; !label.empty())
+          earlier_.push_back({kNoMatch, boxed.entries->records[at], label});
+      }
     }
-    std::size_t characters = 0;
-    for (const AlignedPage& page : pages) characters += page.text.size();
-    const bool too_little = known_->empty() && characters < kFewestToStart;
-    const FoundShapes shapes = AlignPages(pages, *known_, options_);
-    std::vector<TranscribedPage*> accepted;
-    std::vector<AlignedPage> accepted_pages;
-    for (std::size_t at = 0; at < pages.size(); ++at) {
-      if (!Assess(*with_text[at], pages[at], too_little)) continue;
-      accepted.push_back(with_text[at]);
-      accepted_pages.push_back(std::move(pages[at]));
-    }
-    std::vector<PageEntries> entries = EntriesOfPages(accepted_pages, shapes, options_.threads);
-    for (std::size_t at = 0; at < entries.size(); ++at) {
-      entries[at].misread = accepted[at]->misread;
-      entries[at].digest = accepted[at]->digest;
-      if (accepted[at]->shares_text) entries[at].note.text = OwnText(accepted_pages[at]);
-    }
-    if (!entries.empty() && !std::exchange(has_stand_ins_, true)) AddStandIns(earlier_, entries);
-    store_.Replace(entries);
-    for (std::size_t at = 0; at < entries.size(); ++at) {
-      LearntPage& learnt = accepted[at]->learnt;
-      learnt.first_id = entries[at].note.first_id;
-      learnt.added = entries[at].records.size();
-      learnt.removed = entries[at].removed;
-    }
-    if (!accepted.empty()) MergeCentres(*known_, shapes.centres);
+    known_ = CentresOfEntries(earlier_, options_.threads);
   }
-  for (TranscribedPage& transcribed : given) report_(std::move(transcribed.learnt));
-}
-
-std::vector<LearntPage> Learn(Library& library, const std::vector<Input>& inputs, const Options& options) {
-  std::vector<LearntPage> all;
-  PageStore store(library);
-  Reader pages = ReadScans(inputs, options.threads, PrepareToLearn);
-  double done = 0;
-  const auto tell = [&](double share_in_hand) {
-    if (options.progress) options.progress(done + (pages.Progress() - done) * (0.3 + 0.7 * share_in_hand));
-    if (share_in_hand == 1) done = pages.Progress();
-  };
-  Learner learner(store, {options.threads, tell}, [&](LearntPage learnt) { all.push_back(std::move(learnt)); });
-  while (std::optional<Chunk> chunk = pages.Next()) {
-    const auto* transcribed = std::any_cast<std::shared_ptr<TranscribedPage>>(&chunk->made);
-    tell(0);
-    learner.Add(transcribed != nullptr
-                    ? std::move(**transcribed)
-                    : TranscribedPage{{.source = chunk->source, .number = chunk->page, .error = chunk->error}});
+  const bool too_little = known_->empty() && characters < kFewestToStart;
+  const FoundShapes shapes = AlignPages(pages, *known_, options_);
+  std::vector<TranscribedPage*> accepted;
+  std::vector<AlignedPage> accepted_pages;
+  for (std::size_t at = 0; at < pages.size(); ++at) {
+    if (!Assess(*with_text[at], pages[at], too_little)) continue;
+    accepted.push_back(with_text[at]);
+    accepted_pages.push_back(std::move(pages[at]));
   }
-  learner.Finish();
-  return all;
+  if (accepted.empty()) return;
+  std::vector<PageEntries> entries = EntriesOfPages(accepted_pages, shapes, options_.threads);
+  if (!std::exchange(has_stand_ins_, true)) AddStandIns(earlier_, entries);
+  for (std::size_t at = 0; at < entries.size(); ++at) {
+    if (accepted[at]->text.shared) entries[at].note.text = OwnText(accepted_pages[at]);
+    accepted[at]->entries = std::move(entries[at]);
+  }
+  MergeCentres(*known_, shapes.centres);
 }
 
 }  // namespace glyphd::reader

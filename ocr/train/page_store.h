@@ -2,13 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "client/records/chunk.h"
-#include "glyphd/reader.h"
+#include "glyphd/reader_library.h"
 #include "ocr/recognise/notes.h"
 
 namespace glyphd::reader {
@@ -23,26 +21,20 @@ struct PageEntries {
   std::string misread;      // Of a line that was proofread: its text before that
 };
 
-// From a page that was cut at its boxes.
-PageEntries EntriesOfBoxes(const Chunk& page);
-
+// Each change is all or nothing, and is worked out again if another writer gets in first.
 class PageStore {
  public:
   explicit PageStore(Library& library) : library_(library) {}
 
-  // Those of the entries that pages other than these gave, or that came from no page.
-  [[nodiscard]] std::vector<Library::Entry> EntriesApartFrom(std::span<const std::uint64_t> digests) const;
-  // Also removes what corrections overrule. Adds before it removes, so that a failure loses nothing.
+  // Those of the labelled entries that pages other than these gave, or that came from no page.
+  [[nodiscard]] std::vector<Library::Entry> EntriesApartFrom(std::span<const std::uint64_t> digests);
+  // Also removes what corrections overrule. A page that teaches nothing is forgotten.
   void Replace(std::span<PageEntries> pages);
+  // Removes the notes that are damaged, and with `entries`, the labelled entries that no page gave. Returns that
+  // change.
+  Amendment Prune(bool entries);
 
  private:
-  struct Ids {
-    std::uint32_t first = 0;
-    std::uint32_t count = 0;
-  };
-
-  [[nodiscard]] Ids IdsOf(std::uint64_t digest) const;
-
   Library& library_;
 };
 

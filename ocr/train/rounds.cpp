@@ -56,7 +56,7 @@ void AddSamples(const Lattice& lattice, const AlignedLine& line, LabelSamples& l
 
 class Rounds {
  public:
-  Rounds(std::span<AlignedPage> pages, const Centres& known, const Options& options)
+  Rounds(std::span<AlignedPage> pages, const Centres& known, const AlignOptions& options)
       : pages_(pages), known_(known), options_(options), guide_{known, kLeastUnknown} {
     for (AlignedPage& page : pages) page.lines.resize(page.lattices.size());
   }
@@ -227,14 +227,14 @@ class Rounds {
 
   std::span<AlignedPage> pages_;
   const Centres& known_;
-  const Options& options_;
+  const AlignOptions& options_;
   Guide guide_;
   FoundShapes shapes_;
 };
 
 }  // namespace
 
-FoundShapes AlignPages(std::span<AlignedPage> pages, const Centres& known, const Options& options) {
+FoundShapes AlignPages(std::span<AlignedPage> pages, const Centres& known, const AlignOptions& options) {
   return Rounds(pages, known, options).Run();
 }
 

@@ -29,8 +29,13 @@ struct FoundShapes {
   float usual_distance = 0;  // Of a letter from its centre
 };
 
+struct AlignOptions {
+  unsigned threads = 0;
+  std::function<void(double)> progress;  // May be empty
+};
+
 // Fills in the pages' lines. `known` is what earlier pages gave, if anything.
-FoundShapes AlignPages(std::span<AlignedPage> pages, const Centres& known, const Options& options);
+FoundShapes AlignPages(std::span<AlignedPage> pages, const Centres& known, const AlignOptions& options);
 
 // The page's sure characters. A few letters that touch also count as one, if `centres` has such a ligature.
 LabelSamples SureSamples(const AlignedPage& page, const Centres& centres);

@@ -218,13 +218,15 @@ def test_type_whose_hairlines_did_not_print_is_not_taken_for_speckle(desk):
     assert "strewn" not in told and float(re.search(r"characters \(([\d.]+)%", told)[1]) > 85
 
 
-def test_a_page_without_its_text_is_named(desk):
+def test_a_page_without_its_text_is_refused_unless_unlabelled_glyphs_are_asked_for(desk):
     write("page", text="\n".join(TEXT * 3))
     write("other", OTHER)
-    assert "no other.gt.txt" in desk.ctl("import", "new", "page.png", "other.png").stderr
-    assert "warning" not in desk.ctl("import", "bare", "other.png").stderr
-    Path("other.txt").write_text("\n".join(OTHER))
-    assert "no other.gt.txt" in desk.ctl("import", "bare", "other.png").stderr
+    assert "no other.gt.txt, other.xml" in desk.refusal("import", "new", "page.png", "other.png")
+    assert read(desk) == OTHER and "" not in desk.stored_labels(range(desk.call("DESCRIBE", "new")[b"next_id"]), "new")
+    assert "--ignore-labels" in desk.refusal("import", "bare", "other.png")
+    assert b"bare" not in desk.call("LIBRARIES")
+    for flag in "--ignore-labels", "--plain-cuts":
+        assert "(0 labelled)" in desk.ctl("import", "bare", "other.png", flag).stdout
 
 
 def test_the_pages_of_one_file_are_learnt_from_their_readings_once_those_are_corrected(desk):

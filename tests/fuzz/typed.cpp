@@ -14,7 +14,6 @@
 #include "tests/fuzz/require.h"
 
 namespace glyphd {
-using namespace reader;
 namespace {
 
 void CheckLabels(const std::vector<std::string>& labels) {
@@ -46,7 +45,7 @@ void CheckLabelLines(std::string_view text, std::uint64_t count) {
 }
 
 void CheckPages(std::string_view text, int count) {
-  const std::vector<int> pages = ChoosePages(ParsePageRanges(text), count);
+  const std::vector<int> pages = reader::ChoosePages(reader::ParsePageRanges(text), count);
   Require(!pages.empty() && pages.front() >= 0 && pages.back() < count && std::ranges::is_sorted(pages),
           "the pages are not the file's, in its order");
 }

@@ -9,6 +9,8 @@ _Words: TypeAlias = bytes | NDArray[np.uint32]  # Ids, or the bytes of records
 _Buffer: TypeAlias = bytearray | memoryview
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Given: TypeAlias = tuple[Path | None, _Bytes | None, str, str | None]
+_Target: TypeAlias = Handle | tuple[str, str, bool, str, float, str]
+_Settings: TypeAlias = tuple[int, str, bool, bool, Callable[[float], object]]
 
 POLARITY_SAMPLE: int
 
@@ -47,11 +49,6 @@ def end_calls() -> None: ...
 def light_on_dark(stacks: list[_Bytes], /) -> bool: ...
 def encode(stacks: list[_Bytes], light_on_dark: bool, /) -> _Bytes: ...
 def read(
-    handle: Handle,
-    pages: list[_Given],
-    threads: int,
-    progress: Callable[[float], object],
-    take: Callable[[Any], None],
-    /,
+    target: _Target, pages: list[_Given], settings: _Settings, outputs: list[str], format: str, take: Any, /
 ) -> None: ...
-def learn(handle: Handle, pages: list[_Given], threads: int, progress: Callable[[float], object], /) -> list[Any]: ...
+def learn(target: _Target, pages: list[_Given], settings: _Settings, /) -> list[Any]: ...

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from glyphd._arguments import File, warn
+from glyphd._client import Client
 from glyphd._errors import Error
 from glyphd._records import ENCODER
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from ._images import Image, grey_image, is_one_image
 from ._matcher import Matcher
 
 Pages = File | Image | Iterable[File | Image]
+Texts = str | Iterable[str | None] | None
 Progress = Callable[[float], object]
 
 
@@ -27,6 +29,15 @@ class Box(NamedTuple):
     top: int
     right: int
     bottom: int
+
+
+class Notice(str):
+    """A warning's message. `page` is that page's `number`, and `box` says where on it, if not everywhere."""
+
+    KINDS = ("file", "ink", "layout", "turned", "left out", "poor reading", "transcription")
+    kind: str
+    page: int
+    box: Box | None
 
 
 class Rival(NamedTuple):
@@ -87,7 +98,7 @@ class Page:
     quarter_turns: int
     confidence: float
     error_rate: float | None
-    warnings: list[str]
+    warnings: list[Notice]
     error: str
     text: str = field(repr=False)
     regions: list[Region] = field(repr=False)
@@ -112,8 +123,14 @@ class LearntPage:
     aligned: int
     added: int
     removed: int
-    warnings: list[str]
+    warnings: list[Notice]
     error: str
+
+
+def _notice(message: str, kind: int, page: int, box: Any) -> Notice:
+    notice = Notice(message)
+    notice.kind, notice.page, notice.box = Notice.KINDS[kind], page, box and Box(*box)
+    return notice
 
 
 def _character(label: str, box: Any, confidence: float, entry: int, score: int, rivals: list[Any]) -> Character:
@@ -142,9 +159,7 @@ def _warn_of_what_a_path_would_give(image: Any, alone: bool) -> None:
         warn("the image's pixels are not square: pass its path, so that they are evened out")
 
 
-def _inputs(
-    pages: Any, texts: str | Iterable[str | None] | None
-) -> list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]]:
+def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]]:
     several = isinstance(pages, Iterable) and not isinstance(pages, str)
     listed = list(pages) if several and not (isinstance(pages, np.ndarray) and is_one_image(pages)) else [pages]
     if not listed:
@@ -167,6 +182,8 @@ def _inputs(
 
 def _report(pages: Sequence[Page | LearntPage]) -> None:
     """One bad page does not lose the others, but it is not passed over in silence."""
+    for page in pages:
+        page.warnings = [_notice(*fields) for fields in cast(list[Any], page.warnings)]
     if pages and all(page.error for page in pages):
         raise Error("ERR", pages[0].error)
     for page in pages:
@@ -175,49 +192,60 @@ def _report(pages: Sequence[Page | LearntPage]) -> None:
 
 
 class Reader:
-    """Keeps what it learns in `matcher`, a new one by default, which can be dumped or kept in a directory.
+    """Keeps what it learns in a Matcher, a new one by default, or in the `library` of a Client's daemon.
 
-    A page is a path to an image or a PDF, which may hold many pages, or an array, or a Pillow image. `progress` is
-    called with the share that is done. A bad page gives a warning and has its `error` set; if all are bad, that is
-    raised.
+    A page is a path to an image or a PDF, which may hold many pages, or an array, or a Pillow image. `only` chooses
+    among the pages of each file, counting from 1: "1-10,15,20-". A page with a .box file is cut at those `boxes`.
+    `progress` is called with the share that is done. A bad page gives a warning and has its `error` set; if all are
+    bad, that is raised.
     """
 
-    def __init__(self, matcher: Matcher | None = None, *, threads: int = 0) -> None:
+    def __init__(self, matcher: Matcher | Client | None = None, library: str = "", *, threads: int = 0) -> None:
         """Works on `threads` pages at once; 0 means one for each core."""
-        if not isinstance(matcher, Matcher | None):
-            raise TypeError("a Reader takes a Matcher: dump a daemon's library and restore it there, or use glyphctl")
+        if not isinstance(matcher, Matcher | Client | None) or isinstance(matcher, Client) != bool(library):
+            raise TypeError("a Reader takes a Matcher, or a Client and a library's name")
         self.matcher = Matcher(encoder=ENCODER) if matcher is None else matcher
-        self._threads = threads
+        self._library, self._threads = library, threads
 
     def learn(
-        self, pages: Pages, texts: str | Iterable[str | None] | None = None, *, progress: Progress | None = None
+        self, pages: Pages, texts: Texts = None, *, only: str = "", boxes: bool = True, progress: Progress | None = None
     ) -> list[LearntPage]:
         """Aligns each page with its text, which for a path may be left to NAME.gt.txt beside it. Learning a page again
-        replaces what it taught before."""
+        replaces what it taught before. A daemon's library is created if need be."""
         inputs = _inputs(pages, texts)
         for path, _, name, text in inputs:
             if path is None and text is None:
                 raise ValueError(f"{name} has no text: call learn(pages, texts), with each page's transcription")
-        with self.matcher._library.changing():
-            learnt = [
-                LearntPage(*each) for each in _native.learn(self._handle(), inputs, self._threads, progress or float)
-            ]
+        if isinstance(self.matcher, Client) and self._library not in self.matcher.libraries():
+            self.matcher.create(self._library, encoder=ENCODER)
+        settings = self._threads, only, False, boxes, progress or float
+        learnt = [LearntPage(*each) for each in _native.learn(self._target(), inputs, settings)]
         _report(learnt)
         return learnt
 
     def read(
-        self, pages: Pages, texts: str | Iterable[str | None] | None = None, *, progress: Progress | None = None
+        self,
+        pages: Pages,
+        texts: Texts = None,
+        *,
+        output: File | Iterable[File] = (),
+        format: str = "",
+        only: str = "",
+        boxes: bool = True,
+        plain_cuts: bool = False,
+        progress: Progress | None = None,
     ) -> list[Page]:
-        """The pages in order. `texts` serve only to measure each one's `error_rate`."""
+        """The pages in order. `texts` serve only to measure each one's `error_rate`. The pages are also written to each
+        `output`, a file or a folder, in the format that its name gives, or else in `format`."""
         read: list[Page] = []
-        inputs = _inputs(pages, texts)
-        _native.read(
-            self._handle(), inputs, self._threads, progress or float, lambda fields: read.append(_page(fields))
-        )
+        outputs = [os.fspath(each) for each in ([output] if isinstance(output, str | os.PathLike) else output)]
+        inputs, settings = _inputs(pages, texts), (self._threads, only, plain_cuts, boxes, progress or float)
+        _native.read(self._target(), inputs, settings, outputs, format, lambda fields: read.append(_page(fields)))
         _report(read)
         return read
 
-    def _handle(self) -> _native.Handle:
-        if (encoder := self.matcher.describe().encoder) not in ("", ENCODER):
-            raise Error("ERR", f"this library's records come from the encoder '{encoder}', not from '{ENCODER}'")
-        return self.matcher._handle
+    def _target(self) -> Any:
+        if isinstance(self.matcher, Matcher):
+            return self.matcher._handle
+        to = self.matcher._transport
+        return to.address, to.password or "", to.tls, to.ca_file or "", to.timeout, self._library

@@ -2,7 +2,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "client/python-engine/native/calls.h"
-#include "client/records/lone_glyphs.h"
+#include "client/records/record_files.h"
 
 namespace glyphd::python {
 namespace {
@@ -14,7 +14,7 @@ void ForEachPicture(const std::vector<Stack>& stacks, const auto& take) {
     const std::size_t size = stack.shape(1) * stack.shape(2);
     for (std::size_t index = 0; index < stack.shape(0); ++index) {
       const std::uint8_t* first = stack.data() + index * size;
-      take(Picture{static_cast<int>(stack.shape(2)), static_cast<int>(stack.shape(1)), {first, first + size}});
+      take(reader::Picture{static_cast<int>(stack.shape(2)), static_cast<int>(stack.shape(1)), {first, first + size}});
     }
   }
 }
@@ -24,16 +24,17 @@ void ForEachPicture(const std::vector<Stack>& stacks, const auto& take) {
 void BindImages(nb::module_& module) {
   module.attr("POLARITY_SAMPLE") = kPolaritySample;
   module.def("light_on_dark", [](const std::vector<Stack>& stacks) {
-    std::vector<Picture> sample;
-    ForEachPicture(stacks, [&](Picture picture) { sample.push_back(std::move(picture)); });
+    std::vector<reader::Picture> sample;
+    ForEachPicture(stacks, [&](reader::Picture picture) { sample.push_back(std::move(picture)); });
     return LightOnDark(sample);
   });
   module.def("encode", [](const std::vector<Stack>& stacks, bool light_on_dark) {
     Chunk chunk;
     {
       const Unlocked unlocked;
-      const ReadOptions options;
-      ForEachPicture(stacks, [&](Picture picture) { AddLoneGlyph(std::move(picture), light_on_dark, options, chunk); });
+      ForEachPicture(stacks, [&](reader::Picture picture) {
+        AddLoneGlyph(std::move(picture), light_on_dark, /*crops=*/false, chunk);
+      });
     }
     return ToArray(std::move(chunk.records));
   });

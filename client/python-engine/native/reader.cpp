@@ -5,9 +5,13 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <list>
+
 #include "client/python-engine/native/calls.h"
+#include "glyphd/client.h"
 
 namespace glyphd::python {
 namespace {
@@ -25,12 +29,31 @@ std::vector<reader::Input> InputsOf(const std::vector<Given>& given) {
   return inputs;
 }
 
-reader::Options OptionsOf(unsigned threads, nb::handle progress) {
-  return {.threads = threads, .progress = [progress](double share) {
-            CheckInterrupts();
-            const nb::gil_scoped_acquire gil;
-            progress(share);
-          }};
+// A Matcher, or else a daemon's address, password, TLS, authorities and timeout, and a library there.
+using Daemon = std::tuple<std::string, std::string, bool, std::string, double, std::string>;
+using Target = std::variant<const Handle*, Daemon>;
+// Threads, pages, plain cuts, whether to use boxes, and the progress function.
+using Settings = std::tuple<unsigned, std::string, bool, bool, nb::handle>;
+
+// Gives `call` the library and the options, without the GIL.
+void WithLibrary(const Target& target, const Settings& settings, const auto& call) {
+  const auto& [threads, pages, plain_cuts, use_boxes, progress] = settings;
+  const auto tell = [function = progress](double share) {
+    CheckInterrupts();
+    const nb::gil_scoped_acquire gil;
+    function(share);
+  };
+  const reader::Options options{
+      .threads = threads, .progress = tell, .pages = pages, .use_boxes = use_boxes, .plain_cuts = plain_cuts};
+  if (const auto* handle = std::get_if<const Handle*>(&target)) {
+    return (*handle)->With([&](Matcher& matcher) { call(*reader::LibraryOf(matcher), options); });
+  }
+  const auto& [address, password, tls, ca_file, seconds, library] = std::get<Daemon>(target);
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  const Unlocked unlocked;
+  client::Client daemon(
+      {.address = address, .password = password, .tls = tls, .tls_ca_file = ca_file, .timeout = timeout});
+  call(*reader::LibraryOf(daemon, library), options);
 }
 
 nb::list ListOf(const auto& values, const auto& convert) {
@@ -42,6 +65,11 @@ nb::list ListOf(const auto& values, const auto& convert) {
 nb::tuple BoxFields(const reader::Box& box) { return nb::make_tuple(box.left, box.top, box.right, box.bottom); }
 nb::tuple PointFields(const reader::Point& point) { return nb::make_tuple(point.x, point.y); }
 nb::tuple RivalFields(const reader::Match& match) { return nb::make_tuple(match.id, match.label, match.score); }
+
+nb::tuple NoticeFields(const reader::Notice& notice) {
+  return nb::make_tuple(ToText(notice.Message()), static_cast<int>(notice.kind), notice.page,
+                        notice.box ? nb::object(BoxFields(*notice.box)) : nb::none());
+}
 
 nb::tuple CharacterFields(const reader::Character& each) {
   return nb::make_tuple(each.label, BoxFields(each.box), each.confidence, each.id, each.score,
@@ -67,31 +95,42 @@ nb::tuple PageFields(const reader::Page& page) {
     error_rate = static_cast<double>(page.checked->errors) / static_cast<double>(page.checked->length);
   }
   return nb::make_tuple(ToText(page.source), page.number, page.width, page.height, page.quarter_turns, page.confidence,
-                        error_rate, ListOf(page.warnings, ToText), ToText(page.error), page.Text(),
+                        error_rate, ListOf(page.warnings, NoticeFields), ToText(page.error), page.Text(),
                         ListOf(page.regions, RegionFields));
 }
 
 nb::tuple LearntFields(const reader::LearntPage& page) {
   return nb::make_tuple(ToText(page.source), page.number, page.characters, page.aligned, page.added, page.removed,
-                        ListOf(page.warnings, ToText), ToText(page.error));
+                        ListOf(page.warnings, NoticeFields), ToText(page.error));
 }
 
 }  // namespace
 
 void BindReader(nb::module_& module) {
-  module.def("read", [](const Handle& handle, const std::vector<Given>& given, unsigned threads, nb::handle progress,
-                        nb::handle take) {
-    const auto hand_over = [&](const reader::Page& page) {
-      const nb::gil_scoped_acquire gil;
-      take(PageFields(page));
-    };
-    handle.With([&](Matcher& matcher) {
-      reader::Read(*reader::LibraryOf(matcher), InputsOf(given), hand_over, OptionsOf(threads, progress));
+  module.def("read", [](const Target& target, const std::vector<Given>& given, const Settings& settings,
+                        const std::vector<std::filesystem::path>& outputs, const std::string& format, nb::handle take) {
+    WithLibrary(target, settings, [&](reader::Library& library, const reader::Options& options) {
+      const std::vector<reader::Input> inputs = InputsOf(given);
+      const auto* daemon = std::get_if<Daemon>(&target);
+      reader::WriteOptions writing{format, daemon != nullptr ? std::get<5>(*daemon) : "library", {}, options.use_boxes};
+      for (const reader::Input& input : inputs) writing.inputs.push_back(input.file);
+      std::list<reader::Writer> writers;
+      for (const std::filesystem::path& output : outputs) writers.emplace_back(output, writing);
+      bool any = false;
+      const auto hand_over = [&](const reader::Page& page) {
+        any = any || page.error.empty();
+        for (reader::Writer& writer : writers) writer.Add(page);
+        const nb::gil_scoped_acquire gil;
+        take(PageFields(page));
+      };
+      reader::Read(library, inputs, hand_over, options);
+      if (any) std::ranges::for_each(writers, &reader::Writer::Finish);
     });
   });
-  module.def("learn", [](const Handle& handle, const std::vector<Given>& given, unsigned threads, nb::handle progress) {
-    const std::vector<reader::LearntPage> pages = handle.With([&](Matcher& matcher) {
-      return reader::Learn(*reader::LibraryOf(matcher), InputsOf(given), OptionsOf(threads, progress));
+  module.def("learn", [](const Target& target, const std::vector<Given>& given, const Settings& settings) {
+    std::vector<reader::LearntPage> pages;
+    WithLibrary(target, settings, [&](reader::Library& library, const reader::Options& options) {
+      pages = reader::Learn(library, InputsOf(given), options);
     });
     return ListOf(pages, LearntFields);
   });

@@ -92,7 +92,7 @@ def test_mistakes_are_named(reader, tmp_path):
         reader.learn(LEARN)
     with pytest.raises(glyphd.Error, match="label"):
         new_reader().read(UNSEEN)
-    with pytest.raises(glyphd.Error, match="encoder 'mine'"):
+    with pytest.raises(glyphd.Error, match='encoder "mine"'):
         new_reader(encoder="mine").learn(LEARN, LEARN_TEXT)
 
 

@@ -56,7 +56,7 @@ def test_the_sixth_field_chooses_the_page(tmp_path):
     PAGE.save(tmp_path / "book.tif", save_all=True, append_images=[PAGE, PAGE])
     done = run_encode(with_boxes(tmp_path / "book.tif", f"{BOXES[0]} 0\n{BOXES[1]} 2\n"))
     assert [(row["page"], row["label"]) for row in rows_of(done)] == [("0", "A"), ("2", "w")]
-    assert "page 1: its .box file has no box" in done.stderr
+    assert "page 2 of 3: its .box file has no box" in done.stderr
 
 
 def test_labelled_boxes_without_ink_get_a_warning(page):

@@ -182,7 +182,7 @@ def test_a_turned_page_is_read_and_named(read, degrees, told):
     turned = bilevel(sheet.image).rotate(degrees, expand=True)
     text, warnings = read(sheet.image, save_all=True, append_images=[turned])
     assert text == sheet.lines * 2
-    assert len(warnings.splitlines()) == 1 and "page 1: " in warnings and told in warnings
+    assert len(warnings.splitlines()) == 1 and "page 2 of 2: " in warnings and told in warnings
 
 
 def test_the_boxes_of_a_turned_page_are_those_of_the_scan(tmp_path):

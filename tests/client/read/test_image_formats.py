@@ -226,7 +226,7 @@ def test_pages_of_a_tiff_are_numbered_and_its_thumbnails_left_out(tmp_path):
     (tmp_path / "cut.tif").write_bytes((tmp_path / "book.tif").read_bytes()[: BITS.width * BITS.height // 8 + 500])
     done = run_encode(tmp_path / "cut.tif")
     assert (done.returncode, len(rows_of(done))) == (1, GLYPHS)
-    assert "page 1" in done.stderr and "cut short" in done.stderr
+    assert "page 2 of 2" in done.stderr and "cut short" in done.stderr
 
 
 def test_each_bad_file_is_named_and_the_others_are_still_done(tmp_path):

@@ -68,7 +68,7 @@ def test_what_is_not_text_is_set_aside_and_counted(read):
     text, told = read(page)
     assert text == LINES
     assert "7 specks, 1 rule, 1 black margin, 1 oversize" in told
-    assert "the first has the box 300 99 701 500" in told
+    assert "between (300, 600) and (701, 1001) from the top left" in told
 
 
 def test_a_page_on_a_far_larger_black_ground_is_not_taken_for_light_on_dark(read):

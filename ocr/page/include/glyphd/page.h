@@ -16,6 +16,9 @@ namespace glyphd::reader {
 // The label of ink that is not a letter, such as a blot or an ornament. What matches it prints nothing.
 inline constexpr std::string_view kNotALetter = "<none>";
 
+// The label of a character that matched no entry, or an unlabelled one.
+inline constexpr std::string_view kUnread = "\uFFFD";
+
 // Positions are in pixels from the top left of the image, as a viewer shows it.
 struct Point {
   int x = 0;
@@ -71,6 +74,10 @@ struct Notice {
   Kind kind = Kind::kFile;
   std::string text;        // It names neither the file, the page nor the box
   std::optional<Box> box;  // Where, if not everywhere
+  int page = 0;            // These two are the page's `number` and `name`
+  std::string page_name;
+
+  [[nodiscard]] std::string Message() const;
 };
 
 // Ink that gave no glyph.
@@ -91,7 +98,7 @@ struct SetAside {
 
 struct Match {
   std::uint32_t id = kNoMatch;
-  std::string label;
+  std::string label{kUnread};
   std::uint16_t score = kLoosestBound;
 };
 
@@ -102,6 +109,8 @@ struct Character : Match {  // A ligature is one character, with a label of seve
   std::vector<Match> rivals;  // Under other labels, the closest first. One may be closer, but spell worse
   float confidence = 0;
   Record record;
+  std::string expected;  // The label of its box, if the page was cut at boxes
+  Picture crop;          // If it was asked for
 };
 
 struct Word {
@@ -143,24 +152,47 @@ struct Region {
 // How far a reading is from the page's transcription, in characters.
 struct ErrorCount {
   std::size_t errors = 0;
-  std::size_t length = 0;  // Of the transcription
+  std::size_t length = 0;   // Of the transcription
+  std::size_t extra = 0;    // Of the errors: those in lines that were read, but are not in the transcription,
+  std::size_t missing = 0;  // and those in lines of the transcription that were not read
 };
+
+enum class Cuts : std::uint8_t { kMatching, kPlain, kBoxes };
 
 struct Page {
   std::string source;  // The file's path, or Input::name
   int number = 0;      // In that file, from 0
+  int pages_in_file = 1;
+  std::string name;  // For people, who count from 1: "book.pdf: page 3 of 9"
   int width = 0;
   int height = 0;
-  double resolution = 0;        // Pixels an inch; 0 where the file does not say
-  int quarter_turns = 0;        // Clockwise, that make its text upright
+  double resolution = 0;  // Pixels an inch; 0 where the file does not say
+  int quarter_turns = 0;  // Clockwise, that make its text upright
+  Cuts cuts = Cuts::kMatching;
   std::vector<Region> regions;  // In reading order
   float confidence = 0;
   std::optional<ErrorCount> checked;  // Where the page has a transcription
-  std::vector<std::string> warnings;  // Whole messages, which name the page
-  std::string error;                  // If not empty: why the page or file gave nothing
+  SetAside set_aside;
+  std::vector<Notice> warnings;
+  std::string error;  // If not empty: why the page or file gave nothing. It starts with `name`
 
   // A line of text for each line. One that is joined to the next takes that line's first word.
   [[nodiscard]] std::string Text() const;
+};
+
+// What one page taught. The fields that a Page has too mean the same.
+struct LearntPage {
+  std::string source;
+  int number = 0;
+  std::size_t characters = 0;  // In its transcription, less white space; none for a page with boxes
+  std::size_t aligned = 0;     // Those that were found on the page
+  std::size_t added = 0;       // Entries,
+  std::size_t labelled = 0;
+  std::uint32_t first_id = 0;  // whose ids run on from this
+  std::size_t removed = 0;     // Entries that the page had given before, or that it showed to be wrong
+  SetAside set_aside;
+  std::vector<Notice> warnings;
+  std::string error;
 };
 
 // What comes before a glyph in plain text. A page's first glyph starts a line.

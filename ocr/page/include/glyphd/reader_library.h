@@ -3,16 +3,18 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "glyphd/amendment.h"
 #include "glyphd/record.h"
 
 namespace glyphd::reader {
 
-// The matcher that the reader works with. Top is called from several threads at once. Every member may throw Error.
+// Every member may throw Error.
 class Library {
  public:
   struct Entry {
@@ -22,18 +24,33 @@ class Library {
   };
   using Notes = std::map<std::string, std::string>;
 
+  // The library as it was at one time. Where that can no longer be had, Top and ReadNotes throw Error (kChanged).
+  class Version {
+   public:
+    // From a Matcher's or a client's Description.
+    explicit Version(const auto& from)
+        : model(from.model), encoder(from.encoder), revision(from.revision), next_id(from.next_id) {}
+    virtual ~Version() = default;
+
+    // k results for each record: the best of each label, up to `margin` above the best of all, padded with no-match.
+    // It is called from several threads at once.
+    virtual std::vector<Result> Top(std::span<const Record> records, unsigned k, std::uint16_t margin,
+                                    bool labelled) = 0;
+    // All that have a label, by id.
+    virtual std::vector<Entry> Entries() = 0;
+    virtual Notes ReadNotes(std::string_view prefix) = 0;
+
+    std::string model;
+    std::string encoder;
+    std::string revision;
+    std::uint32_t next_id;
+  };
+
   virtual ~Library() = default;
 
-  // k results for each record: the best of each label, up to `margin` above the best of all, padded with no-match.
-  virtual std::vector<Result> Top(std::span<const Record> records, unsigned k, std::uint16_t margin) = 0;
-  // All that have a label.
-  virtual std::vector<Entry> Entries() = 0;
-  // Gives the first new id.
-  virtual std::uint32_t Add(std::span<const Record> records, std::span<const std::string> labels) = 0;
-  virtual void Remove(std::span<const std::uint32_t> ids) = 0;
-  virtual Notes ReadNotes(std::string_view prefix) = 0;
-  // An empty note is deleted.
-  virtual void WriteNotes(const Notes& notes) = 0;
+  // What it gives must not outlive the library.
+  virtual std::unique_ptr<Version> Pin() = 0;
+  virtual void Amend(const Amendment& amendment) = 0;
 };
 
 }  // namespace glyphd::reader
