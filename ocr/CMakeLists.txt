@@ -1,6 +1,6 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
-pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libqpdf zlib)
-pkg_check_modules(TextLibraries REQUIRED IMPORTED_TARGET GLOBAL libutf8proc pugixml)
+pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libjpeg libqpdf zlib)
+pkg_check_modules(TextLibraries REQUIRED IMPORTED_TARGET GLOBAL libutf8proc libxml-2.0)
 target_link_libraries(PkgConfig::TextLibraries INTERFACE Boost::json)
 pkg_check_modules(Vips REQUIRED vips>=8.12)  # Only its headers: image/vips.cpp opens it when it is needed
 

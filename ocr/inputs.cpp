@@ -11,12 +11,10 @@
 namespace glyphd::reader {
 namespace {
 
-constexpr std::size_t kMostTextBytes = 200'000;  // For one page
-
-std::optional<PageText> TextBeside(const std::filesystem::path& image) {
+std::optional<PageText> TextOf(const std::filesystem::path& image, TranscriptionFinder& finder) {
   PageText whole{"its transcription"};
   try {
-    const auto file = FindTranscription(image);
+    const auto file = finder.Find(image);
     if (!file) return std::nullopt;
     whole.file = file->filename().string();
     whole.text = ReadTranscription(*file);
@@ -25,6 +23,12 @@ std::optional<PageText> TextBeside(const std::filesystem::path& image) {
     whole.error = fmt::format("{}: {}", whole.file, error.what());
   }
   return whole;
+}
+
+PageText GivenText(const std::string& text) try {
+  return {"the text", TextAsPrinted(text)};
+} catch (const Error& error) {
+  return {.file = "the text", .error = fmt::format("the text: {}", error.what())};
 }
 
 // False if there is no .box file, or its boxes are those of whole lines.
@@ -52,8 +56,9 @@ bool GiveBoxes(const std::filesystem::path& image, const PageFile& file, std::ve
 }
 
 // Where some pages have been corrected, the readings of the others count for nothing.
-void GiveTextsOfTheirOwn(const std::filesystem::path& file, std::vector<SourcePage>& pages) {
-  for (SourcePage& page : pages) page.text = TextBeside(NameOfPage(file, page.number));
+void GiveTextsOfTheirOwn(const std::filesystem::path& file, TranscriptionFinder& finder,
+                         std::vector<SourcePage>& pages) {
+  for (SourcePage& page : pages) page.text = TextOf(NameOfPage(file, page.number), finder);
   const bool any = std::ranges::any_of(pages, [](const SourcePage& page) { return page.text.has_value(); });
   const bool corrected =
       std::ranges::any_of(pages, [](const SourcePage& page) { return page.text && !page.text->own; });
@@ -65,7 +70,6 @@ void GiveTextsOfTheirOwn(const std::filesystem::path& file, std::vector<SourcePa
 
 void GivePartsOfText(PageText whole, const PageFile& file, std::vector<SourcePage>& pages) {
   whole.shared = whole.text.find('\f') == std::string::npos;
-  if (whole.shared && whole.text.size() > kMostTextBytes) whole.text.resize(kMostTextBytes + 1);  // It will be refused
   const std::string_view text = whole.text;
   for (SourcePage& page : pages) whole.shared ? void(page.text = whole) : void(page.untranscribed = true);
   const auto breaks = std::ranges::count(text.substr(0, text.find_last_not_of("\f\r\n ") + 1), '\f');
@@ -83,7 +87,7 @@ void GivePartsOfText(PageText whole, const PageFile& file, std::vector<SourcePag
   }
 }
 
-std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options) {
+std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options, TranscriptionFinder& finder) {
   const auto file = std::make_shared<const PageFile>(input.file, options.pages, options.max_pixels);
   const std::string source = input.file.string();
   std::vector<SourcePage> pages;
@@ -94,13 +98,13 @@ std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options) 
                      [file, index] { return file->Read(index); }});
   }
   if (!input.text && options.use_boxes && GiveBoxes(input.file, *file, pages)) return pages;
-  std::optional<PageText> text = input.text ? PageText{"the text", *input.text} : TextBeside(input.file);
+  std::optional<PageText> text = input.text ? GivenText(*input.text) : TextOf(input.file, finder);
   if (file->Count() == 1 && (text || LowerExtension(input.file) != ".pdf")) {
     pages[0].text = std::move(text);
   } else if (text) {
     GivePartsOfText(std::move(*text), *file, pages);
   } else {
-    GiveTextsOfTheirOwn(input.file, pages);
+    GiveTextsOfTheirOwn(input.file, finder, pages);
   }
   return pages;
 }
@@ -130,25 +134,15 @@ GreyPage PageOfPixels(const GlyphImage& image) {
   return {ToImage({image.width, image.height, {image.pixels.begin(), image.pixels.end()}})};
 }
 
-std::vector<SourcePage> ListPages(const Input& input, const Options& options) {
-  if (HoldsCorrections(input.file)) return PagesOfCorrections(input.file, options.max_pixels);
-  if (!input.file.empty()) return PagesOfFile(input, options);
-  const std::string name = input.name.empty() ? "the image" : input.name;
-  SourcePage page{name, 0, 1, name, [pixels = input.pixels] { return PageOfPixels(pixels); }};
-  if (input.text) page.text = PageText{"the text", *input.text};
-  return {page};
-}
-
 }  // namespace
 
-std::vector<SourcePage> PagesOf(const Input& input, const Options& options) try {
-  std::vector<SourcePage> pages = ListPages(input, options);
-  for (SourcePage& page : pages) {
-    if (!page.text || page.text->text.size() <= kMostTextBytes) continue;
-    page.text->error = fmt::format("{} is past the limit of {} bytes for one page: part its pages with form feeds",
-                                   page.text->file, kMostTextBytes);
-  }
-  return pages;
+std::vector<SourcePage> PagesOf(const Input& input, const Options& options, TranscriptionFinder& finder) try {
+  if (HoldsCorrections(input.file)) return PagesOfCorrections(input.file, options.max_pixels);
+  if (!input.file.empty()) return PagesOfFile(input, options, finder);
+  const std::string name = input.name.empty() ? "the image" : input.name;
+  SourcePage page{name, 0, 1, name, [pixels = input.pixels] { return PageOfPixels(pixels); }};
+  if (input.text) page.text = GivenText(*input.text);
+  return {page};
 } catch (const std::exception& error) {
   return {{.source = input.file.string(), .name = input.file.string(), .error = error.what()}};
 }

@@ -9,6 +9,7 @@
 #include "glyphd/reader.h"
 #include "ocr/base/parallel.h"
 #include "ocr/formats/transcription.h"
+#include "ocr/formats/transcription_finder.h"
 #include "ocr/image/page_file.h"
 #include "ocr/page/labelled_box.h"
 
@@ -28,7 +29,7 @@ struct SourcePage {
 };
 
 // Decodes nothing. A file that cannot be opened gives one page, with an error.
-std::vector<SourcePage> PagesOf(const Input& input, const Options& options);
+std::vector<SourcePage> PagesOf(const Input& input, const Options& options, TranscriptionFinder& finder);
 
 // Has the messages of a Page or LearntPage name their page.
 void NameMessages(auto& page, const std::string& name) {
@@ -45,8 +46,9 @@ void ForEachPage(const std::vector<Input>& inputs, const Options& options,
                  const std::function<Value(const SourcePage&)>& work, const std::function<void(Value, double)>& take) {
   InOrder<std::pair<Value, double>> values(options.threads,
                                            [&](auto done) { take(std::move(done.first), done.second); });
+  TranscriptionFinder finder(options.texts);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    std::vector<SourcePage> pages = PagesOf(inputs[input], options);
+    std::vector<SourcePage> pages = PagesOf(inputs[input], options, finder);
     for (std::size_t at = 0; at < pages.size(); ++at) {
       const double share = (input + (at + 1.0) / pages.size()) / inputs.size();
       values.Add([&work, page = std::move(pages[at]), share] { return std::pair(work(page), share); });

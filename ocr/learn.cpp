@@ -6,15 +6,16 @@
 namespace glyphd::reader {
 namespace {
 
-[[noreturn]] void RefuseWithoutText(const SourcePage& page) {
+[[noreturn]] void RefuseWithoutText(const SourcePage& page, const Options& options) {
   const std::string stem = std::filesystem::path(page.source).stem();
   RefuseInput(
-      "has no transcription or boxes: there is no {0}.gt.txt, {0}.xml, {0}.hocr or {0}.box{1}. To add its "
+      "has no transcription or boxes: there is no {}{}. To add its "
       "glyphs without labels, import it with --ignore-labels",
-      stem, page.pages_in_file > 1 ? fmt::format(", nor one for each page from {}-0001.gt.txt on", stem) : "");
+      NamesLookedFor(page.source, options.texts),
+      page.pages_in_file > 1 ? fmt::format(", nor one for each page from {}-0001.gt.txt on", stem) : "");
 }
 
-TranscribedPage Prepare(const SourcePage& source) {
+TranscribedPage Prepare(const Options& options, const SourcePage& source) {
   TranscribedPage transcribed;
   try {
     if (!source.error.empty()) RefuseInput("{}", source.error);
@@ -23,7 +24,7 @@ TranscribedPage Prepare(const SourcePage& source) {
     } else if (source.text) {
       transcribed = PrepareText(ScanOf(source.decode()), *source.text);
     } else if (!source.untranscribed) {
-      RefuseWithoutText(source);
+      RefuseWithoutText(source, options);
     }
   } catch (const std::exception& error) {
     transcribed.learnt.error = error.what();
@@ -49,11 +50,12 @@ void Learn(Library& library, const std::vector<Input>& inputs, const std::functi
     NameMessages(page.learnt, page.name);
     take(std::move(page.learnt));
   });
-  ForEachPage<TranscribedPage>(inputs, options, Prepare, [&](TranscribedPage page, double share) {
-    decoded = share;
-    tell(0);
-    learner.Add(std::move(page));
-  });
+  ForEachPage<TranscribedPage>(inputs, options, std::bind_front(Prepare, std::cref(options)),
+                               [&](TranscribedPage page, double share) {
+                                 decoded = share;
+                                 tell(0);
+                                 learner.Add(std::move(page));
+                               });
   learner.Finish();
 }
 

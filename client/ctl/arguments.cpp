@@ -37,13 +37,19 @@ void AddConnection(CLI::App& app, Plan& to) {
 void AddInput(CLI::App& command, Plan& to) {
   ReadOptions& read = to.read;
   command
-      .add_option("FILE", to.files, "Pages, PDFs, folders of glyph images, fonts, .npy records or images, hex codes")
+      .add_option("FILE", to.files, "Pages, PDFs, folders of pages or glyphs, fonts, .npy records or images, hex codes")
       ->required()
       ->type_name("");
   const std::string group = "Reading";
   const auto set_labels = [&read](const std::string& path) { read.labels = path; };
   command.add_option_function<std::string>("--labels", set_labels, "A label a line (default <stem>.labels)")
       ->type_name("FILE")
+      ->group(group);
+  command
+      .add_option_function<std::string>(
+          "--texts", [&read](const std::string& folder) { read.texts = folder; },
+          "Where the pages' transcriptions are (default beside them)")
+      ->type_name("FOLDER")
       ->group(group);
   command.add_flag("--ignore-labels", to.ignore_labels, "Treat the input as unlabelled")->group(group);
   command

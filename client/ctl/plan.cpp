@@ -1,6 +1,7 @@
 #include "client/ctl/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ocr/base/files.h"
 #include "ocr/base/refuse.h"
@@ -31,6 +32,11 @@ void PlanInputs(Plan& plan) {
   }
   RefuseIf(!read.labels.empty() && plan.files.size() != 1,
            "--labels goes with one input; for several, put NAME.labels beside each NAME.npy");
+  for (const std::string& path : std::exchange(plan.files, {})) {
+    const std::vector<std::string> pages = read.single_glyphs ? std::vector<std::string>() : PagesInFolder(path, read);
+    plan.files.insert(plan.files.end(), pages.begin(), pages.end());
+    if (pages.empty()) plan.files.push_back(path);
+  }
   for (const std::string& path : plan.files) {
     InputFile& input = plan.inputs.emplace_back(InputFile{path});
     try {
@@ -41,8 +47,8 @@ void PlanInputs(Plan& plan) {
     input.teaches = plan.verb == Verb::kImport && input.kind == InputKind::kPages && !plan.ignore_labels &&
                     (!read.plain_cuts || (read.use_boxes && FindBeside(path, ".box")));
   }
-  RefuseIf((read.plain_cuts || !read.use_boxes) && !MayHave(plan, InputKind::kPages),
-           "--plain-cuts and --ignore-boxes are for pages, and no input is one");
+  RefuseIf((read.plain_cuts || !read.use_boxes || !read.texts.empty()) && !MayHave(plan, InputKind::kPages),
+           "--texts, --plain-cuts and --ignore-boxes are for pages, and no input is one");
   RefuseIf(read.single_glyphs && !MayHave(plan, InputKind::kGlyphImages),
            "--glyphs is for image files, and no input is one");
   RefuseIf(!read.characters.empty() && !MayHave(plan, InputKind::kFont),
@@ -87,7 +93,7 @@ Output OutputTo(const std::string& path, const Plan& plan) {
 void PlanOutputs(Plan& plan) {
   std::vector<std::filesystem::path> kept(plan.files.begin(), plan.files.end());
   kept.push_back(plan.read.labels);
-  const reader::InputGuard guard(kept, plan.read.use_boxes);
+  const reader::InputGuard guard(kept, plan.read.use_boxes, plan.read.texts);
   if (plan.output_paths.empty()) plan.output_paths.push_back(plan.file);
   for (const std::string& path : plan.output_paths) {
     const Output& output = plan.outputs.emplace_back(OutputTo(path, plan));

@@ -75,10 +75,11 @@ struct OpenOutputs {
       if (output.table != nullptr) {
         tables.emplace_back(output);
       } else {
-        documents.emplace_back(
-            output.path,
-            reader::WriteOptions{
-                output.page_format, plan.library, {plan.files.begin(), plan.files.end()}, plan.read.use_boxes});
+        documents.emplace_back(output.path, reader::WriteOptions{output.page_format,
+                                                                 plan.library,
+                                                                 {plan.files.begin(), plan.files.end()},
+                                                                 plan.read.use_boxes,
+                                                                 plan.read.texts});
       }
     }
   }

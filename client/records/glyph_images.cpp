@@ -12,12 +12,6 @@
 namespace glyphd {
 namespace {
 
-bool HasImageExtension(const std::filesystem::path& path) {
-  constexpr std::array<std::string_view, 13> kExtensions = {".png", ".tif", ".tiff", ".jpg",  ".jpeg", ".pbm", ".pgm",
-                                                            ".ppm", ".pnm", ".bmp",  ".webp", ".jp2",  ".gif"};
-  return std::ranges::find(kExtensions, LowerExtension(path)) != kExtensions.end();
-}
-
 std::vector<reader::Picture> ReadGlyphImages(const std::filesystem::path& path, const ReadOptions& options) {
   if (!options.single_glyphs && FindBeside(path, ".box")) {
     RefuseInput("has a .box file, so it is a page and not one glyph; name pages as files, not by folder");
@@ -77,6 +71,12 @@ ChunkTask TaskOfImage(const std::filesystem::path& path, const std::string& labe
 
 }  // namespace
 
+bool HasImageExtension(const std::filesystem::path& path) {
+  constexpr std::array<std::string_view, 13> kExtensions = {".png", ".tif", ".tiff", ".jpg",  ".jpeg", ".pbm", ".pgm",
+                                                            ".ppm", ".pnm", ".bmp",  ".webp", ".jp2",  ".gif"};
+  return std::ranges::find(kExtensions, LowerExtension(path)) != kExtensions.end();
+}
+
 std::vector<ChunkTask> TasksOfGlyphImages(const std::filesystem::path& path, const ReadOptions& options) {
   if (!std::filesystem::is_directory(path)) return {TaskOfImage(path, "", /*light_on_dark=*/false, options)};
   GlyphFolder folder;
@@ -92,8 +92,8 @@ std::vector<ChunkTask> TasksOfGlyphImages(const std::filesystem::path& path, con
     }
   }
   const auto page_sized = [](const reader::Picture& picture) { return std::max(picture.width, picture.height) > 600; };
-  if (!options.single_glyphs && std::ranges::any_of(sample, page_sized)) {
-    RefuseInput("its images are as large as pages: name pages as files, or give --glyphs if each is one glyph");
+  if (!options.single_glyphs && (std::ranges::any_of(sample, page_sized) || LookLikePages(sample))) {
+    RefuseInput("its images look like pages: name pages as files, or give --glyphs if each is one glyph");
   }
   Chunk notes;
   if (folder.others > 0)

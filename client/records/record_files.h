@@ -15,7 +15,7 @@
 namespace glyphd {
 
 struct ReadOptions : reader::Options {
-  bool single_glyphs = false;    // An image file is one glyph, not a page. Always so inside a folder
+  bool single_glyphs = false;    // An image file is one glyph, not a page
   std::filesystem::path labels;  // A label a line, for the one .npy or hex input. Default: <stem>.labels
   std::string characters;        // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: ASCII
   bool codes = false;            // The library counts differing bits, so arrays of bits or bytes are codes
@@ -25,6 +25,12 @@ enum class InputKind : std::uint8_t { kPages, kGlyphImages, kArray, kHexLines, k
 
 // Chiefly by the file's first bytes.
 InputKind KindOfInput(const std::filesystem::path& path, const ReadOptions& options);
+
+// The images and PDFs of a folder, with their numbers in order. None if they look like single glyphs, or if its
+// subfolders hold images too.
+std::vector<std::string> PagesInFolder(const std::filesystem::path& folder, const ReadOptions& options);
+bool LookLikePages(std::span<const reader::Picture> sample);
+bool HasImageExtension(const std::filesystem::path& path);
 
 // The tasks of an input may run side by side, and borrow the options. What one throws spoils only its own chunk.
 struct ChunkTask {

@@ -64,5 +64,5 @@ set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client, the in-process engine and the 
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
   "libfmt-dev, libspdlog-dev, libssl-dev, libsqlite3-dev, libtomlplusplus-dev, zlib1g-dev")
 set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, libleptonica-dev, libtiff-dev, libpng-dev, \
-libfreetype-dev, libqpdf-dev, libutf8proc-dev, libboost-json1.81-dev | libboost-json-dev, libpugixml-dev, libvips42, poppler-utils")
+libfreetype-dev, libqpdf-dev, libutf8proc-dev, libboost-json1.81-dev | libboost-json-dev, libxml2-dev, libjpeg-dev, libvips42, poppler-utils")
 include(CPack)

@@ -1,87 +1,104 @@
 // ALTO 4.2, measured in pixels.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ocr/formats/document.h"
-#include "ocr/formats/xml.h"
-#include "ocr/formats/xml_file.h"
+#include "ocr/formats/region_names.h"
+#include "ocr/formats/xml_writer.h"
 
 namespace glyphd::reader {
 namespace {
 
-constexpr std::string_view kAltoHead =
-    R"(<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance")"
-    R"( xsi:schemaLocation="http://www.loc.gov/standards/alto/ns-v4# http://www.loc.gov/standards/alto/v4/alto-4-2.xsd">)"
-    "\n";
+constexpr const char* kAltoNamespace = "http://www.loc.gov/standards/alto/ns-v4#";
+
+std::string TagOf(RegionType type) { return fmt::format("type_{}", static_cast<int>(type)); }
 
 class Alto final : public Document {
  public:
-  explicit Alto(std::ostream& out) : out_(out) {}
+  Alto(std::ostream& out, const Destination& to) : out_(out), file_(to.file) {}
 
   void Add(const Page& page) override {
-    if (pages_++ == 0) Begin(page.source);
-    parts_ = 0;
-    pugi::xml_document document;
-    const pugi::xml_node whole = AddElement(document, "Page",
-                                            {{"ID", fmt::format("page_{}", pages_)},
-                                             {"PHYSICAL_IMG_NR", std::to_string(pages_)},
-                                             {"WIDTH", std::to_string(page.width)},
-                                             {"HEIGHT", std::to_string(page.height)}});
-    if (!page.regions.empty()) AddAttributes(whole, {{"PC", XmlConfidence(page.confidence)}});
-    const pugi::xml_node space = AddPart(whole, "PrintSpace", {0, 0, page.width, page.height});
+    if (pages_++ == 0) Begin(page);
+    XmlIds ids(pages_);
+    out_.Open("Page", {{"ID", ids.Take("", "page")},
+                       {"PHYSICAL_IMG_NR", std::to_string(page.number + 1)},
+                       {"WIDTH", std::to_string(page.width)},
+                       {"HEIGHT", std::to_string(page.height)},
+                       {"PC", page.regions.empty() ? "" : XmlConfidence(page.confidence)}});
+    OpenPart("PrintSpace", "", {0, 0, page.width, page.height});
     for (const Region& region : page.regions) {
-      const pugi::xml_node block = AddPart(space, "TextBlock", region.box);
-      if (page.quarter_turns != 0) AddAttributes(block, {{"ROTATION", std::to_string(90 * page.quarter_turns)}});
-      for (const Line& line : region.lines) AddLine(block, line);
+      for (const Region& block : region.outline.empty() ? ParagraphsOf(region) : std::vector{region}) {
+        OpenPart("TextBlock", ids.Take(block.id, "block"), block.box);
+        out_.Add({{"TAGREFS", TagOf(block.type)},
+                  {"ROTATION", page.quarter_turns == 0 ? "" : std::to_string(90 * page.quarter_turns)}});
+        PutShape(block.outline, block.box);
+        for (const Line& line : block.lines) PutLine(line, ids.Take(line.id, "line"));
+        out_.Close();
+      }
     }
-    out_.Put(whole, 2);
+    out_.Close(2);
   }
 
-  void Finish() override {
-    out_.Put(" </Layout>\n</alto>\n");
-    out_.End();
-  }
+  void Finish() override { out_.Finish(); }
 
  private:
-  void Begin(const std::string& source) {
-    pugi::xml_document document;
-    const pugi::xml_node description = AddElement(document, "Description");
-    AddElement(description, "MeasurementUnit", {}, "pixel");
-    AddElement(AddElement(description, "sourceImageInformation"), "fileName", {}, source);
-    const pugi::xml_node software =
-        AddElement(AddElement(description, "Processing", {{"ID", "reading"}}), "processingSoftware");
-    AddElement(software, "softwareName", {}, "glyphd");
-    AddElement(software, "softwareVersion", {}, GLYPHD_VERSION);
-    out_.Put(kAltoHead);
-    out_.Put(description, 1);
-    out_.Put(" <Layout>\n");
+  void Begin(const Page& page) {
+    out_.Open("alto", {{"xmlns", kAltoNamespace},
+                       {"xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance"},
+                       {"xsi:schemaLocation",
+                        fmt::format("{} http://www.loc.gov/standards/alto/v4/alto-4-2.xsd", kAltoNamespace)}});
+    out_.Open("Description");
+    out_.Put("MeasurementUnit", {}, "pixel");
+    out_.Open("sourceImageInformation");
+    out_.Put("fileName", {}, ImageNameIn(file_, page));
+    out_.Close();
+    out_.Open("Processing", {{"ID", "reading"}});
+    out_.Open("processingSoftware");
+    out_.Put("softwareName", {}, "glyphd");
+    out_.Put("softwareVersion", {}, GLYPHD_VERSION);
+    out_.Close(3);
+    out_.Open("Tags");
+    for (const RegionNames& names : kRegionNames)
+      out_.Put("OtherTag", {{"ID", TagOf(names.type)}, {"LABEL", names.alto}});
+    out_.Close();
+    out_.Open("Layout");
   }
 
-  pugi::xml_node AddPart(pugi::xml_node parent, const char* name, const Box& box) {
-    return AddElement(parent, name,
-                      {{"ID", fmt::format("{}_{}_{}", name, pages_, parts_++)},
-                       {"HPOS", std::to_string(box.left)},
-                       {"VPOS", std::to_string(box.top)},
-                       {"WIDTH", std::to_string(box.right - box.left)},
-                       {"HEIGHT", std::to_string(box.bottom - box.top)}});
+  void OpenPart(const char* name, const std::string& id, const Box& box) {
+    out_.Open(name, {{"ID", id},
+                     {"HPOS", std::to_string(box.left)},
+                     {"VPOS", std::to_string(box.top)},
+                     {"WIDTH", std::to_string(box.Width())},
+                     {"HEIGHT", std::to_string(box.Height())}});
   }
 
-  void AddLine(pugi::xml_node block, const Line& line) {
-    const pugi::xml_node words = AddPart(block, "TextLine", line.box);
-    AddAttributes(words, {{"BASELINE", XmlPoints(line.baseline)}});
-    for (const Word& word : line.words) {
-      if (words.first_child()) AddElement(words, "SP");
-      AddAttributes(AddPart(words, "String", word.box),
-                    {{"WC", XmlConfidence(word.confidence)}, {"CONTENT", word.Text()}});
+  void PutShape(const std::vector<Point>& outline, const Box& box) {
+    out_.Open("Shape");
+    out_.Put("Polygon", {{"POINTS", XmlPoints(outline, box)}});
+    out_.Close();
+  }
+
+  void PutLine(const Line& line, const std::string& id) {
+    OpenPart("TextLine", id, line.box);
+    out_.Add({{"BASELINE", XmlPoints(line.baseline)}});
+    PutShape(line.outline, line.box);
+    for (int number = 0; const Word& word : line.words) {
+      if (number > 0) out_.Put("SP");
+      OpenPart("String", fmt::format("{}_word_{}", id, ++number), word.box);
+      out_.Add({{"WC", XmlConfidence(word.confidence)}, {"CONTENT", word.Text()}});
+      out_.Close();
     }
+    out_.Close();
   }
 
-  XmlFile out_;
+  XmlWriter out_;
+  std::filesystem::path file_;
   int pages_ = 0;
-  int parts_ = 0;  // Of the page
 };
 
 }  // namespace
 
-std::unique_ptr<Document> MakeAlto(std::ostream& out, const Destination& /*to*/) { return std::make_unique<Alto>(out); }
+std::unique_ptr<Document> MakeAlto(std::ostream& out, const Destination& to) { return std::make_unique<Alto>(out, to); }
 
 }  // namespace glyphd::reader

@@ -4,23 +4,12 @@
 #include <algorithm>
 
 #include "ocr/formats/document.h"
-#include "ocr/formats/xml.h"
-#include "ocr/formats/xml_file.h"
+#include "ocr/formats/region_names.h"
+#include "ocr/formats/xml_writer.h"
 #include "ocr/page/geometry.h"
 
 namespace glyphd::reader {
 namespace {
-
-constexpr std::string_view kHocrHead = R"(<!DOCTYPE html>
-<html xmlns="http://www.w3.org/1999/xhtml">
- <head>
-  <meta http-equiv="Content-Type" content="text/html; charset=utf-8" />
-  <title>glyphd</title>
-  <meta name="ocr-system" content="glyphd )" GLYPHD_VERSION R"(" />
-  <meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrp_wconf" />
- </head>
- <body>
-)";
 
 std::string HocrBox(const Box& box) {
   return fmt::format("bbox {} {} {} {}", box.left, box.top, box.right, box.bottom);
@@ -35,8 +24,8 @@ std::string HocrFileName(std::string_view path) {
   return name;
 }
 
-std::string PageProperties(const Page& page) {
-  std::string properties = fmt::format(R"(image "{}"; {}; ppageno {})", HocrFileName(page.source),
+std::string PageProperties(const Page& page, const std::string& image) {
+  std::string properties = fmt::format(R"(image "{}"; {}; ppageno {})", HocrFileName(image),
                                        HocrBox({0, 0, page.width, page.height}), page.number);
   if (page.resolution >= 1) properties += fmt::format("; scan_res {0:.0f} {0:.0f}", page.resolution);
   return properties;
@@ -52,45 +41,55 @@ std::string LineProperties(const Line& line, int quarter_turns) {
 
 class Hocr final : public Document {
  public:
-  explicit Hocr(std::ostream& out) : out_(out) { out_.Put(kHocrHead); }
+  Hocr(std::ostream& out, const Destination& to) : out_(out, /*html=*/true), file_(to.file) {
+    std::string capabilities = "ocr_page ocr_par ocr_line ocrx_word ocrp_wconf";
+    for (const RegionNames& names : kRegionNames) capabilities.append(" ").append(names.hocr);
+    out_.Open("html", {{"xmlns", "http://www.w3.org/1999/xhtml"}});
+    out_.Open("head");
+    out_.Put("meta", {{"http-equiv", "Content-Type"}, {"content", "text/html; charset=utf-8"}});
+    out_.Put("title", {}, "glyphd");
+    out_.Put("meta", {{"name", "ocr-system"}, {"content", "glyphd " GLYPHD_VERSION}});
+    out_.Put("meta", {{"name", "ocr-capabilities"}, {"content", capabilities}});
+    out_.Close();
+    out_.Open("body");
+  }
 
   void Add(const Page& page) override {
-    ++pages_;
-    pugi::xml_document document;
-    int parts = 0;
-    const auto add = [&](pugi::xml_node parent, const char* tag, const char* kind, const std::string& properties,
-                         std::string_view text = {}) {
-      const std::string id = fmt::format("{}_{}_{}", kind, pages_, parts++);
-      return AddElement(parent, tag, {{"class", kind}, {"id", id}, {"title", properties}}, text);
+    XmlIds ids(++pages_);
+    const auto open = [&](const char* tag, const char* kind, const std::string& properties, std::string_view id = {}) {
+      out_.Open(tag, {{"class", kind}, {"id", ids.Take(id, kind)}, {"title", properties}});
     };
-    const pugi::xml_node whole = add(document, "div", "ocr_page", PageProperties(page));
+    open("div", "ocr_page", PageProperties(page, ImageNameIn(file_, page)));
     for (const Region& region : page.regions) {
-      // Many readers look for lines only within paragraphs.
-      const pugi::xml_node paragraph =
-          add(add(whole, "div", "ocr_carea", HocrBox(region.box)), "p", "ocr_par", HocrBox(region.box));
-      for (const Line& line : region.lines) {
-        const pugi::xml_node words = add(paragraph, "span", "ocr_line", LineProperties(line, page.quarter_turns));
-        for (const Word& word : line.words) {
-          add(words, "span", "ocrx_word", fmt::format("{}; x_wconf {:.0f}", HocrBox(word.box), 100 * word.confidence),
-              word.Text());
+      open("div", NamesOf(region.type).hocr, HocrBox(region.box), region.id);
+      for (const Region& paragraph : ParagraphsOf(region)) {
+        open("p", "ocr_par", HocrBox(paragraph.box));
+        for (const Line& line : paragraph.lines) {
+          open("span", "ocr_line", LineProperties(line, page.quarter_turns), line.id);
+          for (const Word& word : line.words) {
+            open("span", "ocrx_word", fmt::format("{}; x_wconf {:.0f}", HocrBox(word.box), 100 * word.confidence));
+            out_.AddLines(std::array{word.Text()});
+            out_.Close();
+          }
+          out_.Close();
         }
+        out_.Close();
       }
+      out_.Close();
     }
-    out_.Put(whole, 2, pugi::format_indent | pugi::format_no_empty_element_tags);
+    out_.Close();
   }
 
-  void Finish() override {
-    out_.Put(" </body>\n</html>\n");
-    out_.End();
-  }
+  void Finish() override { out_.Finish(); }
 
  private:
-  XmlFile out_;
+  XmlWriter out_;
+  std::filesystem::path file_;
   int pages_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Document> MakeHocr(std::ostream& out, const Destination& /*to*/) { return std::make_unique<Hocr>(out); }
+std::unique_ptr<Document> MakeHocr(std::ostream& out, const Destination& to) { return std::make_unique<Hocr>(out, to); }
 
 }  // namespace glyphd::reader

@@ -1,24 +1,25 @@
-// A searchable PDF: each scan, under its text in a font that shows nothing.
-#include <fcntl.h>
+// A searchable PDF. The user's own PDF is kept and only given text; an image becomes a page.
 #include <fmt/core.h>
-#include <unistd.h>
+#include <leptonica/allheaders.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cmath>
-#include <cstdio>
-#include <system_error>
-#include <vector>
+#include <limits>
+#include <map>
+#include <optional>
 
-#include "ocr/base/quoting.h"
-#include "ocr/base/text.h"
+#include "ocr/base/parallel.h"
 #include "ocr/formats/document.h"
-#include "ocr/formats/page_images.h"
 #include "ocr/formats/pdf_font.h"
 #include "ocr/formats/pdf_image.h"
-#include "ocr/image/qpdf.h"
+#include "ocr/formats/pdf_join.h"
+#include "ocr/formats/pdf_spool.h"
+#include "ocr/formats/pdf_text.h"
+#include "ocr/image/pdf_content.h"
+#include "ocr/image/pdf_file.h"
 #include "ocr/page/geometry.h"
+
+#include <qpdf/Pl_OStream.hh>
 
 namespace glyphd::reader {
 namespace {
@@ -26,198 +27,223 @@ namespace {
 // For each orientation of EXIF: the matrix that makes an image upright within the unit square.
 constexpr std::array kUprightMatrices{"1 0 0 1 0 0",   "-1 0 0 1 1 0", "-1 0 0 -1 1 1", "1 0 0 -1 0 1",
                                       "0 -1 -1 0 1 1", "0 -1 1 0 0 1", "0 1 1 0 0 0",   "0 1 -1 0 1 0"};
-constexpr std::array kOrientationOfTurns{1, 6, 3, 8};
 
+// The same for quarter turns, clockwise.
+const char* MatrixOfTurns(int turns) { return kUprightMatrices[std::array{0, 5, 2, 7}[(turns % 4 + 4) % 4]]; }
+
+// A page that is made from an image.
 struct PdfSheet {
-  Page page;  // Upright
-  PdfScan scan;
-  int quarter_turns;  // That the scan still needs, after its orientation
-  double width;       // In points
-  double height;
+  std::optional<PdfScan> scan;  // None if it cannot be read
+  double width = 595;           // In points
+  double height = 842;
 };
 
 PdfSheet MakeSheet(const PageFile& file, const Page& page) {
   constexpr double kLeastTrueResolution = 30;
   constexpr Resolution kUsualResolution{300, 300};
   constexpr double kLongestSide = 14400;  // That viewers take
-  OriginalPage original = file.ReadOriginal(page.number);
+  OriginalPage original = file.ReadOriginal(page.number, [&](std::uint64_t width, std::uint64_t height) {
+    if (page.width == 0 && width * height > kUsualMostPixels) RefuseInput("a page that was not read is too large");
+  });
   Resolution resolution = original.upright.resolution;
   if (std::min(resolution.x, resolution.y) < kLeastTrueResolution) resolution = kUsualResolution;
-  double width = 72 * page.width / resolution.x;
-  double height = 72 * page.height / resolution.y;
+  double width = 72 * pixGetWidth(original.upright.image.get()) / resolution.x;
+  double height = 72 * pixGetHeight(original.upright.image.get()) / resolution.y;
   if (page.quarter_turns % 2 == 1) std::swap(width, height);
   const double scale = std::min(1.0, kLongestSide / std::max(width, height));
-  return {Upright(page), EncodeForPdf(std::move(original)), page.quarter_turns, scale * width, scale * height};
+  return {EncodeForPdf(std::move(original)), scale * width, scale * height};
 }
 
-// Poppler takes words for one line only if their baselines are within half the font's size, so a line that is a little
-// askew is made nearly level. A steeper one stays as it is, or its words would be selected in the wrong place.
-std::vector<double> WordBaselines(const Line& line, double size) {
-  constexpr double kLevelRise = 0.4;
-  constexpr double kMostLevelledRise = 1.2;
-  std::vector<double> depths;
-  depths.reserve(line.words.size());
-  for (const Word& word : line.words) depths.push_back(BaselineAt(line, (word.box.left + word.box.right) / 2.0));
-  const auto [highest, lowest] = std::ranges::minmax(depths);
-  const double rise = (lowest - highest) / size;
-  if (rise <= kLevelRise || rise > kMostLevelledRise) return depths;
-  for (double& depth : depths) depth = std::lerp((highest + lowest) / 2, depth, kLevelRise / rise);
-  return depths;
-}
-
-// Each word is stretched over its box, and the space after it over the gap.
-void PutLine(std::string& content, const Line& line, int page_height, BlankFont& font) {
-  constexpr double kSizeOfShortLetters = 0.48;
-  const double size = std::max(line.text_size, 1.0F) / kSizeOfShortLetters;
-  const auto put = [&](std::u32string_view text, int width) {
-    const double natural = size * BlankFont::kWidth / 1000 * static_cast<double>(text.size());
-    content += fmt::format("{:.2f} Tz{}Tj ", 100 * std::max(width, 1) / natural, font.Encode(text));
-  };
-  content += fmt::format("/Blank {:.1f} Tf\n", size);
-  const std::vector<double> depths = WordBaselines(line, size);
-  for (std::size_t at = 0; at < line.words.size(); ++at) {
-    const Box& box = line.words[at].box;
-    content += fmt::format("1 0 0 1 {} {:.0f} Tm ", box.left, page_height - depths[at]);
-    put(DecodeUtf8(Printable(line.words[at].Text())), box.right - box.left);
-    if (at + 1 < line.words.size()) put(U" ", line.words[at + 1].box.left - box.right);
-    content += '\n';
-  }
-}
-
-std::string ContentOf(const PdfSheet& sheet, BlankFont& font) {
-  const Page& page = sheet.page;
-  std::string content = fmt::format("q {:.4f} 0 0 {:.4f} 0 0 cm {} cm {} cm /Scan Do Q\n", sheet.width, sheet.height,
-                                    kUprightMatrices[kOrientationOfTurns[sheet.quarter_turns] - 1],
-                                    kUprightMatrices[std::clamp(sheet.scan.orientation, 1, 8) - 1]);
-  content += fmt::format("q {:.6f} 0 0 {:.6f} 0 0 cm BT 3 Tr\n", sheet.width / page.width, sheet.height / page.height);
-  for (const Region& region : page.regions) {
-    for (const Line& line : region.lines) PutLine(content, line, page.height, font);
-  }
-  return content + "ET Q\n";
-}
-
-// qpdf writes a document only once it is whole, so until then the streams wait in a file that has no name.
-class Spool {
+// The document that is being made. Its members run within WithQpdf.
+class PdfBuilder {
  public:
-  Spool() {
-    std::error_code unknown;
-    folder_ = std::filesystem::temp_directory_path(unknown);
-    std::string name = folder_ / "glyphctl-XXXXXX";
-    descriptor_ = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor_ < 0) Fail();
-    unlink(name.c_str());
-  }
-  Spool(const Spool&) = delete;
-  Spool& operator=(const Spool&) = delete;
-  ~Spool() { close(descriptor_); }
-
-  // What it gives hands the bytes to qpdf, for as long as the spool lasts.
-  std::function<void(Pipeline*)> Keep(std::string_view bytes) {
-    const off_t start = size_;
-    for (std::string_view rest = bytes; !rest.empty();) {
-      const ssize_t written = write(descriptor_, rest.data(), rest.size());
-      if (written < 0) Fail();
-      rest.remove_prefix(written);
-      size_ += written;
+  // The first input is the document itself, with all that it has besides pages.
+  void AddPdf(const std::filesystem::path& path) {
+    first_of_input_ = document_ ? document_->getAllPages().size() : 0;
+    const std::shared_ptr<QPDF> input = OpenPdf(path, /*keep_open=*/!document_);
+    if (document_) {
+      AppendPdf(*document_, *input);
+    } else {
+      document_ = input;
     }
-    return [this, start, length = bytes.size()](Pipeline* to) {
-      std::string kept(length, '\0');
-      if (pread(descriptor_, kept.data(), length, start) != std::ssize(kept)) Fail();
-      to->writeString(kept);
-      to->finish();
-    };
   }
 
- private:
-  [[noreturn]] void Fail() const {
-    throw Error(ErrorKind::kStorage, fmt::format("cannot keep the PDF's pages in {}: {}; set TMPDIR to another folder",
-                                                 folder_.string(), std::generic_category().message(errno)));
+  // `page` is of the last PDF that was added.
+  void AddText(const Page& page, const PdfText& old) {
+    QPDFPageObjectHelper target(document_->getAllPages().at(first_of_input_ + page.number));
+    RemoveText(target, old.hidden_by);
+    PutText(target, WithoutWordsAt(page, old.visible), QuarterTurnsOf(target) + page.quarter_turns);
   }
 
-  std::filesystem::path folder_;
-  int descriptor_ = -1;
-  off_t size_ = 0;
-};
-
-class StreamPipeline final : public Pipeline {
- public:
-  explicit StreamPipeline(std::ostream& out) : Pipeline("output", nullptr), out_(out) {}
-
-  void write(const unsigned char* bytes, std::size_t size) override {
-    out_.write(reinterpret_cast<const char*>(bytes), static_cast<std::streamsize>(size));
-  }
-  void finish() override {}
-
- private:
-  std::ostream& out_;
-};
-
-class Pdf final : public Document {
- public:
-  explicit Pdf(std::ostream& out) : out_(out), sheets_(MakeSheet, [this](const PdfSheet& sheet) { AddSheet(sheet); }) {
-    document_.emptyPDF();
-    font_object_ = document_.makeIndirectObject(
-        QPDFObjectHandle::parse("<</Type/Font/Subtype/Type0/BaseFont/Blank/Encoding/Identity-H>>"));
+  void AddSheet(const PdfSheet& sheet, const Page& page) {
+    if (!document_) {
+      document_ = QPDF::create();
+      document_->emptyPDF();
+      document_->getTrailer().replaceKey("/Info", Object("<</Producer(glyphd " GLYPHD_VERSION ")>>"));
+    }
+    PdfObject keys =
+        Object(fmt::format("<</Type/Page/MediaBox[0 0 {:.4f} {:.4f}]/Resources<<>>>>", sheet.width, sheet.height));
+    document_->addPage(keys, false);
+    if (!sheet.scan) return;
+    least_version_ = "1.5";  // Which brought JPEG 2000
+    PdfObject scan = Stream(sheet.scan->bytes, sheet.scan->dictionary);
+    scan.setFilterOnWrite(false);
+    if (!sheet.scan->profile.empty()) scan.getDict().replaceKey("/ColorSpace", SpaceOfProfile(*sheet.scan));
+    keys.replaceKey("/Contents", Stream(fmt::format("q {:.4f} 0 0 {:.4f} 0 0 cm {} cm {} cm {} Do Q\n", sheet.width,
+                                                    sheet.height, MatrixOfTurns(page.quarter_turns),
+                                                    kUprightMatrices[std::clamp(sheet.scan->orientation, 1, 8) - 1],
+                                                    AddXObject(keys.getKey("/Resources"), scan))));
+    QPDFPageObjectHelper target(keys);
+    PutText(target, page, 0);
   }
 
-  void Add(const Page& page) override { sheets_.Add(page); }
-
-  void Finish() override {
-    sheets_.Finish();
-    CompleteFont();
-    document_.getTrailer().replaceKey("/Info", Object("<</Producer(glyphd " GLYPHD_VERSION ")>>"));
-    StreamPipeline pipeline(out_);
-    QPDFWriter writer(document_);
+  void Write(std::ostream& out) {
+    if (font_object_.isInitialized()) CompleteFont();
+    Pl_OStream pipeline("output", out);
+    QPDFWriter writer(*document_);
     writer.setOutputPipeline(&pipeline);
-    writer.setDeterministicID(true);
+    writer.setDecodeLevel(qpdf_dl_none);
+    writer.setMinimumPDFVersion(least_version_);
+    writer.setDeterministicID(!document_->isEncrypted());
     writer.write();
   }
 
  private:
-  QPDFObjectHandle Object(const std::string& text) {
-    return document_.makeIndirectObject(QPDFObjectHandle::parse(&document_, text));
+  PdfObject Object(const std::string& text) {
+    return document_->makeIndirectObject(PdfObject::parse(document_.get(), text));
   }
 
-  QPDFObjectHandle Stream(std::string_view bytes) {
-    QPDFObjectHandle stream = document_.newStream();
-    stream.replaceStreamData(spool_.Keep(bytes), QPDFObjectHandle::newNull(), QPDFObjectHandle::newNull());
+  PdfObject Stream(std::string_view bytes, const std::string& keys = "<<>>") {
+    PdfObject stream = document_->newStream();
+    stream.replaceStreamData(spool_.Keep(bytes), PdfObject::newNull(), PdfObject::newNull());
+    stream.replaceDict(PdfObject::parse(document_.get(), keys));
     return stream;
   }
 
-  void AddSheet(const PdfSheet& sheet) {
-    QPDFObjectHandle scan = Stream(sheet.scan.bytes);
-    scan.replaceDict(QPDFObjectHandle::parse(sheet.scan.dictionary));
-    scan.setFilterOnWrite(false);
-    document_.addPage(Object(fmt::format("<</Type/Page/MediaBox[0 0 {:.4f} {:.4f}]/Contents "
-                                         "{}/Resources<</XObject<</Scan {}>>/Font<</Blank {}>>>>>>",
-                                         sheet.width, sheet.height, Stream(ContentOf(sheet, font_)).unparse(),
-                                         scan.unparse(), font_object_.unparse())),
-                      false);
+  PdfObject SpaceOfProfile(const PdfScan& scan) {
+    PdfObject& space = spaces_[std::hash<std::string>()(scan.profile)];
+    if (!space.isInitialized())
+      space =
+          Object(fmt::format("[/ICCBased {}]", Stream(scan.profile, fmt::format("<</N {}>>", scan.colours)).unparse()));
+    return space;
+  }
+
+  // The text is a form that is drawn first, so that nothing which the page's own content leaves behind can move it.
+  // `turns` make the target's own coordinates upright.
+  void PutText(QPDFPageObjectHelper& target, const Page& read, int turns) {
+    if (read.regions.empty()) return;
+    if (!font_object_.isInitialized())
+      font_object_ = Object("<</Type/Font/Subtype/Type0/BaseFont/Blank/Encoding/Identity-H>>");
+    const Page page = SpelledForSearch(Upright(read));
+    const PdfObject form =
+        Stream(TextLayerOf(page, font_),
+               fmt::format("<</Type/XObject/Subtype/Form/BBox[0 0 {} {}]/Resources<</Font<</Blank {}>>>>>>", page.width,
+                           page.height, font_object_.unparse()));
+    PdfObject keys = target.getObjectHandle();
+    if (!keys.getKey("/Resources").isDictionary()) keys.replaceKey("/Resources", PdfObject::newDictionary());
+    const PdfObject::Rectangle box = ShownBox(target);
+    target.addPageContents(
+        Stream(fmt::format("q {:.4f} 0 0 {:.4f} {:.4f} {:.4f} cm {} cm {:.10f} 0 0 {:.10f} 0 0 cm {} Do Q\n",
+                           box.urx - box.llx, box.ury - box.lly, box.llx, box.lly, MatrixOfTurns(-turns),
+                           1.0 / page.width, 1.0 / page.height, AddXObject(keys.getKey("/Resources"), form))),
+        /*first=*/true);
   }
 
   void CompleteFont() {
     const std::string file = BlankFont::TrueTypeFile();
-    QPDFObjectHandle program = Stream(file);
-    program.getDict().replaceKey("/Length1", QPDFObjectHandle::newInteger(std::ssize(file)));
-    QPDFObjectHandle descriptor = Object(fmt::format(
+    PdfObject descriptor = Object(fmt::format(
         "<</Type/FontDescriptor/FontName/Blank/Flags 5/FontBBox[0 {0} {1} {2}]/Descent {0}/Ascent {2}/CapHeight {2}"
         "/ItalicAngle 0/StemV 80/FontFile2 {3}>>",
-        BlankFont::kDescent, BlankFont::kWidth, BlankFont::kAscent, program.unparse()));
-    QPDFObjectHandle glyphs =
+        BlankFont::kDescent, BlankFont::kWidth, BlankFont::kAscent,
+        Stream(file, fmt::format("<</Length1 {}>>", file.size())).unparse()));
+    PdfObject glyphs =
         Object(fmt::format("<</Type/Font/Subtype/CIDFontType2/BaseFont/Blank/CIDSystemInfo<</Registry(Adobe)/"
                            "Ordering(Identity)/Supplement 0>>"
                            "/DW {}/FontDescriptor {}/CIDToGIDMap {}>>",
                            BlankFont::kWidth, descriptor.unparse(), Stream(font_.GlyphMap()).unparse()));
-    font_object_.replaceKey("/DescendantFonts", QPDFObjectHandle::newArray({glyphs}));
+    font_object_.replaceKey("/DescendantFonts", PdfObject::newArray({glyphs}));
     font_object_.replaceKey("/ToUnicode", Stream(font_.UnicodeMap()));
   }
 
-  std::ostream& out_;
   Spool spool_;
-  QPDF document_;
+  std::shared_ptr<QPDF> document_;
+  std::size_t first_of_input_ = 0;  // Among the document's pages
+  std::string least_version_ = "1.3";
   BlankFont font_;
-  QPDFObjectHandle font_object_;
-  PageImages<PdfSheet> sheets_;
+  PdfObject font_object_;
+  std::map<std::size_t, PdfObject> spaces_;  // By the hash of their profile
+};
+
+// Every page of each input gets its place, whether or not it was chosen or could be read.
+class Pdf final : public Document {
+ public:
+  explicit Pdf(std::ostream& out)
+      : out_(out), steps_(std::min(std::thread::hardware_concurrency(), kMostAtOnce), [this](const Step& step) {
+          WithQpdf("the PDF", [&] { step(builder_); });
+        }) {}
+
+  void Add(const Page& page) override {
+    if (page.source != source_ || page.number < next_) Open(page);
+    PassOver(page.number);
+    AddPage(page, page.error.empty());
+  }
+
+  void Finish() override {
+    PassOver(file_ ? file_->Count() : 0);
+    steps_.Finish();
+    WithQpdf("the PDF", [&] { builder_.Write(out_); });
+  }
+
+ private:
+  // Made on any thread, and taken in order.
+  using Step = std::function<void(PdfBuilder&)>;
+
+  static constexpr unsigned kMostAtOnce = 8;
+
+  [[noreturn]] static void RefuseSource(const Page& page, std::string_view cause) {
+    RefuseInput("cannot open {} again, to show it: {}", page.source, cause);
+  }
+
+  void Open(const Page& page) {
+    PassOver(file_ ? file_->Count() : 0);
+    source_ = page.source;
+    next_ = 0;
+    file_.reset();
+    try {
+      file_ = std::make_shared<PageFile>(source_, "", std::numeric_limits<std::uint64_t>::max());
+    } catch (const Error& error) {
+      if (page.error.empty()) RefuseSource(page, error.what());
+    }
+    if (file_ && file_->Pdf()) steps_.Add([path = source_] { return [path](PdfBuilder& to) { to.AddPdf(path); }; });
+  }
+
+  void PassOver(int end) {
+    while (next_ < end) AddPage({.number = next_}, false);
+  }
+
+  void AddPage(const Page& page, bool was_read) {
+    next_ = page.number + 1;
+    if (was_read && page.number >= file_->Count()) RefuseSource(page, "it has lost pages");
+    if (file_ && file_->Pdf() && page.regions.empty()) return;  // Any text that it has is better than none
+    steps_.Add([file = file_, page, was_read]() -> Step {
+      PdfSheet sheet;
+      try {
+        if (file && file->Pdf())
+          return [page, old = file->Pdf()->TextOf(page.number)](PdfBuilder& to) { to.AddText(page, old); };
+        if (file) sheet = MakeSheet(*file, page);
+      } catch (const Error& error) {
+        if (was_read) RefuseSource(page, error.what());
+      }
+      return [page, made = std::move(sheet)](PdfBuilder& to) { to.AddSheet(made, page); };
+    });
+  }
+
+  std::ostream& out_;
+  PdfBuilder builder_;
+  std::string source_;
+  std::shared_ptr<const PageFile> file_;  // Null if it cannot be opened
+  int next_ = std::numeric_limits<int>::max();
+  InOrder<Step> steps_;
 };
 
 }  // namespace

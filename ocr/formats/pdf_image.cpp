@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <leptonica/allheaders.h>
 
+#include <cmath>
+#include <utility>
+
 #include <boost/endian/conversion.hpp>
 
 #include "glyphd/error.h"
@@ -29,11 +32,16 @@ std::string Group4Of(Pix& image) {
   return tiff.substr(kHeaderBytes, directory - kHeaderBytes);
 }
 
-// A PNG is a signature and then chunks: a length, a name, the data and a checksum.
-std::string DeflatedRowsOf(Pix& image) {
+std::string PngOf(Pix& image) {
   constexpr int kQuickCompression = 3;
   pixSetZlibCompression(&image, kQuickCompression);
-  const std::string png = FileOf(image, IFF_PNG);
+  if (pixGetDepth(&image) == 32) pixSetSpp(&image, 3);
+  return FileOf(image, IFF_PNG);
+}
+
+// A PNG is a signature and then chunks: a length, a name, the data and a checksum.
+std::string DeflatedRowsOf(Pix& image) {
+  const std::string png = PngOf(image);
   std::string rows;
   for (std::size_t at = 8, length = 0; at < png.size(); at += length + 12) {
     length = boost::endian::load_big_u32(reinterpret_cast<const unsigned char*>(&png[at]));
@@ -48,29 +56,48 @@ std::string ImageDictionary(int width, int height, int colours, int bits, std::s
       height, colours == 1 ? "Gray" : "RGB", bits, filter);
 }
 
-}  // namespace
-
-PdfScan EncodeForPdf(OriginalPage page) {
-  int width = 0;
-  int height = 0;
-  int colours = 0;
-  if (const auto* jpeg = reinterpret_cast<const l_uint8*>(page.jpeg.data());
-      !page.jpeg.empty() &&
-      readHeaderMemJpeg(jpeg, page.jpeg.size(), &width, &height, &colours, nullptr, nullptr) == 0) {
-    return {ImageDictionary(width, height, colours, 8, "/DCTDecode"), std::move(page.jpeg), page.jpeg_orientation};
-  }
+PdfScan EncodePixels(OriginalPage& page) {
   Pix& image = *page.upright.image;
-  width = pixGetWidth(&image);
-  height = pixGetHeight(&image);
+  const int width = pixGetWidth(&image);
+  const int height = pixGetHeight(&image);
   if (pixGetDepth(&image) == 1) {
     const std::string filter = fmt::format("/CCITTFaxDecode/DecodeParms<</K -1/Columns {}/Rows {}>>", width, height);
     return {ImageDictionary(width, height, 1, 1, filter), Group4Of(image)};
   }
-  colours = pixGetDepth(&image) == 8 ? 1 : 3;
-  pixSetSpp(&image, colours);
+  const int colours = pixGetDepth(&image) == 8 ? 1 : 3;
   const std::string filter =
       fmt::format("/FlateDecode/DecodeParms<</Predictor 15/Colors {}/Columns {}>>", colours, width);
-  return {ImageDictionary(width, height, colours, 8, filter), DeflatedRowsOf(image)};
+  return {ImageDictionary(width, height, colours, 8, filter), DeflatedRowsOf(image), 1, colours};
+}
+
+PdfScan KeepBytes(OriginalPage& page) {
+  int width = pixGetWidth(page.upright.image.get());
+  int height = pixGetHeight(page.upright.image.get());
+  if (SwapsSides(page.stored_orientation)) std::swap(width, height);
+  const int colours = page.upright.plain_colours;
+  const bool jpeg = page.stored.starts_with("\xFF\xD8");
+  // A JP2 file names its own colours and depth; a bare stream of JPEG 2000 does not.
+  return {jpeg || page.stored.starts_with('\xFF')
+              ? ImageDictionary(width, height, colours, 8, jpeg ? "/DCTDecode" : "/JPXDecode")
+              : fmt::format("<</Type/XObject/Subtype/Image/Width {}/Height {}/Filter/JPXDecode>>", width, height),
+          std::move(page.stored), page.stored_orientation, colours};
+}
+
+}  // namespace
+
+PdfScan EncodeForPdf(OriginalPage page) {
+  constexpr std::size_t kSpaceOffset = 16;
+  PdfScan scan = page.stored.empty() ? EncodePixels(page) : KeepBytes(page);
+  const std::string& profile = page.upright.profile;
+  if (profile.size() > kSpaceOffset && profile.compare(kSpaceOffset, 4, scan.colours == 1 ? "GRAY" : "RGB ") == 0)
+    scan.profile = profile;
+  return scan;
+}
+
+std::string EncodeAsPng(const DecodedImage& image, const char* comment) {
+  pixSetResolution(image.image.get(), std::lround(image.resolution.x), std::lround(image.resolution.y));
+  pixSetText(image.image.get(), comment);
+  return PngOf(*image.image);
 }
 
 }  // namespace glyphd::reader

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 
 namespace glyphd::reader {
+
+inline constexpr std::size_t kMostPageTextBytes = 200'000;
 
 // One page's part of a transcription.
 struct PageText {
@@ -19,13 +20,11 @@ struct PageText {
   bool own = false;     // It is a reading of ours that nobody has edited
 };
 
-// NAME.gt.txt, or else the first of the other kinds that is there.
-std::optional<std::filesystem::path> FindTranscription(const std::filesystem::path& image);
-// The name that a page of `file` would have as an image of its own, such as book-0001.pdf. `number` counts from 0.
-std::filesystem::path NameOfPage(const std::filesystem::path& file, int number);
+// The text as its page shows it, in NFC: without the marks of italics, and with a hyphen for a soft one that ends a
+// line. Throws Error (kInvalid) for what is not UTF-8, or is past the limits.
+std::string TextAsPrinted(std::string_view text);
 
-// A line for each of its lines, and a form feed between pages. Both throw Error (kInvalid).
+// A line for each of its lines, and a form feed between pages, as printed. Throws Error (kInvalid), without its name.
 std::string ReadTranscription(const std::filesystem::path& file);
-std::string TextOfMarkup(std::string_view xml);
 
 }  // namespace glyphd::reader

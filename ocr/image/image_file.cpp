@@ -1,15 +1,16 @@
 #include "ocr/image/image_file.h"
 
-#include <endian.h>
 #include <leptonica/allheaders.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <mutex>
 #include <string>
 
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
+#include "ocr/image/mapped_file.h"
 #include "ocr/image/tiff.h"
 
 namespace glyphd::reader {
@@ -57,9 +58,9 @@ const char* LoaderOf(Decoder decoder) {
     case Decoder::kPng:
       return "pngload_source";
     case Decoder::kJpeg:
-      return "jpegload_source";
+      return kJpegLoader;
     case Decoder::kJpeg2000:
-      return "jp2kload_source";
+      return kJpeg2000Loader;
     case Decoder::kWebp:
       return "webpload_source";
     case Decoder::kGif:
@@ -71,24 +72,48 @@ const char* LoaderOf(Decoder decoder) {
   }
 }
 
+// Big-endian; 0 past the end.
+std::uint32_t NumberAt(std::string_view bytes, std::size_t at, std::size_t size) {
+  std::uint32_t number = 0;
+  for (const char byte : bytes.substr(std::min(at, bytes.size()), size))
+    number = number << 8U | static_cast<std::uint8_t>(byte);
+  return number;
+}
+
+// Its data, or nothing. A PNG is a signature and then chunks: a length, a name, the data and a checksum.
+std::string_view PngChunk(std::string_view png, std::string_view name) {
+  for (std::size_t at = 8; at + 8 < png.size(); at += std::size_t{12} + NumberAt(png, at, 4)) {
+    if (png.substr(at + 4, 4) == name) return png.substr(at + 8, NumberAt(png, at, 4));
+  }
+  return {};
+}
+
 // One bit a pixel, and no chunk for transparency or orientation.
 bool IsBilevelPng(const std::filesystem::path& path, std::string_view start) {
   constexpr std::size_t kDepthOffset = 24;
-  if (start.size() <= kDepthOffset || start[kDepthOffset] != 1) return false;
-  const std::string bytes = ReadFileStart(path, std::min(std::filesystem::file_size(path), kMaxTextFileBytes));
-  return bytes.find("tRNS") == std::string::npos && bytes.find("eXIf") == std::string::npos;
+  if (NumberAt(start, kDepthOffset, 1) != 1) return false;
+  const MappedFile file(path);
+  return PngChunk(file.View(), "tRNS").empty() && PngChunk(file.View(), "eXIf").empty();
 }
 
-// Zero if it states none.
-double GammaOfPng(const std::filesystem::path& path) {
-  const std::string start = ReadFileStart(path, 1024);
-  const std::size_t chunk = start.find("\0\0\0\4gAMA"sv);
-  std::uint32_t gamma = 0;
-  if (chunk != std::string::npos) start.copy(reinterpret_cast<char*>(&gamma), sizeof(gamma), chunk + 8);
-  return be32toh(gamma) / 1e5;
+// Only where the file gives a unit. libvips takes an aspect ratio for pixels a millimetre.
+Resolution StatedResolution(std::string_view file, const ImagePage& page, const LoadedImage& loaded) {
+  constexpr double kMetresAnInch = 0.0254;
+  constexpr std::size_t kJp2HeaderBytes = 64 << 10;
+  if (page.directory) return page.directory->resolution;
+  if (page.decoder == Decoder::kPng)
+    return NumberAt(PngChunk(file, "pHYs"), 8, 1) == 1 ? loaded.resolution : Resolution();
+  if (page.decoder != Decoder::kJpeg2000)
+    return loaded.has_unit || file.starts_with("BM") ? loaded.resolution : Resolution();
+  // Of the capture or of the display: down and across as fractions, then their powers of ten, in pixels a metre.
+  const std::size_t at = file.substr(0, kJp2HeaderBytes).find("\0\0\0\x12res"sv);
+  const std::string_view box = at == std::string_view::npos ? "" : file.substr(at + 7);
+  const auto along = [&](std::size_t side) {
+    return kMetresAnInch * NumberAt(box, 1 + 4 * side, 2) / std::max(NumberAt(box, 3 + 4 * side, 2), 1U) *
+           std::pow(10, static_cast<std::int8_t>(NumberAt(box, 9 + side, 1)));
+  };
+  return {along(1), along(0)};
 }
-
-bool SwapsSides(int orientation) { return orientation >= 5 && orientation <= 8; }
 
 // No image where Leptonica cannot read it.
 DecodedImage DecodeBilevel(const std::filesystem::path& path, const ImagePage& page, Colour colour,
@@ -122,17 +147,22 @@ DecodedImage DecodeBilevel(const std::filesystem::path& path, const ImagePage& p
 DecodedImage DecodeAnyForm(const std::filesystem::path& path, const ImagePage& page, Colour colour,
                            const SizeCheck& check) {
   const std::optional<TiffDirectory>& tiff = page.directory;
+  const MappedFile file(path);
   LoadedImage loaded;
   if (page.decoder == Decoder::kTiffYCbCr) {
     loaded.samples = ReadTiffAsRgba(path, *tiff);
   } else if (page.decoder == Decoder::kTiffDoubles) {
     loaded.samples = ReadTiffOfDoubles(path, *tiff);
   } else {
-    loaded = LoadWithVips(path, LoaderOf(page.decoder), tiff ? tiff->number : 0, check);
+    if (tiff) MakeOnlyPage(file.Bytes(), *tiff);
+    loaded = LoadWithVips(file.View(), LoaderOf(page.decoder), check);
   }
-  if (page.decoder == Decoder::kPng && loaded.samples.HasAlpha()) SetGamma(loaded.samples, GammaOfPng(path));
-  return {Flatten(std::move(loaded.samples), colour), tiff ? tiff->resolution : loaded.resolution,
-          tiff ? tiff->orientation : loaded.orientation};
+  Samples& samples = loaded.samples;
+  if (page.decoder == Decoder::kPng && samples.HasAlpha())
+    SetGamma(samples, NumberAt(PngChunk(file.View(), "gAMA"), 0, 4) / 1e5);
+  const int plain_colours = samples.HasAlpha() || samples.colours == 4 ? 0 : samples.colours;
+  return {Flatten(std::move(samples), colour), StatedResolution(file.View(), page, loaded),
+          tiff ? tiff->orientation : loaded.orientation, plain_colours, std::move(loaded.profile)};
 }
 
 }  // namespace

@@ -45,10 +45,14 @@ struct ImagePage {
 struct DecodedImage {
   Image image;  // Opaque and without a palette: 1 bit, set for black; 8 for grey; 32 for colour
   Resolution resolution;
-  int orientation = 1;  // As in TIFF and EXIF; what is still to be applied
+  int orientation = 1;    // As in TIFF and EXIF; what is still to be applied
+  int plain_colours = 0;  // 1 or 3 if the file holds grey or RGB and nothing else
+  std::string profile;    // ICC
 
   void TurnUpright();
 };
+
+inline bool SwapsSides(int orientation) { return orientation >= 5 && orientation <= 8; }
 
 // `start` is the first bytes of a file.
 bool StartsAnImage(std::string_view start);

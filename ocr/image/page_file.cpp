@@ -1,23 +1,11 @@
 #include "ocr/image/page_file.h"
 
-#include <leptonica/allheaders.h>
-
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
 #include "ocr/image/page_ranges.h"
 #include "ocr/image/pdf_file.h"
 
 namespace glyphd::reader {
-namespace {
-
-// Nothing for CMYK, whose polarity the programs that show it do not agree on.
-std::string JpegBytes(const std::filesystem::path& path) {
-  int colours = 0;
-  readHeaderJpeg(path.c_str(), nullptr, nullptr, &colours, nullptr, nullptr);
-  return colours == 1 || colours == 3 ? ReadFileStart(path, std::filesystem::file_size(path)) : "";
-}
-
-}  // namespace
 
 PageFile::PageFile(std::filesystem::path path, std::string_view pages, std::uint64_t max_pixels)
     : path_(std::move(path)), max_pixels_(max_pixels) {
@@ -50,7 +38,9 @@ Picture PageFile::ReadGrey(std::size_t index, const SizeCheck& check) const {
   return ToPicture(*Decode(index, Colour::kToGrey, check).page.upright.image);
 }
 
-OriginalPage PageFile::ReadOriginal(std::size_t index) const { return Decode(index, Colour::kKept).page; }
+OriginalPage PageFile::ReadOriginal(std::size_t index, const SizeCheck& check) const {
+  return Decode(index, Colour::kKept, check).page;
+}
 
 PageFile::Decoded PageFile::Decode(std::size_t index, Colour colour, const SizeCheck& check) const {
   const SizeCheck within_limits = [&](std::uint64_t width, std::uint64_t height) {
@@ -60,20 +50,17 @@ PageFile::Decoded PageFile::Decode(std::size_t index, Colour colour, const SizeC
                   max_pixels_);
     }
   };
-  std::optional<PdfImage> from_pdf;
-  if (pdf_) from_pdf = pdf_->ImageOf(Number(index), colour, within_limits);
-  const std::filesystem::path& path = pdf_ ? from_pdf->file : path_;
-  const ImagePage image = pdf_ ? ListImagePages(path).front() : images_[Number(index)];
-  Decoded decoded{{DecodeImage(path, image, colour, within_limits)}};
-  OriginalPage& page = decoded.page;
   if (pdf_) {
-    page.upright.resolution = from_pdf->resolution;
-    page.upright.orientation = from_pdf->orientation;
-    decoded.warnings = std::move(from_pdf->warnings);
+    auto [image, warnings] = pdf_->Draw(Number(index), colour, within_limits);
+    return {{std::move(image)}, std::move(warnings)};
   }
-  if (colour == Colour::kKept && image.decoder == Decoder::kJpeg) {
-    page.jpeg = JpegBytes(path);
-    page.jpeg_orientation = page.upright.orientation;
+  const ImagePage& image = images_[Number(index)];
+  Decoded decoded{{DecodeImage(path_, image, colour, within_limits)}};
+  OriginalPage& page = decoded.page;
+  if (colour == Colour::kKept && page.upright.plain_colours > 0 &&
+      (image.decoder == Decoder::kJpeg || image.decoder == Decoder::kJpeg2000)) {
+    page.stored = ReadFileStart(path_, std::filesystem::file_size(path_));
+    page.stored_orientation = page.upright.orientation;
   }
   page.upright.TurnUpright();
   return decoded;

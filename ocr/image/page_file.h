@@ -25,9 +25,10 @@ struct GreyPage {
 // A page without loss, to be shown or stored again.
 struct OriginalPage {
   DecodedImage upright;  // In full colour, and of the size of the GreyPage
-  // Where the page was stored as a JPEG of grey or RGB, its bytes; and how they are to be turned, as EXIF numbers it.
-  std::string jpeg;
-  int jpeg_orientation = 1;
+  // Where the file is a JPEG or JPEG 2000 of grey or RGB, its bytes; and how they are to be turned, as EXIF numbers it.
+  // The programs that show CMYK do not agree on its polarity.
+  std::string stored;
+  int stored_orientation = 1;
 };
 
 // Safe from any thread. What it throws is Error, which names neither the file nor the page.
@@ -48,7 +49,9 @@ class PageFile {
   [[nodiscard]] GreyPage Read(std::size_t index) const;
   // Upright and grey, for an image of one glyph. `check` is asked as well as the limit on pixels.
   [[nodiscard]] Picture ReadGrey(std::size_t index, const SizeCheck& check) const;
-  [[nodiscard]] OriginalPage ReadOriginal(std::size_t index) const;
+  [[nodiscard]] OriginalPage ReadOriginal(std::size_t index, const SizeCheck& check = {}) const;
+  // Null for an image.
+  [[nodiscard]] PdfFile* Pdf() const { return pdf_.get(); }
 
  private:
   struct Decoded {

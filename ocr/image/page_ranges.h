@@ -7,6 +7,8 @@
 
 namespace glyphd::reader {
 
+inline constexpr int kMostPages = 100'000;  // In one file
+
 // Counting from 1, with both ends included.
 struct PageRange {
   int first;

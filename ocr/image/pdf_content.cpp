@@ -1,165 +1,260 @@
 #include "ocr/image/pdf_content.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <string_view>
-#include <vector>
+#include <cstdlib>
+#include <utility>
+
+#include <qpdf/BufferInputSource.hh>
+#include <qpdf/QPDFTokenizer.hh>
 
 namespace glyphd::reader {
 namespace {
 
-using PdfBox = QPDFObjectHandle::Rectangle;
+constexpr std::size_t kMostContentBytes = 64 << 20;
+constexpr std::size_t kMostSavedStates = 10'000;
+constexpr std::size_t kCostOfAnObject = 256;  // In bytes: of each stream that is opened, and each image
+constexpr int kDeepestForm = 16;
 
-constexpr double kPointsAnInch = 72;
-
-double AreaOf(const PdfBox& box) { return std::max(box.urx - box.llx, 0.0) * std::max(box.ury - box.lly, 0.0); }
-
-PdfBox Intersection(const PdfBox& one, const PdfBox& other) {
-  return {std::max(one.llx, other.llx), std::max(one.lly, other.lly), std::min(one.urx, other.urx),
-          std::min(one.ury, other.ury)};
+void Count(std::size_t& bytes, std::size_t more) {
+  bytes += more;
+  if (bytes > kMostContentBytes) RefuseInput("the page's content is past the limit of {} MiB", kMostContentBytes >> 20);
 }
 
-QPDFObjectHandle KeyOf(QPDFObjectHandle dictionary, const std::string& key) {
-  return dictionary.isDictionary() ? dictionary.getKey(key) : QPDFObjectHandle::newNull();
-}
+// Gathers decoded streams. qpdf turns what it throws into a warning, so the caller counts once more.
+class ContentBytes final : public Pipeline {
+ public:
+  explicit ContentBytes(std::size_t& count) : Pipeline("content", nullptr), count_(count) {}
 
-int IntegerOf(QPDFObjectHandle value) { return value.isInteger() ? value.getIntValueAsInt() : 0; }
-
-// Of an image placed by `matrix` on a page that is shown turned clockwise. Nothing if it is slanted.
-std::optional<int> OrientationOf(const QPDFMatrix& matrix, int degrees) {
-  // Where its rows and its columns run, with y downwards.
-  std::array across{matrix.a, -matrix.b};
-  std::array down{-matrix.c, matrix.d};
-  for (int turn = 0; turn < (degrees / 90 % 4 + 4) % 4; ++turn) {
-    across = {-across[1], across[0]};
-    down = {-down[1], down[0]};
+  void write(const unsigned char* more, std::size_t size) override {
+    Count(count_, size);
+    bytes.append(reinterpret_cast<const char*>(more), size);
   }
-  const auto along = [](const std::array<double, 2>& way, int axis) {
-    return std::abs(way[1 - axis]) < 0.01 * std::abs(way[axis]);
-  };
-  if (along(across, 0) && along(down, 1)) return down[1] > 0 ? (across[0] > 0 ? 1 : 2) : (across[0] > 0 ? 4 : 3);
-  if (along(across, 1) && along(down, 0)) return across[1] > 0 ? (down[0] > 0 ? 5 : 6) : (down[0] > 0 ? 8 : 7);
-  return std::nullopt;
-}
+  void finish() override {}
+
+  std::string bytes;
+
+ private:
+  std::size_t& count_;
+};
 
 struct PaintState {
   QPDFMatrix matrix;
-  bool text_shows = true;
+  bool no_ink = false;  // Text is neither filled nor stroked
+  bool clear = false;   // What is filled is wholly transparent
 };
 
-// What has been painted so far.
-struct Canvas {
-  PdfBox box;
-  int degrees = 0;
-  PageContent content;
-  bool blank = true;
-  int forms_left = 1000;  // Forms may hold themselves, or each other many times over
+// An operator with its operands.
+struct Step {
+  std::string name;
+  std::vector<QPDFTokenizer::Token> operands;
+  std::string_view bytes;
 
-  void PaintOther() {
-    blank = false;
-    content.scan.reset();
+  [[nodiscard]] bool Is(std::initializer_list<std::string_view> names) const {
+    return std::ranges::count(names, name) > 0;
   }
-
-  void PaintImage(QPDFObjectHandle image, const QPDFMatrix& matrix) {
-    const QPDFObjectHandle keys = image.getDict();
-    const PdfBox place = matrix.transformRectangle({0, 0, 1, 1});
-    const double shown = AreaOf(Intersection(place, box));
-    if (!(shown > 0)) return;
-    PlacedImage placed{image, IntegerOf(KeyOf(keys, "/Width")), IntegerOf(KeyOf(keys, "/Height"))};
-    placed.resolution = {kPointsAnInch * placed.width / std::hypot(matrix.a, matrix.b),
-                         kPointsAnInch * placed.height / std::hypot(matrix.c, matrix.d)};
-    if (shown > 0.5 * AreaOf(box)) {
-      content.scan_resolution = std::max({content.scan_resolution, placed.resolution.x, placed.resolution.y});
-    }
-    const bool masked = !KeyOf(keys, "/SMask").isNull() || !KeyOf(keys, "/Mask").isNull();
-    const bool hides_all = shown > 0.98 * AreaOf(box) && KeyOf(keys, "/ImageMask").unparseResolved() != "true";
-    const bool alone = blank || hides_all;
-    PaintOther();
-    const std::optional<int> orientation = OrientationOf(matrix, degrees);
-    if (alone && !masked && orientation && shown > 0.98 * AreaOf(place)) {
-      placed.orientation = *orientation;
-      content.scan = placed;
-    }
-  }
+  [[nodiscard]] std::string Word(std::size_t at) const { return at < operands.size() ? operands[at].getValue() : ""; }
+  [[nodiscard]] double Number(std::size_t at) const { return std::strtod(Word(at).c_str(), nullptr); }
 };
 
-class Painter : public QPDFObjectHandle::ParserCallbacks {
+class Steps {
  public:
-  Painter(Canvas& canvas, const QPDFObjectHandle& resources, const PaintState& state, int depth)
-      : canvas_(canvas), resources_(resources), states_{state}, depth_(depth) {}
-
-  void handleObject(QPDFObjectHandle object) override {  // NOLINT(readability-identifier-naming)
-    constexpr std::size_t kMostOperands = 6;
-    if (object.isOperator()) {
-      Perform(object.getOperatorValue());
-      operands_.clear();
-    } else if (operands_.size() < kMostOperands) {
-      operands_.push_back(object);
-    }
+  explicit Steps(const std::string& content)
+      : content_(content), input_(std::make_shared<BufferInputSource>("content", content)) {
+    tokens_.allowEOF();
   }
 
-  void handleEOF() override {}  // NOLINT(readability-identifier-naming)
+  std::optional<Step> Next() {
+    constexpr std::size_t kMostOperands = 32;
+    const auto start = static_cast<std::size_t>(input_->tell());
+    for (Step step;;) {
+      const QPDFTokenizer::Token token = tokens_.readToken(input_, "content", true);
+      if (token.getType() == QPDFTokenizer::tt_eof) return std::nullopt;
+      if (token.getType() != QPDFTokenizer::tt_word) {
+        if (step.operands.size() < kMostOperands) step.operands.push_back(token);
+        continue;
+      }
+      step.name = token.getValue();
+      if (step.name == "ID") {  // A space and an image's data follow
+        input_->seek(1, SEEK_CUR);
+        tokens_.expectInlineImage(input_);
+        tokens_.readToken(input_, "content", true);
+      }
+      step.bytes = content_.substr(start, input_->tell() - start);
+      return step;
+    }
+  }
 
  private:
-  void Perform(std::string_view name) {
-    const auto is = [&](std::initializer_list<std::string_view> names) { return std::ranges::count(names, name) > 0; };
-    if (name == "q") {
-      states_.push_back(states_.back());
-    } else if (name == "Q" && states_.size() > 1) {
-      states_.pop_back();
-    } else if (name == "cm") {
-      Transform(states_.back(), QPDFObjectHandle::newArray(operands_));
-    } else if (name == "Tr" && !operands_.empty()) {
-      states_.back().text_shows = IntegerOf(operands_[0]) % 4 != 3;
-    } else if (name == "Do" && !operands_.empty() && operands_[0].isName()) {
-      PaintObject(KeyOf(KeyOf(resources_, "/XObject"), operands_[0].getName()));
-    } else if (is({"Tj", "TJ", "'", "\""}) ? states_.back().text_shows
-                                           : is({"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh", "EI"})) {
-      canvas_.PaintOther();
+  std::string_view content_;
+  std::shared_ptr<InputSource> input_;
+  QPDFTokenizer tokens_;
+};
+
+// The content of a page or a form, without the text that is to go.
+struct KeptContent {
+  std::string bytes;
+  bool changed = false;
+  bool paints = false;
+};
+
+// Text goes or stays from one `BT` to its `ET`, since where each piece lies depends on those before it.
+struct TextObject {
+  std::size_t start = 0;  // In the kept bytes
+  std::string settings;   // What it does besides placing text, which outlasts it
+  bool any_goes = false;
+  bool any_stays = false;
+};
+
+class ContentWalk {
+ public:
+  // Changes nothing unless given how many images the text to remove comes before.
+  ContentWalk(QPDFPageObjectHelper& page, std::optional<std::size_t> removing) : removing_(removing) {
+    PdfObject keys = page.getObjectHandle();
+    const KeptContent kept = Walk(page.getPageContents(), page.getAttribute("/Resources", false), {}, 0);
+    if (!kept.changed) return;
+    keys.replaceKey("/Contents", keys.getOwningQPDF()->newStream(kept.bytes));
+    page.removeUnreferencedResources();
+  }
+
+  PageContent found;
+
+ private:
+  KeptContent Walk(const std::vector<PdfObject>& streams, const PdfObject& resources, const PaintState& outer,
+                   int depth) {
+    ContentBytes content(bytes_);
+    bool whole = true;
+    for (PdfObject stream : streams) {
+      whole &= stream.pipeStreamData(&content, 0, qpdf_dl_specialized, true);
+      content.bytes += '\n';
+      Count(bytes_, kCostOfAnObject);
+    }
+    KeptContent kept;
+    TextObject text;
+    std::vector<PaintState> states{outer};
+    Steps steps(content.bytes);
+    while (const std::optional<Step> step = steps.Next()) {
+      if (step->name == "BT") text = {kept.bytes.size()};
+      std::string bytes(step->bytes);
+      if (step->Is({"Tj", "TJ", "'", "\""})) {
+        (ShowText(states.back()) ? text.any_goes : text.any_stays) = true;
+        kept.paints |= text.any_stays;
+      } else if (!step->Is({"Tm", "Td", "T*"})) {
+        SetState(*step, resources, states);
+        Paint(*step, resources, states.back(), depth, kept, bytes);
+        text.settings += bytes;
+      }
+      kept.bytes += bytes;
+      if (step->name != "ET") continue;
+      if (text.any_goes && !text.any_stays) {
+        kept.bytes.replace(text.start, std::string::npos, text.settings);
+        kept.changed = true;
+      }
+      text = {kept.bytes.size()};
+    }
+    kept.changed &= whole && removing_.has_value();
+    found.only_places &= whole;
+    return kept;
+  }
+
+  // Whether it is to go.
+  bool ShowText(const PaintState& state) {
+    if (state.no_ink || state.clear) return true;
+    found.draws = true;
+    found.only_places = false;
+    if (!found.first_text) found.first_text = found.images.size();
+    return found.images.size() < removing_.value_or(0);
+  }
+
+  void SetState(const Step& step, const PdfObject& resources, std::vector<PaintState>& states) {
+    if (step.name == "q") {
+      if (states.size() > kMostSavedStates)
+        RefuseInput("the page is past the limit of {} saved graphics states", kMostSavedStates);
+      states.push_back(states.back());
+    } else if (step.name == "Q" && states.size() > 1) {
+      states.pop_back();
+    } else if (step.name == "cm") {
+      states.back().matrix.concat(
+          {step.Number(0), step.Number(1), step.Number(2), step.Number(3), step.Number(4), step.Number(5)});
+    } else if (step.name == "Tr") {
+      states.back().no_ink = step.Number(0) == 3;
+    } else if (step.name == "gs") {
+      PdfObject alpha = KeyOf(KeyOf(KeyOf(resources, "/ExtGState"), step.Word(0)), "/ca");
+      if (alpha.isNumber()) states.back().clear = alpha.getNumericValue() == 0;
+    }
+    found.only_places &= step.Is({"q",  "Q",  "cm", "Do", "BT", "ET", "Tf", "Tr", "Tz", "Tc", "Tw",
+                                  "TL", "TD", "Ts", "w",  "J",  "j",  "g",  "G",  "rg", "RG"});
+  }
+
+  // A form that loses text is replaced by a copy, which `bytes` then draws.
+  void Paint(const Step& step, const PdfObject& resources, PaintState state, int depth, KeptContent& kept,
+             std::string& bytes) {
+    PdfObject object = step.name == "Do" ? KeyOf(KeyOf(resources, "/XObject"), step.Word(0)) : PdfObject::newNull();
+    if (object.isFormXObject() && depth < kDeepestForm) {
+      if (PdfObject matrix = KeyOf(object, "/Matrix"); matrix.isMatrix())
+        state.matrix.concat(QPDFMatrix(matrix.getArrayAsMatrix()));
+      PdfObject own = KeyOf(object, "/Resources");
+      const KeptContent form = Walk({object}, own.isNull() ? resources : own, state, depth + 1);
+      kept.paints |= form.paints;
+      found.only_places &= !form.paints;
+      if (!form.changed) return;
+      kept.changed = true;
+      bytes.clear();
+      if (!form.paints) return;
+      PdfObject copy = object.copyStream();
+      copy.replaceStreamData(form.bytes, PdfObject::newNull(), PdfObject::newNull());
+      bytes = fmt::format(" {} Do", AddXObject(resources, copy));
+    } else if (step.Is({"Do", "ID"})) {
+      kept.paints = true;
+      found.images.push_back({step.name == "Do" ? object : SizeOfInlineImage(step), state.matrix});
+      Count(bytes_, kCostOfAnObject);
+    } else if (step.Is({"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh"})) {
+      kept.paints = found.draws = true;
     }
   }
 
-  static void Transform(PaintState& state, QPDFObjectHandle matrix) {
-    if (matrix.isMatrix()) state.matrix.concat(QPDFMatrix(matrix.getArrayAsMatrix()));
-  }
-
-  void PaintObject(QPDFObjectHandle object) {
-    constexpr int kDeepestForm = 8;
-    if (object.isImage(/*exclude_imagemask=*/false)) {
-      canvas_.PaintImage(object, states_.back().matrix);
-    } else if (object.isFormXObject() && depth_ < kDeepestForm && --canvas_.forms_left > 0) {
-      PaintState state = states_.back();
-      Transform(state, KeyOf(object.getDict(), "/Matrix"));
-      QPDFObjectHandle own = KeyOf(object.getDict(), "/Resources");
-      Painter painter(canvas_, own.isNull() ? resources_ : own, state, depth_ + 1);
-      object.parseAsContents(&painter);
-    } else {
-      canvas_.PaintOther();
+  static PdfObject SizeOfInlineImage(const Step& step) {
+    PdfObject keys = PdfObject::newDictionary();
+    for (std::size_t at = 0; at < step.operands.size(); ++at) {
+      const std::string key = step.Word(at) == "/W" ? "/Width" : step.Word(at) == "/H" ? "/Height" : step.Word(at);
+      if (key == "/Width" || key == "/Height") keys.replaceKey(key, PdfObject::newReal(step.Number(at + 1)));
     }
+    return keys;
   }
 
-  Canvas& canvas_;
-  QPDFObjectHandle resources_;
-  std::vector<PaintState> states_;
-  int depth_;
-  std::vector<QPDFObjectHandle> operands_;
+  std::optional<std::size_t> removing_;
+  std::size_t bytes_ = 0;  // Forms count each time that they are drawn
 };
 
 }  // namespace
 
-PageContent SurveyPage(QPDFPageObjectHelper& page) {
-  const auto box_named = [&](const char* name, const PdfBox& absent) {
-    QPDFObjectHandle box = page.getAttribute(name, false);
+PdfObject::Rectangle ShownBox(QPDFPageObjectHelper& page) {
+  const auto box_named = [&](const char* name, const PdfObject::Rectangle& absent) {
+    PdfObject box = page.getAttribute(name, false);
     return box.isRectangle() ? box.getArrayAsRectangle() : absent;
   };
-  const PdfBox paper = box_named("/MediaBox", {0, 0, 612, 792});
-  Canvas canvas{Intersection(paper, box_named("/CropBox", paper)), IntegerOf(page.getAttribute("/Rotate", false))};
-  canvas.content.width = (canvas.box.urx - canvas.box.llx) / kPointsAnInch;
-  canvas.content.height = (canvas.box.ury - canvas.box.lly) / kPointsAnInch;
-  Painter painter(canvas, page.getAttribute("/Resources", false), {}, 0);
-  page.parseContents(&painter);
-  return canvas.content;
+  const PdfObject::Rectangle paper = box_named("/MediaBox", {0, 0, 612, 792});
+  const PdfObject::Rectangle crop = box_named("/CropBox", paper);
+  const PdfObject::Rectangle both{std::max(paper.llx, crop.llx), std::max(paper.lly, crop.lly),
+                                  std::min(paper.urx, crop.urx), std::min(paper.ury, crop.ury)};
+  return both.llx < both.urx && both.lly < both.ury ? both : paper;
+}
+
+int QuarterTurnsOf(QPDFPageObjectHelper& page) {
+  PdfObject degrees = page.getAttribute("/Rotate", false);
+  return degrees.isInteger() ? static_cast<int>(degrees.getIntValue() / 90 % 4 + 4) % 4 : 0;
+}
+
+PageContent SurveyPage(QPDFPageObjectHelper& page) { return ContentWalk(page, std::nullopt).found; }
+
+void RemoveText(QPDFPageObjectHelper& page, std::size_t images) { const ContentWalk removing(page, images); }
+
+std::string AddXObject(PdfObject resources, const PdfObject& object) {
+  if (!resources.getKey("/XObject").isDictionary()) resources.replaceKey("/XObject", PdfObject::newDictionary());
+  PdfObject named = resources.getKey("/XObject");
+  std::string name = fmt::format("/glyphd{}", object.getObjectID());
+  while (named.hasKey(name)) name += '_';
+  named.replaceKey(name, object);
+  return name;
 }
 
 }  // namespace glyphd::reader

@@ -1,30 +1,41 @@
-// What a page of a PDF shows.
+// Where a page of a PDF places its images and its text. What they look like is for the renderer to say.
+// All of this runs within WithQpdf, and refuses a page whose content is past the limits.
 #pragma once
 
+#include <cstddef>
 #include <optional>
-
-#include "ocr/image/image.h"
+#include <string>
+#include <vector>
 
 #include "ocr/image/qpdf.h"
 
 namespace glyphd::reader {
 
 struct PlacedImage {
-  QPDFObjectHandle image;
-  int width = 0;  // In pixels
-  int height = 0;
-  Resolution resolution;  // Along its own rows and columns
-  int orientation = 1;    // How the page turns it, as EXIF numbers it
+  PdfObject image;    // For one within the content, only its size
+  QPDFMatrix matrix;  // From its unit square to the page
 };
 
 struct PageContent {
-  double width = 0;  // In inches
-  double height = 0;
-  std::optional<PlacedImage> scan;  // The image that is all that the page shows, and is shown whole
-  double scan_resolution = 0;       // The finest of the images that cover half of the page or more
+  std::vector<PlacedImage> images;  // In the order of painting
+  // How many images come before the first text that is not set to be invisible, if there is any.
+  std::optional<std::size_t> first_text;
+  bool draws = false;       // It has such text, or paths
+  bool only_places = true;  // It places images and sets invisible text, and does nothing else
 };
 
-// Invisible text, and whatever lies under an image that covers the page, do not show. Throws what qpdf throws.
+// What a viewer shows of the page.
+PdfObject::Rectangle ShownBox(QPDFPageObjectHelper& page);
+// Clockwise.
+int QuarterTurnsOf(QPDFPageObjectHelper& page);
+
 PageContent SurveyPage(QPDFPageObjectHelper& page);
+
+// Takes out the text that is set to be invisible, and all that comes before the page has `images` images. Other pages
+// keep theirs, even in forms that they share with it.
+void RemoveText(QPDFPageObjectHelper& page, std::size_t images);
+
+// Gives `object` a new name among the XObjects of `resources`, a dictionary.
+std::string AddXObject(PdfObject resources, const PdfObject& object);
 
 }  // namespace glyphd::reader

@@ -1,16 +1,17 @@
-// The pages of a PDF, as images.
+// The pages of a PDF, as a viewer shows them.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "ocr/image/poppler.h"
-#include "ocr/image/vips.h"
+#include "glyphd/page.h"
+#include "ocr/image/image_file.h"
 
 class QPDF;
 
@@ -20,27 +21,35 @@ namespace glyphd::reader {
 inline constexpr std::size_t kPdfStartBytes = 1024;
 bool StartsAPdf(std::string_view start);
 
-struct PdfImage {
-  TemporaryFolder folder;
-  std::filesystem::path file;  // In that folder
-  Resolution resolution;
-  int orientation = 1;  // In place of any that the file has
+// Each page holds what it inherits. The file is held open only if `keep_open`, which is faster. Throws Error.
+std::shared_ptr<QPDF> OpenPdf(const std::filesystem::path& path, bool keep_open = true);
+
+struct DrawnPage {
+  DecodedImage image;
   std::vector<std::string> warnings;
 };
 
-// Safe from any thread. Throws Error, without the file's name.
+// The text that a page already has.
+struct PdfText {
+  std::size_t hidden_by = 0;  // What comes before this many images is covered by them: see RemoveText
+  std::vector<Box> visible;   // The other words
+};
+
+// Safe from any thread. Pages count from 0. Throws Error, without the file's name.
 class PdfFile {
  public:
   explicit PdfFile(const std::filesystem::path& path);
 
   [[nodiscard]] int Pages() const { return pages_; }
 
-  // A scanned page's own image, or else the page rendered. Pages count from 0.
-  PdfImage ImageOf(int number, Colour colour, const SizeCheck& check);
+  DrawnPage Draw(int number, Colour colour, const SizeCheck& check);
+  // Measured on the page as it is drawn.
+  PdfText TextOf(int number);
 
  private:
-  // Writes the page alone into `image.file`, and returns the command, less its files, that makes an image of that.
-  std::vector<std::string> Isolate(int number, Colour colour, const SizeCheck& check, PdfImage& image);
+  struct LonePage;
+  // The page in a PDF of its own. Without its invisible text, and that before `hidden_by` images, if that is given.
+  LonePage Isolate(int number, std::optional<std::size_t> hidden_by = {});
 
   std::mutex mutex_;  // Guards the next two
   std::shared_ptr<QPDF> document_;

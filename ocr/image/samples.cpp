@@ -24,6 +24,22 @@ unsigned Luminance(const Rgb& rgb) {
   return (kRedWeight * rgb[0] + kGreenWeight * rgb[1] + kBlueWeight * rgb[2] + 128) >> 8U;
 }
 
+// Most colour scans come this way. Leptonica keeps four pixels in a word, the first in the highest byte.
+Image GreyOfRgb(const Samples& samples) {
+  Image image = OwnImage(pixCreate(samples.width, samples.height, 8));
+  const std::ptrdiff_t width = samples.width;
+  const auto grey = [](const std::uint8_t* pixel) { return Luminance({pixel[0], pixel[1], pixel[2]}); };
+  for (std::ptrdiff_t y = 0; y < samples.height; ++y) {
+    l_uint32* row = pixGetData(image.get()) + y * pixGetWpl(image.get());
+    const std::uint8_t* from = samples.bytes.data() + 3 * y * width;
+    for (std::ptrdiff_t word = 0; word < width / 4; ++word, from += 12) {
+      row[word] = grey(from) << 24U | grey(from + 3) << 16U | grey(from + 6) << 8U | grey(from + 9);
+    }
+    for (std::ptrdiff_t x = width / 4 * 4; x < width; ++x, from += 3) SET_DATA_BYTE(row, x, grey(from));
+  }
+  return image;
+}
+
 // The shade of the dark outline around lighter letters, if that is what shows; or else -1.
 int OutlineShade(const Samples& samples) {
   std::array<std::int64_t, 256> shown{};
@@ -95,6 +111,7 @@ void ScaleToBytes(Samples& samples, std::span<const Value> values) {
 
 Image Flatten(Samples samples, Colour colour) {
   if (samples.bands == 1) return ToImage({samples.width, samples.height, std::move(samples.bytes)});
+  if (samples.bands == 3 && samples.colours == 3 && colour == Colour::kToGrey) return GreyOfRgb(samples);
   const int backdrop = Backdrop(samples);
   const bool grey = colour == Colour::kToGrey || samples.colours == 1;
   Image image = OwnImage(pixCreate(samples.width, samples.height, grey ? 8 : 32));

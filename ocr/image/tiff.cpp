@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "ocr/base/refuse.h"
+#include "ocr/image/page_ranges.h"
 
 namespace glyphd::reader {
 namespace {
@@ -57,7 +58,8 @@ ImagePage PageOf(TIFF* tiff) {
 }
 
 Resolution ResolutionOf(TIFF* tiff) {
-  const double scale = TagOf<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, 0) == RESUNIT_CENTIMETER ? 2.54 : 1;
+  const int unit = TagOf<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+  const double scale = unit == RESUNIT_CENTIMETER ? 2.54 : unit == RESUNIT_INCH ? 1 : 0;
   return {scale * TagOf(tiff, TIFFTAG_XRESOLUTION, 0.0F), scale * TagOf(tiff, TIFFTAG_YRESOLUTION, 0.0F)};
 }
 
@@ -69,6 +71,7 @@ std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {
   TIFF* tiff = file.get();
   std::vector<ImagePage> pages;
   for (int directory = 0;; ++directory) {
+    if (directory == kMostPages) RefuseInput("the TIFF file is past the limit of {} pages: split it", kMostPages);
     const bool last = TIFFLastDirectory(tiff) != 0;
     const bool is_page = (TagOf(tiff, TIFFTAG_SUBFILETYPE, 0U) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
     if (is_page || (last && pages.empty())) {
@@ -86,6 +89,26 @@ std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path) {
       pages.push_back({Decoder::kLost, false, TiffDirectory{.number = directory + 1, .end = directory + 2}});
       return pages;
     }
+  }
+}
+
+void MakeOnlyPage(std::span<char> file, const TiffDirectory& directory) {
+  const bool little_endian = file[0] == 'I';
+  const bool big = file[2] + file[3] == TIFF_VERSION_BIG;
+  const auto byte = [&](std::size_t at, std::size_t size, std::size_t place) -> char& {
+    if (at > file.size() || size > file.size() - at) RefuseInput("the TIFF file is damaged or cut short");
+    return file[at + (little_endian ? place : size - 1 - place)];
+  };
+  // The header ends with the first directory's offset. A directory is a count, that many entries, and the next offset.
+  const std::size_t offset_bytes = big ? 8 : 4;
+  const std::size_t count_bytes = big ? 8 : 2;
+  std::size_t count = 0;
+  for (std::size_t place = 0; place < 2; ++place)
+    count |= std::size_t{static_cast<std::uint8_t>(byte(directory.offset, count_bytes, place))} << 8 * place;
+  const std::size_t next = directory.offset + count_bytes + count * (big ? 20 : 12);
+  for (std::size_t place = 0; place < offset_bytes; ++place) {
+    byte(offset_bytes, offset_bytes, place) = static_cast<char>(directory.offset >> 8 * place);
+    if (next + offset_bytes <= file.size()) byte(next, offset_bytes, place) = 0;
   }
 }
 

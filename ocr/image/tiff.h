@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ namespace glyphd::reader {
 
 // At least one. Leaves out thumbnails and masks.
 std::vector<ImagePage> ListTiffPages(const std::filesystem::path& path);
+
+// Changes a file's bytes so that it has only this page. Decoders walk through all the pages to reach one.
+void MakeOnlyPage(std::span<char> file, const TiffDirectory& directory);
 
 // Both give the image as it is stored, without its orientation.
 Samples ReadTiffAsRgba(const std::filesystem::path& path, const TiffDirectory& directory);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "ocr/base/refuse.h"
+#include "ocr/image/jpeg.h"
 #include "ocr/image/tiff.h"
 
 // libvips and the hundred libraries under it take longer to load than a page takes to read. So it is not linked, but
@@ -55,19 +56,15 @@ VipsOwned<VipsImage> CallVips(const char* operation, void* input, Arguments... a
   return Checked(output);
 }
 
-VipsOwned<VipsImage> OpenImage(VipsSource* source, const char* loader, int directory) {
+VipsOwned<VipsImage> OpenImage(std::string_view bytes, const char* loader, VipsFailOn fail_on) {
   if (std::string_view(loader) == kMagickLoader) {
-    std::size_t size = 0;
-    void* bytes = const_cast<void*>(GLYPHD_VIPS(vips_source_map)(source, &size));
     VipsImage* image = nullptr;
-    if (bytes != nullptr) GLYPHD_VIPS(vips_magickload_buffer)(bytes, size, &image, "page", directory, nullptr);
+    GLYPHD_VIPS(vips_magickload_buffer)(const_cast<char*>(bytes.data()), bytes.size(), &image, nullptr);
     SilenceTiff();  // ImageMagick leaves handlers that point into the image
     return Checked(image);
   }
-  const auto open = [&](auto... more) {
-    return CallVips(loader, source, "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_WARNING, more...);
-  };
-  return directory == 0 ? open() : open("page", directory);
+  const auto source = Checked(GLYPHD_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
+  return CallVips(loader, source.get(), "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on);
 }
 
 template <typename Value>
@@ -105,31 +102,43 @@ Samples SamplesOf(VipsOwned<VipsImage> image) {
   return samples;
 }
 
-LoadedImage LoadImage(const std::filesystem::path& path, const char* loader, int directory, const SizeCheck& check) {
+LoadedImage LoadImage(std::string_view bytes, const char* loader, const SizeCheck& check, VipsFailOn fail_on) {
   constexpr double kMillimetresAnInch = 25.4;
-  const auto source = Checked(GLYPHD_VIPS(vips_source_new_from_file)(path.c_str()));
-  VipsOwned<VipsImage> image = OpenImage(source.get(), loader, directory);
+  VipsOwned<VipsImage> image = OpenImage(bytes, loader, fail_on);
   check(image->Xsize, image->Ysize);
-  const Resolution resolution{image->Xres * kMillimetresAnInch, image->Yres * kMillimetresAnInch};
-  const int orientation = GLYPHD_VIPS(vips_image_get_orientation)(image.get());
-  return {SamplesOf(std::move(image)), resolution, orientation};
+  const auto has = [&](const char* name) { return GLYPHD_VIPS(vips_image_get_typeof)(image.get(), name) != 0; };
+  LoadedImage loaded{.resolution = {image->Xres * kMillimetresAnInch, image->Yres * kMillimetresAnInch},
+                     .orientation = GLYPHD_VIPS(vips_image_get_orientation)(image.get()),
+                     .has_unit = has(VIPS_META_RESOLUTION_UNIT)};
+  const void* profile = nullptr;
+  std::size_t size = 0;
+  if (has(VIPS_META_ICC_NAME) &&
+      GLYPHD_VIPS(vips_image_get_blob)(image.get(), VIPS_META_ICC_NAME, &profile, &size) == 0) {
+    loaded.profile.assign(static_cast<const char*>(profile), size);
+  }
+  loaded.samples = SamplesOf(std::move(image));
+  return loaded;
 }
 
 }  // namespace
 
-LoadedImage LoadWithVips(const std::filesystem::path& path, const char* loader, int directory, const SizeCheck& check) {
+LoadedImage LoadWithVips(std::string_view bytes, const char* loader, const SizeCheck& check) {
   static std::once_flag started;
   std::call_once(started, StartVips);
   // All threads share one buffer of reasons, so an image that fails is loaded again alone, to learn its own.
   static std::shared_mutex reasons;
   try {
     const std::shared_lock lock(reasons);
-    return LoadImage(path, loader, directory, check);
+    return LoadImage(bytes, loader, check, VIPS_FAIL_ON_WARNING);
   } catch (const VipsFailure&) {
     const std::lock_guard lock(reasons);
     GLYPHD_VIPS(vips_error_clear)();
     try {
-      return LoadImage(path, loader, directory, check);
+      const bool jpeg = std::string_view(loader) == kJpegLoader;  // Most of whose warnings are harmless
+      LoadedImage loaded = LoadImage(bytes, loader, check, jpeg ? VIPS_FAIL_ON_NONE : VIPS_FAIL_ON_WARNING);
+      const std::string loss = jpeg ? LossInJpeg(bytes, loaded.samples.bytes.size()) : "";
+      if (!loss.empty()) RefuseInput("the image is damaged or cut short ({})", loss);
+      return loaded;
     } catch (const VipsFailure&) {
       const std::string_view reason = GLYPHD_VIPS(vips_error_buffer)();
       RefuseInput("the image is damaged or cut short, or in a form that cannot be read ({:.200})",

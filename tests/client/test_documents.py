@@ -241,9 +241,32 @@ def test_many_pages_share_a_file_or_get_one_each_in_a_folder(desk, scan):
     assert "--format page --output FOLDER/" in desk.refusal("submit", "type", *inputs, "-o", "all.page")
     assert not Path("all.page").exists()
     desk.ctl("submit", "type", *inputs, "--format", "page", "-o", "out/")
-    written = {path.name: texts(read_page(path)[0]) for path in Path("out").iterdir()}
+    written = {path.name: texts(read_page(path)[0]) for path in Path("out").glob("*.xml")}
     assert written == {"page.xml": TEXT, "two-0001.xml": TEXT, "two-0002.xml": [], "page~2.xml": TEXT}
-    assert etree.parse("out/page~2.xml").find("{*}Page").get("imageFilename") == "other/page.png"
+    assert etree.parse("out/page~2.xml").find("{*}Page").get("imageFilename") == "../other/page.png"
+
+
+@pytest.mark.parametrize("name", ["page", "alto"])
+def test_other_programs_find_an_image_of_each_page_from_its_file(desk, scan, name):
+    blank = Image.new("1", (300, 200), 1)
+    blank.save("in.pdf", save_all=True, append_images=[scan.convert("1")], resolution=144)
+    desk.ctl("submit", "type", "in.pdf", "page.png", "--format", name, "-o", "out/")
+    desk.ctl("submit", "type", "in.pdf", "--pages", "2", "-o", f"out/alone.{name}")
+    sizes = {}
+    for path in set(Path("out").iterdir()) - set(Path("out").glob("*.png")):
+        tree = etree.parse(path)
+        image = Image.open(path.parent / (tree.findtext(".//{*}fileName") or tree.find("{*}Page").get("imageFilename")))
+        sizes[path.name.split(".")[0]] = image.size
+        if name == "alto":
+            assert all(line.find("{*}Shape/{*}Polygon") is not None for line in tree.iter("{*}TextLine"))
+            assert tree.find(".//{*}Page").get("PHYSICAL_IMG_NR") == (
+                "2" if path.name.startswith(("alone", "in-0002")) else "1"
+            )
+    assert sizes == {"in-0001": blank.size, "in-0002": scan.size, "alone": scan.size, "page": scan.size}
+
+    desk.ctl("submit", "type", "in.pdf", "--format", name, "-o", "out/")
+    blank.save("out/in-0002.png")
+    assert "in-0002.png" in desk.refusal("submit", "type", "in.pdf", "--format", name, "-o", "out/", status=2)
 
 
 @pytest.mark.release_only
@@ -289,7 +312,9 @@ def test_labels_and_file_names_stay_text(desk, scan):
     for each in MARKUP_FORMATS:
         assert "".join(texts(READERS[each](f"out.{each}")[0])[0]).startswith("".join(expected))
     assert etree.parse("out.page").find("{*}Page").get("imageFilename") == 'a"; bbox <&>\ufffd.png'
-    assert "".join(expected).replace(" ", "") in "".join(run("pdftotext", "-raw", "out.pdf", "-").decode().split())
+    assert "".join(expected).replace(" ", "").replace("ſ", "s") in "".join(
+        run("pdftotext", "-raw", "out.pdf", "-").decode().split()
+    )
 
 
 def test_a_pdf_has_each_word_unseen_over_its_place(desk, scan, word_boxes):
@@ -384,14 +409,6 @@ def test_a_turned_page_is_upright_in_a_pdf_and_as_it_lies_in_markup(desk, scan, 
         assert READERS[name](f"out.{name}")[0][0].words[0].box == first_word.rotate(90 * turns, expand=True).getbbox()
     assert f"textangle {90 * turns}" in Path("out.hocr").read_text()
     assert int(etree.parse("out.page").find("{*}Page").get("orientation")) % 360 == 90 * turns
-
-
-def test_chosen_pages_of_a_pdf_become_a_searchable_one(desk, scan):
-    blank = Image.new("1", (300, 200), 1)
-    blank.save("in.pdf", save_all=True, append_images=[scan.convert("1"), blank], resolution=144)
-    desk.ctl("submit", "type", "in.pdf", "--pages", "2", "-o", "out.pdf")
-    assert [page.get_size() for page in pypdfium2.PdfDocument("out.pdf")] == [(scan.width / 2, scan.height / 2)]
-    assert run("pdftotext", "out.pdf", "-").decode().strip().splitlines() == LINES
 
 
 @pytest.mark.release_only

@@ -249,10 +249,18 @@ def test_a_text_that_is_not_utf8_is_refused_by_name(desk):
     assert "page.gt.txt: line 4: this is not UTF-8" in desk.refusal("import", "new", "page.png")
 
 
-def test_an_entity_of_html_is_not_learnt_as_text(desk):
-    write("page")
-    Path("page.hocr").write_text(KINDS["page.hocr"].replace("ï", "&iuml;"), encoding="utf-8")
-    assert "holds &iuml;" in desk.refusal("import", "new", "page.png")
+def test_a_folder_of_pages_is_read_as_pages_with_texts_from_a_folder_that_is_named(desk):
+    for folder in "scans", "texts", "small", "nested":
+        Path(folder).mkdir()
+    write("scans/page")
+    Path("texts/PAGE.HOCR").write_text(KINDS["page.hocr"].replace("ï", "&iuml;"), encoding="utf-8")
+    assert "(100.0%)" in desk.ctl("import", "new", "scans", "--texts", "texts").stderr
+    assert "Error rate: 0.0" in desk.ctl("submit", "new", "scans", "--texts", "texts").stderr
+    for number, line in zip((9, 10), ("the miller", "so the sons"), strict=True):
+        draw_page([line])[0].crop((70, 40, 400, 100)).save(f"small/{number}.png")
+    assert desk.ctl("submit", "new", "small", "--format", "txt").stdout == "the miller\n\nso the sons\n"
+    Path("small").rename("nested/small")
+    assert "look like pages" in desk.refusal("submit", "new", "nested")
 
 
 @pytest.mark.release_only

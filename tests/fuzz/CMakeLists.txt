@@ -38,7 +38,7 @@ glyphd_fuzzer(typed glyphd_records
   SOURCES ocr/base/text.cpp ocr/image/page_ranges.cpp client/records/csv.cpp client/records/*_lines.cpp
   LINK glyphd_encoder)
 glyphd_fuzzer(pdf_page glyphd_records
-  SOURCES ocr/image/pdf_content.cpp
+  SOURCES ocr/image/pdf_content.cpp ocr/image/pdf_grid.cpp
   LINK glyphd_encoder)
 target_link_libraries(fuzz_pdf_page PRIVATE PkgConfig::ImageLibraries)
 target_compile_definitions(fuzz_pdf_page PRIVATE POINTERHOLDER_TRANSITION=4)

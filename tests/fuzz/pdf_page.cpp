@@ -1,9 +1,9 @@
-// Any bytes, as the content of a page of a PDF and of a form on it, are surveyed or throw.
+// Any bytes, as the content of a page of a PDF and of a form on it, are surveyed and lose their text, or throw.
 #include <cstdint>
 #include <exception>
 #include <string>
 
-#include "ocr/image/pdf_content.h"
+#include "ocr/image/pdf_grid.h"
 #include "ocr/image/qpdf.h"
 #include "tests/fuzz/require.h"
 
@@ -24,11 +24,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   keys.replaceKey("/Contents", stream("<<>>", content));
   QPDFPageObjectHelper page(document.makeIndirectObject(keys));
   try {
-    const glyphd::reader::PageContent found = glyphd::reader::SurveyPage(page);
-    glyphd::Require(found.scan_resolution >= 0, "the resolution is no number");
-    glyphd::Require(!found.scan || (found.scan->orientation >= 1 && found.scan->orientation <= 8 &&
-                                    found.scan->resolution.x > 0 && found.scan->resolution.y > 0),
-                    "the scan has no orientation, or no resolution");
+    namespace reader = glyphd::reader;
+    const reader::PageContent found = reader::SurveyPage(page);
+    const reader::PdfGrid grid = reader::ChooseGrid(page, found);
+    glyphd::Require(grid.width > 0 && grid.height > 0 && grid.resolution.x >= 0, "the page has no pixels");
+    reader::RemoveText(page, 1);
   } catch (const std::exception& error) {
     glyphd::Require(*error.what() != '\0', "the error names no cause");
   }

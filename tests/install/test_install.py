@@ -134,6 +134,6 @@ def test_the_deb_files_hold_working_programs_and_name_what_they_need(tmp_path):
     assert 'ExecStart="/usr/bin/glyphd" --config "/etc/glyphd/glyphd.toml"' in (root / "usr" / UNIT).read_text()
     assert (root / (root / "DEBIAN/conffiles").read_text().strip("/\n")).is_file()
     depends = run("dpkg-deb", "--field", programs, "Depends")
-    for package in ("libsqlite3", "liblept", "pocl-opencl-icd", "libvips", "libqpdf", "poppler-utils", "libpugixml"):
+    for package in ("libsqlite3", "liblept", "pocl-opencl-icd", "libvips", "libqpdf", "poppler-utils", "libxml2"):
         assert package in depends
     assert "usr/include/glyphd/matcher.h" in run("dpkg-deb", "--contents", development)

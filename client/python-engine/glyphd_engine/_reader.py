@@ -18,7 +18,7 @@ from ._images import Image, grey_image, is_one_image
 from ._matcher import Matcher
 
 Pages = File | Image | Iterable[File | Image]
-Texts = str | Iterable[str | None] | None
+Texts = str | os.PathLike[str] | Iterable[str | None] | None
 Progress = Callable[[float], object]
 
 
@@ -164,6 +164,8 @@ def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint
     listed = list(pages) if several and not (isinstance(pages, np.ndarray) and is_one_image(pages)) else [pages]
     if not listed:
         raise ValueError("no pages were given")
+    if isinstance(texts, os.PathLike):
+        texts = None
     transcriptions = [None] * len(listed) if texts is None else [texts] if isinstance(texts, str) else list(texts)
     if len(transcriptions) != len(listed):
         raise ValueError(f"{len(transcriptions)} texts for {len(listed)} pages")
@@ -178,6 +180,10 @@ def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint
             _warn_of_what_a_path_would_give(page, alone=listed[0] is pages)
             inputs.append((None, grey_image(page), f"image {position}", text))
     return inputs
+
+
+def _folder(texts: Texts) -> str:
+    return os.fspath(texts) if isinstance(texts, os.PathLike) else ""
 
 
 def _report(pages: Sequence[Page | LearntPage]) -> None:
@@ -196,6 +202,7 @@ class Reader:
 
     A page is a path to an image or a PDF, which may hold many pages, or an array, or a Pillow image. `only` chooses
     among the pages of each file, counting from 1: "1-10,15,20-". A page with a .box file is cut at those `boxes`.
+    `texts` is each page's text, or a Path to the folder of their files.
     `progress` is called with the share that is done. A bad page gives a warning and has its `error` set; if all are
     bad, that is raised.
     """
@@ -218,7 +225,7 @@ class Reader:
                 raise ValueError(f"{name} has no text: call learn(pages, texts), with each page's transcription")
         if isinstance(self.matcher, Client) and self._library not in self.matcher.libraries():
             self.matcher.create(self._library, encoder=ENCODER)
-        settings = self._threads, only, False, boxes, progress or float
+        settings = self._threads, only, False, boxes, progress or float, _folder(texts)
         learnt = [LearntPage(*each) for each in _native.learn(self._target(), inputs, settings)]
         _report(learnt)
         return learnt
@@ -239,7 +246,10 @@ class Reader:
         `output`, a file or a folder, in the format that its name gives, or else in `format`."""
         read: list[Page] = []
         outputs = [os.fspath(each) for each in ([output] if isinstance(output, str | os.PathLike) else output)]
-        inputs, settings = _inputs(pages, texts), (self._threads, only, plain_cuts, boxes, progress or float)
+        inputs, settings = (
+            _inputs(pages, texts),
+            (self._threads, only, plain_cuts, boxes, progress or float, _folder(texts)),
+        )
         _native.read(self._target(), inputs, settings, outputs, format, lambda fields: read.append(_page(fields)))
         _report(read)
         return read

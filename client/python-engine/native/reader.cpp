@@ -32,19 +32,23 @@ std::vector<reader::Input> InputsOf(const std::vector<Given>& given) {
 // A Matcher, or else a daemon's address, password, TLS, authorities and timeout, and a library there.
 using Daemon = std::tuple<std::string, std::string, bool, std::string, double, std::string>;
 using Target = std::variant<const Handle*, Daemon>;
-// Threads, pages, plain cuts, whether to use boxes, and the progress function.
-using Settings = std::tuple<unsigned, std::string, bool, bool, nb::handle>;
+// Threads, pages, plain cuts, whether to use boxes, the progress function, and the folder of texts.
+using Settings = std::tuple<unsigned, std::string, bool, bool, nb::handle, std::string>;
 
 // Gives `call` the library and the options, without the GIL.
 void WithLibrary(const Target& target, const Settings& settings, const auto& call) {
-  const auto& [threads, pages, plain_cuts, use_boxes, progress] = settings;
+  const auto& [threads, pages, plain_cuts, use_boxes, progress, texts] = settings;
   const auto tell = [function = progress](double share) {
     CheckInterrupts();
     const nb::gil_scoped_acquire gil;
     function(share);
   };
-  const reader::Options options{
-      .threads = threads, .progress = tell, .pages = pages, .use_boxes = use_boxes, .plain_cuts = plain_cuts};
+  const reader::Options options{.threads = threads,
+                                .progress = tell,
+                                .pages = pages,
+                                .use_boxes = use_boxes,
+                                .texts = texts,
+                                .plain_cuts = plain_cuts};
   if (const auto* handle = std::get_if<const Handle*>(&target)) {
     return (*handle)->With([&](Matcher& matcher) { call(*reader::LibraryOf(matcher), options); });
   }
@@ -112,7 +116,8 @@ void BindReader(nb::module_& module) {
     WithLibrary(target, settings, [&](reader::Library& library, const reader::Options& options) {
       const std::vector<reader::Input> inputs = InputsOf(given);
       const auto* daemon = std::get_if<Daemon>(&target);
-      reader::WriteOptions writing{format, daemon != nullptr ? std::get<5>(*daemon) : "library", {}, options.use_boxes};
+      reader::WriteOptions writing{
+          format, daemon != nullptr ? std::get<5>(*daemon) : "library", {}, options.use_boxes, options.texts};
       for (const reader::Input& input : inputs) writing.inputs.push_back(input.file);
       std::list<reader::Writer> writers;
       for (const std::filesystem::path& output : outputs) writers.emplace_back(output, writing);

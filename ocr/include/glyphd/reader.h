@@ -49,6 +49,7 @@ struct Options {
   std::string pages;                       // To take from each file, counting from 1: "1-10,15,20-". Default: all
   std::uint64_t max_pixels = 200'000'000;  // A larger image is refused before it is decoded
   bool use_boxes = true;                   // A page with a .box file is cut at those
+  std::filesystem::path texts;  // The folder of the transcriptions. Default: beside each file, or in its page/ or alto/
   // For Read:
   bool plain_cuts = false;   // Other pages are cut into their pieces of ink, and not by matching
   bool crops = false;        // Characters get their pictures, each shrunk to at most 96 pixels a side
@@ -77,12 +78,13 @@ struct WriteOptions {
   // Neither these files nor their transcriptions are written over; nor their boxes, with `use_boxes`.
   std::vector<std::filesystem::path> inputs;
   bool use_boxes = true;
+  std::filesystem::path texts;  // As in Options
 };
 
 // Writes pages as they come. A file appears whole or not at all. Every member may throw Error.
 class Writer {
  public:
-  // `output` is a file, "-" for standard output, or a folder, which gets a file for each page.
+  // `output` is a file, "-" for standard output, or a folder, which gets a file for each page, or a PDF for each input.
   explicit Writer(const std::filesystem::path& output, const WriteOptions& options = {});
   ~Writer();
 

@@ -1,5 +1,7 @@
+import locale
 import pickle
 import random
+import subprocess
 
 import glyphd
 import numpy as np
@@ -131,3 +133,29 @@ def test_slips_are_named():
         glyphd.Reader("book")
     with pytest.raises(ValueError, match="np.ravel"):
         glyphd.Matcher(backend="host").add(np.zeros((2, 32), "u1"), labels=np.array([[0], [1]]))
+
+
+def test_a_pdf_is_read_alike_under_a_decimal_comma(reader, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    (tmp_path / "numbers").write_text(
+        'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+    )
+    (tmp_path / "letters").write_text("CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+    subprocess.run(["localedef", "-c", "-f", "./letters", "-i", "./numbers", "./comma"], capture_output=True)
+    UNSEEN.save("a.pdf", resolution=599)
+    reader.read("a.pdf", output="point.pdf")
+    locale.setlocale(locale.LC_NUMERIC, "comma")
+    try:
+        (page,) = reader.read("a.pdf", output="comma.pdf")
+    finally:
+        locale.setlocale(locale.LC_NUMERIC, "C")
+    assert (page.width, page.height, page.text) == (*UNSEEN.size, UNSEEN_TEXT)
+    assert (tmp_path / "comma.pdf").read_bytes() == (tmp_path / "point.pdf").read_bytes()
+
+
+def test_texts_come_from_a_folder_that_a_path_names(reader, tmp_path):
+    UNSEEN.save(tmp_path / "a.png")
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / "a.txt").write_text(UNSEEN_TEXT)
+    assert reader.read(tmp_path / "a.png", tmp_path / "texts")[0].error_rate == 0

@@ -7,45 +7,12 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageOps
 from support.daemon import BIN
-from support.pages import LINES, draw_page, encode, refusal, rows_of, run_encode
+from support.pages import LINES, encode, refusal, rows_of, run_encode
+from support.pdfs import BITS, BOXES, GREY, HIGH, WHOLE, WIDE, WORDS, image_object, pdf_of, saved, stream
 
-PAGE, BOXES = draw_page()
-BITS, GREY = PAGE.convert("1"), PAGE.filter(ImageFilter.GaussianBlur(1))
 GLYPHS = len("".join(LINES).replace(" ", ""))
-WIDE, HIGH = (side * 72 / 250 for side in PAGE.size)
-WHOLE = f"q {WIDE} 0 0 {HIGH} 0 0 cm /Scan Do Q "
-WORDS = "BT /Font 12 Tf 1 Tc 20 40 Td (some rows) Tj ET "
-
-
-def stream(keys, data):
-    return b"<<%b/Length %d>>\nstream\n%b\nendstream" % (keys.encode(), len(data), data)
-
-
-def image_object(image, keys=None):
-    keys = keys or f"/ColorSpace/DeviceGray/BitsPerComponent {1 if image.mode == '1' else 8}"
-    size = f"/Subtype/Image/Width {image.width}/Height {image.height}/Filter/FlateDecode"
-    return stream(size + keys, zlib.compress(image.tobytes()))
-
-
-def pdf_of(*contents, image=None, page=f"/MediaBox[0 0 {WIDE} {HIGH}]"):
-    """A page for each content. They inherit the image /Scan, the form /Form that shows it, and /Font."""
-    kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(contents)))
-    resources = "/XObject<</Scan 3 0 R/Form 4 0 R>>/Font<</Font<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(contents)}/Kids[{kids}]/Resources<<{resources}>>{page}>>".encode(),
-        image or image_object(GREY),
-        stream(f"/Subtype/Form/BBox[0 0 1 1]/Matrix[{WIDE} 0 0 {HIGH} 0 0]", b"/Scan Do"),
-    ]
-    for content in contents:
-        objects += [b"<</Type/Page/Parent 2 0 R/Contents %d 0 R>>" % (len(objects) + 2), stream("", content.encode())]
-    body, table = b"%PDF-1.5\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)
-    for number, each in enumerate(objects, 1):
-        table += b"%010d 00000 n \n" % len(body)
-        body += b"%d 0 obj\n%b\nendobj\n" % (number, each)
-    return body + table + b"trailer<</Root 1 0 R/Size %d>>\nstartxref\n%d\n%%%%EOF\n" % (len(objects) + 1, len(body))
 
 
 @pytest.fixture(autouse=True)
@@ -55,12 +22,6 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
     yield
     assert os.listdir(tmp_path / "temporary") == []
-
-
-def saved(content, name="a.pdf"):
-    with open(name, "wb") as file:
-        file.write(content)
-    return name
 
 
 def as_image(image, name="a.png"):
@@ -81,7 +42,10 @@ def test_a_scan_is_taken_however_the_page_holds_it():
         "within a form": pdf_of("/Form Do"),
         "under invisible text": pdf_of(WHOLE + "3 Tr " + WORDS),
         "over text": pdf_of(WORDS + WHOLE),
-        "with margins": pdf_of(WHOLE, page="/MediaBox[-200 -200 600 800]"),
+        "a hair larger than the page": pdf_of(f"{WIDE + 0.01} 0 0 {HIGH + 0.01} 0 0 cm /Scan Do"),
+        "inverted twice": pdf_of(
+            WHOLE, image=image_object(ImageOps.invert(GREY), "/ColorSpace/DeviceGray/BitsPerComponent 8/Decode[1 0]")
+        ),
         "on a turned page": pdf_of(
             f"{HIGH} 0 0 {WIDE} 0 0 cm /Scan Do", page=f"/MediaBox[0 0 {HIGH} {WIDE}]/Rotate -270", **sideways
         ),
@@ -94,6 +58,92 @@ def test_a_scan_is_taken_however_the_page_holds_it():
     }
     expected = as_image(GREY)
     assert [name for name, pdf in forms.items() if encode(saved(pdf)) != expected] == []
+
+
+def records(pdf):
+    return [row["record"] for row in encode(saved(pdf))]
+
+
+def test_a_scan_is_drawn_pixel_for_pixel_at_the_resolution_of_its_finest_part():
+    coarse = "/ColorSpace/DeviceGray/BitsPerComponent 8/Mask 5 0 R"
+    forms = {
+        "with margins": pdf_of(WHOLE, page="/MediaBox[-20.3 -50.7 400 200]", image=image_object(BITS)),
+        "as a mask": pdf_of(
+            WHOLE, image=image_object(Image.new("L", (8, 3)), coarse), more=[image_object(BITS, "/ImageMask true")]
+        ),
+        "taken out whole": pdf_of(WHOLE, image=image_object(BITS)),
+    }
+    expected = [row["record"] for row in as_image(BITS)]
+    assert [name for name, pdf in forms.items() if records(pdf) != expected] == []
+
+
+def test_what_a_viewer_hides_is_not_read():
+    top_half = f"0 {HIGH * 0.56} {WIDE} {HIGH}"
+    bits = {"image": image_object(BITS)}
+    cover = stream("/Subtype/Form/BBox[0 0 1 1]", b"1 g 0 0 1 1 re f")
+    layers = {"root": "/OCProperties<</OCGs[5 0 R]/D<</OFF[5 0 R]>>>>", "resources": "/Properties<</Off 5 0 R>>"}
+    forms = {
+        "clipped": pdf_of(f"{top_half} re W n {WHOLE}", **bits),
+        "painted over": pdf_of(f"{WHOLE} 1 g 0 0 {WIDE} {HIGH * 0.56} re f", **bits),
+        "under an annotation": pdf_of(
+            WHOLE,
+            each_page=f"/Annots[<</Subtype/Stamp/Rect[0 0 {WIDE} {HIGH * 0.56}]/AP<</N 5 0 R>>>>]",
+            more=[cover],
+            **bits,
+        ),
+        "in a layer that is off": pdf_of(
+            f"/OC/Off BDC {WHOLE} EMC {top_half} re W n {WHOLE}", more=[b"<</Type/OCG/Name(a)>>"], **layers, **bits
+        ),
+    }
+    found = {name: len(records(pdf)) for name, pdf in forms.items()}
+    assert found == dict.fromkeys(forms, len("".join(LINES[:2]).replace(" ", "")))
+
+
+def jpeg_page(change):
+    jpeg = io.BytesIO()
+    GREY.save(jpeg, "JPEG")
+    keys = f"/Subtype/Image/Width {GREY.width}/Height {GREY.height}/ColorSpace/DeviceGray/BitsPerComponent 8"
+    data = change(jpeg.getvalue())
+    return saved(pdf_of(WHOLE, image=stream(keys + "/Filter/DCTDecode", data))), saved(data, "a.jpg")
+
+
+def test_a_jpeg_is_refused_only_if_it_has_lost_pixels():
+    def with_spare_bytes(jpeg):
+        return jpeg.replace(b"\xff\xda", b"\0\0\xff\xda", 1)
+
+    expected = as_image(GREY, "a.jpg")
+    for harmless in with_spare_bytes, lambda jpeg: jpeg.replace(b"\x00\x3f\x00", b"\0\0\0", 1), lambda jpeg: jpeg[:-2]:
+        for name in jpeg_page(harmless):
+            assert encode(name) == expected and "warning" not in run_encode(name).stderr
+    for name in jpeg_page(lambda jpeg: with_spare_bytes(jpeg)[: len(jpeg) // 2]):
+        assert "damaged" in refusal(name)
+
+
+def test_a_temporary_folder_that_cannot_be_used_does_no_harm(monkeypatch):
+    monkeypatch.setenv("TMPDIR", "/dev/null")
+    assert encode(saved(pdf_of(WHOLE, image=image_object(BITS)))) == as_image(BITS)
+
+
+@pytest.mark.release_only
+def test_content_and_pages_past_the_limits_are_refused_under_a_cap():
+    def deflated(unit, count):
+        return stream("/Filter/FlateDecode", zlib.compress(unit * count))
+
+    doubling = [b"<</Type/Pages/Kids[%d 0 R %d 0 R]>>" % (at, at) for at in range(6, 46)]
+    appearance = deflated(b"q ", 1 << 21).replace(b"<<", b"<</Subtype/Form/BBox[0 0 1 1]", 1)
+    forms = {
+        "10000 saved graphics states": pdf_of(deflated(b"q ", 1 << 20)),
+        "content is past the limit of 64 MiB": pdf_of(deflated(b" ", 65 << 20)),
+        "past the limit of 64 MiB": pdf_of("/Form Do", form="/Form Do " * 9),
+        "100000 pages": pdf_of("", more=doubling).replace(b"/Kids[45 0 R]", b"/Kids[ 5 0 R]"),
+        "did not finish the page, within its limits": pdf_of(
+            "", each_page="/Annots[<</Subtype/Stamp/Rect[0 0 9 9]/AP<</N 5 0 R>>>>]", more=[appearance]
+        ),
+    }
+    for cause, pdf in forms.items():
+        command = ["prlimit", f"--as={2 << 30}", "--cpu=30", BIN / "glyphctl", "encode", "--threads=1", saved(pdf)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 1 and cause in done.stderr, done.stderr
 
 
 def test_other_pages_are_rendered():

@@ -1,0 +1,1 @@
+glyphd_test(formats_test . glyphd_formats)
