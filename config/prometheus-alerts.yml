@@ -34,6 +34,20 @@ groups:
         annotations:
           summary: "The device of {{ $labels.instance }} keeps failing its self-test; the slower host is scoring."
 
+      - alert: GlyphdDeviceMissing
+        expr: glyphd_device_missing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has fallen back to the host: see `glyphd devices`, or set backend to host."
+
+      # A daemon that has lost its GPU starts on the processor's OpenCL driver instead.
+      - alert: GlyphdDeviceChanged
+        expr: count by (instance) (count by (instance, device) (last_over_time(glyphd_info{device!=""}[1d]))) > 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has come back on another device than before; `glyphctl status` names it."
+
       - alert: GlyphdOverloaded
         expr: rate(glyphd_errors_total{kind="BUSY"}[5m]) > 0
         for: 5m

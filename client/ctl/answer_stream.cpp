@@ -107,13 +107,18 @@ void AnswerStream::Store(const std::vector<std::vector<Result>>& lists, Answers&
 }
 
 void AnswerStream::Store(std::vector<std::uint16_t> scores, Answers& answers) const {
-  // The fingerprint does not cover the next id, which entries that were added and removed again have raised.
-  if (scores.size() != answers.size() * job_.columns.size()) {
-    throw Error(ErrorKind::kInvalid,
-                "--all-scores has a column for each id, but the copies of the library that answered differ in their "
-                "next id: restore them from one dump, or name the columns with --ids");
+  const std::size_t columns = job_.columns.size();
+  const std::size_t given = scores.size() / std::max<std::size_t>(answers.size(), 1);
+  RequireSize(scores.size(), answers.size() * (job_.filter.ids ? columns : given));
+  if (given == columns) {
+    answers.scores = std::move(scores);
+  } else {
+    // Copies with one fingerprint can differ in their next id, but only by ids that were removed, which match nothing.
+    for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
+      std::copy_n(scores.data() + glyph * given, std::min(given, columns), std::back_inserter(answers.scores));
+      answers.scores.resize((glyph + 1) * columns, answers.chunk.records[glyph].bound);
+    }
   }
-  answers.scores = std::move(scores);
   answers.results = BestOfRows(answers, job_.columns);
 }
 

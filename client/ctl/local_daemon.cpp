@@ -64,7 +64,7 @@ bool Responds(const std::string& address) try {
 LocalDaemon::LocalDaemon(const std::string& data_dir)
     : folder_(MakePrivateFolder()), socket_(folder_.Path() + "/socket"), log_(folder_.Path() + "/log") {
   client::Address::Parse(Address());
-  std::vector<std::string> words{DaemonProgram(), "--port", "0", "--http-port", "0", "--unix", Address()};
+  std::vector<std::string> words{DaemonProgram(), "--port", "0", "--http-port", "0", "--unix", Address(), "--nats", ""};
   if (!data_dir.empty()) words.insert(words.end(), {"--data-dir", data_dir});
 
   const pid_t parent = getpid();

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -111,7 +112,8 @@ void Drop(client::Channel& channel, const std::string& library) {
 
 void Dump(client::Client& client, const std::string& library, const std::string& file) {
   if (file == kStandardStream && isatty(STDOUT_FILENO) == 1) throw UsageError("a dump is not text: name a file for it");
-  OutputFile output(file);
+  umask(S_IRWXG | S_IRWXO);  // A library holds people's transcriptions
+  OutputFile output(file, /*inherit_mode=*/false);
   try {
     client.Dump(library, output.Stream());
   } catch (const Error&) {

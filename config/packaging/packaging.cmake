@@ -9,7 +9,7 @@ install(FILES ${packaging}/glyphd.sysusers DESTINATION lib/sysusers.d RENAME gly
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/glyphd COMPONENT programs
   PATTERN packaging EXCLUDE PATTERN "*.in" EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs OPTIONAL)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs OPTIONAL)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs OPTIONAL)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT programs)
 configure_file(${packaging}/install_service.cmake.in install_service.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_service.cmake COMPONENT programs)
@@ -33,8 +33,14 @@ glyphd_export(reader_client reader_client)
 glyphd_export(reader_engine reader_engine)
 install(DIRECTORY proto/include/ engine/include/ engine/encoder/include/ client/include/ ocr/include/ ocr/page/include/
   TYPE INCLUDE COMPONENT dev)
+install(TARGETS glyphd_c EXPORT glyphd-c COMPONENT dev INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT glyphd-c NAMESPACE glyphd:: DESTINATION ${package_folder} COMPONENT dev)
+install(DIRECTORY client/c/include/ TYPE INCLUDE COMPONENT dev)
+file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(client/c/glyphd.pc.in glyphd.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/glyphd.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT dev)
 configure_file(${packaging}/glyphd-config.cmake.in glyphd-config.cmake @ONLY)
-write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(glyphd-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/glyphd-config.cmake ${PROJECT_BINARY_DIR}/glyphd-config-version.cmake
   DESTINATION ${package_folder} COMPONENT dev)
 
@@ -60,7 +66,8 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA
 
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME libglyphd-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client, the in-process engine and the reader, for find_package(glyphd).")
+set(CPACK_DEBIAN_DEV_DESCRIPTION "The C library, and for C++ the client, the engine and the reader.")
+set(CPACK_DEBIAN_DEV_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
   "libfmt-dev, libspdlog-dev, libssl-dev, libsqlite3-dev, libtomlplusplus-dev, zlib1g-dev")
 set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, libleptonica-dev, libtiff-dev, libpng-dev, \

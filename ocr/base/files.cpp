@@ -61,7 +61,7 @@ bool NamesAFolder(const fs::path& path) {
   return path.native().ends_with('/') || (path != kStandardStream && fs::is_directory(path, ignored));
 }
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+OutputFile::OutputFile(fs::path path, bool inherit_mode) : path_(std::move(path)) {
   if (path_ == kStandardStream) return;
   std::error_code error;
   const fs::file_status before = fs::status(path_, error);
@@ -72,7 +72,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   }
   file_.open(temporary_ ? temporary_->Path() : path_.string(), std::ios::binary);
   Check();
-  if (fs::is_regular_file(before)) fs::permissions(temporary_->Path(), before.permissions(), error);
+  if (inherit_mode && fs::is_regular_file(before)) fs::permissions(temporary_->Path(), before.permissions(), error);
 }
 
 std::ostream& OutputFile::Stream() { return path_ == kStandardStream ? std::cout : file_; }

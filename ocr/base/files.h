@@ -24,7 +24,8 @@ bool NamesAFolder(const std::filesystem::path& path);
 // Writes beside `path`, and takes its place at Commit. A device or a pipe is written directly.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  // With `inherit_mode`, it gets the permissions of a file that it replaces; otherwise those of the umask.
+  explicit OutputFile(std::filesystem::path path, bool inherit_mode = true);
 
   std::ostream& Stream();
   // Throws if a write has failed, as on a full disk.

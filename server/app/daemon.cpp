@@ -51,7 +51,8 @@ Daemon::Daemon(CommandLine command_line, const Settings& settings, const TlsCont
     http_.emplace(HttpSettings(tls), Observed{.telemetry = telemetry_,
                                               .engine = engine_,
                                               .accepting = [this] { return accepting_.load(); },
-                                              .version = std::string(DaemonVersion())});
+                                              .version = std::string(DaemonVersion()),
+                                              .wants_device = settings.backend == "auto"});
   }
   if (!settings.nats.empty()) {
     worker_.emplace(job::Address{settings.nats, settings.nats_ca},

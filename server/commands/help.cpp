@@ -29,7 +29,7 @@ void WriteDocs(ReplyWriter& out, const CommandSpec& spec) {
   out.Map(4);
   out.Bulk("summary");
   out.Bulk(spec.summary);
-  for (const std::string_view word : {"since", "0.1.0", "group"}) out.Bulk(word);
+  for (const std::string_view word : {"since", spec.name == "AMEND" ? "0.2.0" : "0.1.0", "group"}) out.Bulk(word);
   out.Bulk(spec.access == Access::kRead || spec.access == Access::kChange ? "glyphd" : "connection");
   out.Bulk("arguments");
   const std::vector<std::string_view> parts = SyntaxParts(spec.syntax);

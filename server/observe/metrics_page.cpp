@@ -37,6 +37,8 @@ void AddDaemonState(Families& families, const Observed& observed) {
   AddGauge(families, "glyphd_queue_records", "Records waiting for a batch.", queued);
   AddGauge(families, "glyphd_device_set_aside", "1 while the host stands in for a device that failed.",
            device.set_aside);
+  AddGauge(families, "glyphd_device_missing", "1 if the backend auto found no device to use.",
+           observed.wants_device && device.backend != "opencl");
   AddGauge(families, "glyphd_device_hung", "1 while a launch is overdue.", device.hung);
   const auto faults = [](const char* kind, double count) { return MetricOf(count, {{"kind", kind}}); };
   families.push_back(

@@ -15,6 +15,7 @@ struct Observed {
   const Engine& engine;
   std::function<bool()> accepting;  // False until the daemon listens, and again once it drains or shuts down
   std::string version;
+  bool wants_device = false;  // By its settings
 };
 
 }  // namespace glyphd

@@ -26,6 +26,11 @@ SIGNS = {
     "GlyphdLaunchHung": {"glyphd_device_hung": ("0+0x30", "1+0x30")},
     "GlyphdDeviceFault": {'glyphd_device_faults_total{kind="mismatch"}': ("3+0x30", "0+1x30")},
     "GlyphdDeviceSetAside": {"glyphd_device_set_aside": ("0+0x30", "1+0x30")},
+    "GlyphdDeviceMissing": {"glyphd_device_missing": ("0+0x30", "1+0x30")},
+    "GlyphdDeviceChanged": {
+        'glyphd_info{device="GPU"}': ("1+0x30", "1+0x5"),
+        'glyphd_info{device="processor"}': ("_x30", "_x6 1+0x24"),
+    },
     "GlyphdOverloaded": {'glyphd_errors_total{kind="BUSY"}': ("3+0x30", "0+1x30")},
     "GlyphdRefusesConnections": {"glyphd_connections_refused_total": ("3+0x30", "0+1x30")},
     "GlyphdStorageErrors": {'glyphd_errors_total{kind="STORAGE"}': ("3+0x30", "0+1x30")},
@@ -95,4 +100,4 @@ def test_every_panel_and_alert_finds_data_on_a_daemon_under_load(start_daemon, t
             found = values(query)
             assert found and all(map(math.isfinite, found)), query
         for series in (series for signs in SIGNS.values() for series in signs):
-            assert values(series), series
+            assert values(re.sub('device=".*"', 'device!=""', series)), series

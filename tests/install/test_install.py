@@ -88,7 +88,7 @@ def test_the_main_job_and_other_projects_run_from_an_installation(place):
     assert (place / "state/glyphd/book.sqlite").exists()
     assert list((place / "cache/glyphd/pocl").rglob("*.so"))
 
-    assert re.fullmatch(r"2000 of 2000 answers are the same; launches: [1-9]\n", run(consumer / "port"))
+    assert re.fullmatch(r"1 [1-9]\n", run(consumer / "match"))
     run(
         sys.executable,
         ROOT / "tests/docs/draw_book.py",
@@ -96,6 +96,22 @@ def test_the_main_job_and_other_projects_run_from_an_installation(place):
         env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
     )
     assert run(consumer / "read_page", "learn/1.tif", "scans/2.tif", cwd=place).startswith("as the sun rose")
+
+
+def test_a_c_program_builds_by_pkg_config_and_finds_only_our_symbols(place):
+    prefix = place / "prefix"
+    env = os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "glyphd", env=env))
+    strictly = ["-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"]
+    run("cc", *strictly, prefix / "share/doc/glyphd/docs/port.c", *flags, "-o", place / "port")
+    printed = run(place / "port", env=env)
+    assert printed.count("times as fast") == 3 and printed.endswith("\n0 answers differ\n")
+
+    declared = re.findall(r"^\S.* (glyphd_\w+)\(", (prefix / "include/glyphd/glyphd.h").read_text(), re.M)
+    exported = run("nm", "-D", "--defined-only", "--format=just-symbols", prefix / "lib/libglyphd.so").split()
+    assert set(exported) - {"GLYPHD_0.2"} == {f"{name}@@GLYPHD_0.2" for name in declared}
+    dynamic = run("readelf", "--dynamic", prefix / "lib/libglyphd.so")
+    assert "[libglyphd.so.0]" in dynamic and "OpenCL" not in dynamic
 
 
 def test_installing_again_keeps_the_settings(place):

@@ -260,14 +260,19 @@ def test_a_certificate_for_another_host_is_refused(cluster):
     assert "mismatch" in cluster.failure(cluster.submit("--nats-ca", certificate, url=url))
 
 
-def test_all_scores_says_why_workers_that_differ_in_their_next_id_cannot_share_it(cluster):
-    wire = cluster.slow_workers()[0].wire
+@pytest.mark.parametrize("higher", ["first", "second"])
+def test_all_scores_is_shared_by_workers_that_differ_in_their_next_id(cluster, higher):
+    first, second = cluster.worker("--max-wait", "300ms"), cluster.worker()
+    wire = (first if higher == "first" else second).wire
     wire.must("REMOVE", BOOK, wire.must("ADD", BOOK, oracle.records(1)))
-    for _ in range(3):  # The job succeeds if the odd worker, by chance, takes no chunk
-        submitter = cluster.submit("--all-scores", output="job.npy")
-        if submitter.wait(timeout=120) != 0:
-            break
-    assert "differ in their next id" in cluster.failure(submitter)
+    second.wire.must("RELABEL", BOOK, 0, "keeps it out of the job for now")
+    submitter = cluster.submit("--all-scores", "--fingerprint", first.fingerprint, output="job.npy")
+    wait_until(lambda: holds_a_chunk(first), "the first worker has given the job its columns")
+    first.process.send_signal(signal.SIGSTOP)
+    second.wire.must("RELABEL", BOOK, 0, 0)
+    wait_until(lambda: scored([second])[0] > 0, "the second worker has joined in")
+    first.process.send_signal(signal.SIGCONT)
+    cluster.expect_single_node_output(submitter, "--all-scores", output="job.npy", daemon=first)
 
 
 @pytest.mark.release_only

@@ -1,5 +1,6 @@
 """The native part of the package glyphd, which gives these names too: glyphd.Matcher, glyphd.encode, and so on."""
 
+from . import _same_release as _same_release
 from ._images import encode
 from ._matcher import Matcher
 from ._reader import Box, Character, LearntPage, Line, Page, Reader, Region, Rival, Word

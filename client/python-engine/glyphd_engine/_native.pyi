@@ -13,6 +13,7 @@ _Target: TypeAlias = Handle | tuple[str, str, bool, str, float, str]
 _Settings: TypeAlias = tuple[int, str, bool, bool, Callable[[float], object], str]
 
 POLARITY_SAMPLE: int
+VERSION: str
 
 class Handle:
     def close(self) -> None: ...

@@ -22,6 +22,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // What a daemon thread holds is never freed
   nb::register_exception_translator(RaiseAsPythonError);
   pthread_atfork(nullptr, nullptr, NoteFork);
+  module.attr("VERSION") = GLYPHD_VERSION;
   module.def("end_calls", EndCalls);
   BindMatcher(module);
   BindImages(module);

@@ -24,6 +24,8 @@ from ._errors import (
 from ._library import Description, Match
 from ._records import ENCODER, METRICS, NO_MATCH, RECORD, RESULT, levels, records, table
 
+__version__ = "0.2.0"
+
 __all__ = [
     "ENCODER",
     "METRICS",

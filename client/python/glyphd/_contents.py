@@ -13,6 +13,7 @@ from ._records import ENCODER, METRICS, RECORD, levels, packed_codes, records, w
 Origin = Literal["encoder", "grids", "codes", "other"]
 
 _SAMPLE = 32
+_ASPECT = 1 << METRICS.index("aspect")  # The only metric that a lone image has
 _RESTRICTIONS = struct.Struct("<40xHHI")  # A record's classes, bound and limit
 _KNOWN = slice(39, None, RECORD.itemsize)
 
@@ -31,7 +32,7 @@ def _origin_of(sample: NDArray[np.void]) -> Origin:
     # The encoder always knows the aspect, and scales the levels to a root mean square of 6.5 before it caps them.
     scales = np.sqrt((ink**2).mean(axis=(1, 2)))
     scaled = ((scales > 5.5) & (scales < 6.8)).mean() > 0.8
-    return "encoder" if scaled and (sample["known"] & 1 << METRICS.index("aspect")).any() else "other"
+    return "encoder" if scaled and (sample["known"] & _ASPECT).any() else "other"
 
 
 def _code_bytes(sample: NDArray[np.void]) -> int:
@@ -56,6 +57,7 @@ class Contents:
         self._origin: Origin = "encoder" if encoder == ENCODER else "other" if encoder else _origin_of(sample)
         self._counts_bits = bool(re.search(r"""^\s*cell\s*=\s*["']hamming""", model, re.MULTILINE))
         self._code_bytes = _code_bytes(sample) if self._counts_bits else 0
+        self._refuses_images = self._counts_bits and not encoder
         for_images = not encoder and '"squared"' in model and "[metrics]" in model
         self._may_be_for_codes = for_images and (self._origin == "codes" or not len(sample))
 
@@ -90,6 +92,11 @@ class Contents:
                 raise ValueError(
                     "these records come from the encoder, but the library holds raw grids or codes, so the matches "
                     "would be wrong: pass the same as you filled it with, or fill it with glyphd.encode(images)"
+                )
+            if self._refuses_images and set(raw[_KNOWN]) == {_ASPECT} and _origin_of(sample) == "encoder":
+                raise ValueError(
+                    "the library's model counts the bits of codes, but these have been through the encoder, which "
+                    "blurs them as pictures: pass the bits themselves"
                 )
         elif self._origin == "encoder":
             raise ValueError(

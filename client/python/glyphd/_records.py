@@ -35,12 +35,7 @@ def packed_codes(glyphs: NDArray[Any], expected: bool = False) -> NDArray[np.uin
     Where codes are `expected`, what would be codes of another width is refused as that.
     """
     kind, shape = glyphs.dtype.kind, glyphs.shape
-    if (
-        kind not in "biuf"
-        or not 1 <= glyphs.ndim <= 3
-        or not shape[-1]
-        or (kind in "iu" and shape[-1] == 32 and glyphs.ndim < 3)
-    ):
+    if kind not in "biuf" or not 1 <= glyphs.ndim <= 3 or not shape[-1] or (shape[-1] == 32 and glyphs.ndim < 3):
         return None
     if kind != "b" and shape[-2:] == (8, 8) and (glyphs.ndim == 3 or glyphs.max() <= 15):
         return None  # Ink levels

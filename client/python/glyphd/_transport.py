@@ -2,7 +2,9 @@
 
 import os
 import random
+import re
 import ssl
+import sys
 import time
 import urllib.parse
 from abc import ABC, abstractmethod
@@ -56,6 +58,11 @@ def _parts_of_url(url: str) -> tuple[str, str | None, bool]:
     return f"{f'[{host}]' if ':' in host else host}:{parts.port or 7878}", password, parts.scheme == "rediss"
 
 
+def _process_name() -> str:
+    """By which the dashboard groups a program's connections."""
+    return f"{re.sub(r'[^!-~]', '_', os.path.basename(sys.argv[0]))[:64] or 'python'}:{os.getpid()}"
+
+
 class Transport(ABC):
     def __init__(
         self, address: File, password: str | None, tls: bool, ca_file: File | None, timeout: float, retry_for: float
@@ -67,7 +74,7 @@ class Transport(ABC):
         self.ca_file = None if ca_file is None else os.fspath(ca_file)
         self.tls = tls or secure or ca_file is not None
         # As a greeting, a name brings out why a connection is refused; redis-py ignores errors for its own.
-        options: dict[str, Any] = {"client_name": "glyphd-python", "driver_info": None, "protocol": 2}
+        options: dict[str, Any] = {"client_name": _process_name(), "driver_info": None, "protocol": 2}
         options.update(password=self.password, socket_timeout=timeout)
         host, _, port = address.rpartition(":")
         if "/" in address:

@@ -180,6 +180,12 @@ def test_codes_that_would_get_wrong_answers_are_refused(new_library):
         glyphd.records(np.hstack([CODES, CODES]))
 
 
+@pytest.mark.release_only
+def test_bits_that_went_through_the_encoder_are_refused(new_library):
+    with pytest.raises(ValueError, match="pass the bits themselves"):
+        new_library(model="hamming").add(glyphd.encode(np.unpackbits(CODES).reshape(-1, 16, 16)))
+
+
 @pytest.mark.parametrize("dtype", [None, "Int64", "category", object])
 def test_a_missing_label_is_none_and_leaves_its_neighbours_alone(book, dtype):
     assert book.labels(book.add(REQUESTS[:3], pd.Series([1, None, 20], dtype=dtype))) == ["1", "", "20"]

@@ -155,7 +155,7 @@ def test_use_after_a_fork_is_refused_and_the_parent_goes_on(run_python):
     assert printed == "True\nTrue\nTrue\n[ True]\n0 [0]\n"
 
 
-def test_without_a_device_it_works_on_the_host_and_warns_once(run_python, tmp_path):
+def test_without_a_device_it_works_on_the_host_in_silence(run_python, tmp_path):
     (tmp_path / "no-drivers").mkdir()
     printed, logged = run_python(
         """
@@ -169,4 +169,4 @@ def test_without_a_device_it_works_on_the_host_and_warns_once(run_python, tmp_pa
         OCL_ICD_VENDORS=str(tmp_path / "no-drivers"),
     )
     assert printed == "31\n" * 3
-    assert logged.count("\n") == 1 and "UserWarning: scoring on the host" in logged
+    assert logged == ""

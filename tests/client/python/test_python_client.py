@@ -1,4 +1,5 @@
 import asyncio
+import os
 import pickle
 import re
 import signal
@@ -170,7 +171,7 @@ def test_concurrent_calls_share_a_connection_and_batches_and_fail_alone(client, 
             cancelled.cancel()
             results = await asyncio.gather(*calls)
             assert isinstance(faulty.exception(), glyphd.Error)
-            assert (await shared.execute("CLIENT", "LIST")).count(b"glyphd-python") == 1
+            assert len(re.findall(rb" name=\S+:%d " % os.getpid(), await shared.execute("CLIENT", "LIST"))) == 1
             return results
 
     client.close()

@@ -54,21 +54,33 @@ def test_pip_installs_a_working_typed_package(source, start_daemon, tmp_path):
     assert "Requires-Dist: redis" in (site / f"glyphd-{version}.dist-info" / "METADATA").read_text()
 
 
-def test_the_native_package_works_alone_and_is_typed(run_python, tmp_path):
+def test_the_native_package_works_alone_is_typed_and_shares_no_file_with_the_client(run_python, tmp_path):
     """The extension module comes from this build, as pip would compile the whole engine again."""
     site = tmp_path / "site"
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site]
-    run(*pip, "--config-settings=wheel.cmake=false", ROOT / "client" / "python-engine")
+    run(
+        *pip,
+        "--config-settings=wheel.cmake=false",
+        "--config-settings=wheel.platlib=true",
+        ROOT / "client" / "python-engine",
+    )
     run("cmake", "--install", BIN.parent, "--component", "python", "--prefix", site)
+    version = run(BIN / "glyphd", "--version").split()[-1]
+    assert {path.name for path in site.iterdir()} == {
+        f"glyphd_engine{end}" for end in ("", ".pth", f"-{version}.dist-info")
+    }
+    own_copy = site / "glyphd_engine/client/glyphd"
+    assert all(
+        path.exists()
+        for path in (own_copy / "py.typed", *(site / "glyphd_engine" / name for name in ("py.typed", "_native.pyi")))
+    )
 
+    (site / "sitecustomize.py").write_text(f"import site; site.addsitedir({str(site)!r})")
     code = """
         matcher = glyphd.Matcher(backend="host")
         matcher.add(glyphd.encode([np.eye(28)]), ["slash"])
         print(glyphd.__file__, *matcher.labels(matcher.score(glyphd.encode([np.eye(40)]))))
     """
-    assert run_python(code, path=[site])[0].split() == [str(site / "glyphd" / "__init__.py"), "slash"]
-    assert all(
-        (site / name).exists() for name in ("glyphd/py.typed", "glyphd_engine/py.typed", "glyphd_engine/_native.pyi")
-    )
-    version = run(BIN / "glyphd", "--version").split()[-1]
-    assert (site / f"glyphd_engine-{version}.dist-info").is_dir()
+    assert run_python(code, path=[site])[0].split() == [str(own_copy / "__init__.py"), "slash"]
+    with pytest.raises(AssertionError, match="needs glyphd of the same release"):
+        run_python("glyphd.__version__ = '0.1.0'; glyphd.Matcher", path=[site])

@@ -63,7 +63,7 @@ def test_every_version_opens_whole_and_is_written_back_in_the_newest(start_daemo
     assert [Wire(daemon).fields("DESCRIBE", name)["revision"] for name in ("stored", "restored")] == [expected] * 2
 
 
-def test_the_directory_and_its_files_are_for_their_owner_alone(start_daemon):
+def test_the_directory_and_its_files_are_for_their_owner_alone(start_daemon, tmp_path):
     daemon = start_daemon("--backend", "host", umask=0)
     place(daemon, "copied")
     (daemon.data_dir / "copied.sqlite").chmod(0o644)
@@ -74,6 +74,10 @@ def test_the_directory_and_its_files_are_for_their_owner_alone(start_daemon):
         wire.must("ADD", name, bytes(48))
     assert daemon.data_dir.stat().st_mode & 0o777 == 0o700
     assert [file.stat().st_mode & 0o777 for file in daemon.data_dir.iterdir()] == [0o600] * 4
+    (tmp_path / "old.dump").touch(0o644)
+    for dump in (tmp_path / "old.dump", tmp_path / "new.dump"):
+        daemon.ctl("dump", "made", dump, umask=0)
+        assert dump.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_formats_are_as_documented(tmp_path):

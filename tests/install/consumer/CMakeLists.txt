@@ -1,6 +1,10 @@
 # Another project, built by test_install.py against an installed glyphd.
 cmake_minimum_required(VERSION 3.25)
-project(consumer CXX)
+project(consumer C CXX)
+
+find_package(glyphd 0.2 REQUIRED COMPONENTS c)
+add_executable(port ${glyphd_DIR}/../../../share/doc/glyphd/docs/port.c)
+target_link_libraries(port PRIVATE glyphd::c)
 
 # The client alone must do without the engine's dependencies.
 find_package(glyphd 0.1 REQUIRED COMPONENTS client)
@@ -11,8 +15,8 @@ add_executable(describe describe.cpp)
 target_link_libraries(describe PRIVATE glyphd::client)
 
 find_package(glyphd REQUIRED COMPONENTS engine)
-add_executable(port port.cpp)
-target_link_libraries(port PRIVATE glyphd::engine)
+add_executable(match match.cpp)
+target_link_libraries(match PRIVATE glyphd::engine)
 
 find_package(glyphd REQUIRED COMPONENTS reader_engine reader_client)
 add_executable(read_page read_page.cpp)

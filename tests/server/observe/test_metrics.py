@@ -58,3 +58,10 @@ def test_errors_connections_and_libraries_are_reported(start_daemon):
     client.close()
     assert "book" not in daemon.get("/metrics")
     wait_until(lambda: daemon.metric("glyphd_connections") == 0, "the connection is gone", 30)
+
+
+def test_a_daemon_that_finds_no_device_says_so_unless_it_wants_none(start_daemon, tmp_path):
+    (tmp_path / "no-drivers").mkdir()
+    for backend, missing in [("auto", 1), ("host", 0)]:
+        daemon = start_daemon("--backend", backend, env={"OCL_ICD_VENDORS": str(tmp_path / "no-drivers")})
+        assert f"glyphd_device_missing {missing}\n" in daemon.get("/metrics")

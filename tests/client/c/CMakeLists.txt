@@ -1,0 +1,1 @@
+glyphd_test(c_test . glyphd_c)
