@@ -60,7 +60,6 @@ set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The daemon, its systemd unit, and the gly
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS
   "ocl-icd-libopencl1, pocl-opencl-icd | opencl-icd, libvips42, poppler-utils, systemd-standalone-sysusers | systemd-sysusers | systemd")
-set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "fonts-oldstandard, fonts-ebgaramond")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA
   ${packaging}/conffiles ${packaging}/postinst ${packaging}/prerm ${packaging}/postrm)
 

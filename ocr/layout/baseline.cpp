@@ -2,52 +2,75 @@
 
 #include <cmath>
 
-#include "ocr/layout/sorting.h"
+#include "ocr/layout/text_size.h"
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
 constexpr std::ptrdiff_t kFeetInWindow = 15;
+constexpr double kGainOfOwnSlope = 1.25;  // In support, for a stretch to leave the column's slope
 
 }  // namespace
 
-Baseline::Baseline(std::span<const Box> line, double slope, double text_size) : slope_(slope) {
+Baseline::Baseline(std::span<const Box> line, double slope, double text_size) {
   for (const Box& box : line) {
-    if (box.Height() < kLeastBodyHeight * text_size) continue;
+    const auto is_dot_below = [&](const Box& dot) {  // Of ! or ?
+      return dot.top > box.bottom && dot.top < box.bottom + text_size / 2 && dot.OverlapX(box) > dot.Width() / 2 &&
+             dot.Width() > text_size / 8;
+    };
+    if (box.Height() < kLeastBodyHeight * text_size ||
+        (line.size() < kFeetInWindow && std::ranges::any_of(line, is_dot_below)))
+      continue;
     // A short letter always stands on the baseline; a tall one may hang below it.
     const bool is_short = std::abs(box.Height() - text_size) < 0.15 * text_size;
-    feet_.push_back({box.CentreX(), box.bottom - slope * box.CentreX(), is_short ? 3.0 : 1.0});
+    feet_.push_back({box.CentreX(), static_cast<double>(box.bottom), is_short ? 3.0 : 1.0});
   }
   std::ranges::stable_sort(feet_, {}, &Foot::x);
   const std::size_t count = std::min<std::size_t>(kFeetInWindow, feet_.size());
   for (std::size_t first = 0; first + count <= feet_.size(); ++first) {
-    levels_.push_back(AgreedLevel(std::span(feet_).subspan(first, count), std::max(1.5, 0.15 * text_size)));
+    const auto feet = std::span(feet_).subspan(first, count);
+    const double tolerance = std::max(1.5, 0.15 * text_size);
+    Stretch& stretch = stretches_.emplace_back(Agreed(feet, slope, tolerance));
+    std::vector<double> slopes;
+    for (std::size_t one = 0; one < count && count >= 8; ++one) {
+      for (std::size_t other = one + count / 3; other < count; ++other)
+        slopes.push_back((feet[other].y - feet[one].y) / std::max(feet[other].x - feet[one].x, 1.0));
+    }
+    if (slopes.empty()) continue;
+    const Stretch own = Agreed(feet, Quantile(slopes, 0.5), tolerance);
+    if (own.support > kGainOfOwnSlope * stretch.support) stretch = own;
   }
+}
+
+const Baseline::Stretch& Baseline::StretchAt(double x) const {
+  const std::ptrdiff_t nearest = std::ranges::lower_bound(feet_, x, {}, &Foot::x) - feet_.begin();
+  return stretches_[std::clamp<std::ptrdiff_t>(nearest - kFeetInWindow / 2, 0, std::ssize(stretches_) - 1)];
 }
 
 std::optional<double> Baseline::At(double x) const {
   if (feet_.empty()) return std::nullopt;
-  const std::ptrdiff_t nearest = std::ranges::lower_bound(feet_, x, {}, &Foot::x) - feet_.begin();
-  return levels_[std::clamp<std::ptrdiff_t>(nearest - kFeetInWindow / 2, 0, std::ssize(levels_) - 1)] + slope_ * x;
+  const Stretch& stretch = StretchAt(x);
+  return stretch.level + stretch.slope * x;
 }
 
-double Baseline::AgreedLevel(std::span<const Foot> feet, double tolerance) {
-  double best_support = 0;
-  double best_level = 0;
+double Baseline::SlopeAt(double x) const { return StretchAt(x).slope; }
+
+Baseline::Stretch Baseline::Agreed(std::span<const Foot> feet, double slope, double tolerance) {
+  Stretch best{slope};
   for (const Foot& foot : feet) {
     double support = 0;
     double sum = 0;
     for (const Foot& other : feet) {
-      const double weight = other.weight * static_cast<double>(std::abs(other.level - foot.level) <= tolerance);
+      const double level = other.y - slope * other.x;
+      const double weight = other.weight * static_cast<double>(std::abs(level - foot.y + slope * foot.x) <= tolerance);
       support += weight;
-      sum += weight * other.level;
+      sum += weight * level;
     }
-    if (support > best_support || (support == best_support && sum / support < best_level)) {
-      best_support = support;
-      best_level = sum / support;
-    }
+    if (support > best.support || (support == best.support && sum / support < best.level))
+      best = {slope, sum / support, support};
   }
-  return best_level;
+  return best;
 }
 
 }  // namespace glyphd::reader

@@ -16,20 +16,27 @@ class Baseline {
 
   // In pixels from the top of the page. Nothing for a line of marks alone.
   [[nodiscard]] std::optional<double> At(double x) const;
+  // How far it falls there for each pixel to the right.
+  [[nodiscard]] double SlopeAt(double x) const;
 
  private:
   struct Foot {
     double x;
-    double level;  // Of its bottom edge, with the slope taken out
+    double y;
     double weight;
   };
+  struct Stretch {
+    double slope = 0;
+    double level = 0;  // At x = 0
+    double support = 0;
+  };
 
-  // The mean level of the most feet that agree; the higher, in a tie.
-  static double AgreedLevel(std::span<const Foot> feet, double tolerance);
+  // The mean level, along `slope`, of the most feet that agree; the higher, in a tie.
+  static Stretch Agreed(std::span<const Foot> feet, double slope, double tolerance);
+  [[nodiscard]] const Stretch& StretchAt(double x) const;
 
-  double slope_;
   std::vector<Foot> feet_;
-  std::vector<double> levels_;  // levels_[i] is agreed by a window of feet that starts at i
+  std::vector<Stretch> stretches_;  // Each is agreed by a window of feet that starts at its place
 };
 
 }  // namespace glyphd::reader

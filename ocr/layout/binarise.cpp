@@ -8,6 +8,8 @@
 #include <numeric>
 #include <vector>
 
+#include "ocr/page/quantile.h"
+
 namespace glyphd::reader {
 namespace {
 
@@ -37,12 +39,6 @@ int GreyPercentile(const GreyCounts& counts, int percent) {
   int grey = 0;
   while (grey < 255 && (left -= counts[grey]) > 0) ++grey;
   return grey;
-}
-
-int MedianGrey(std::vector<int> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 GreySurvey SurveyGrey(const Picture& page) {
@@ -83,7 +79,7 @@ std::vector<int> PaperShades(const GreySurvey& survey) {
           if (tile.light > floor) around.push_back(tile.light);
         }
       }
-      shades.push_back(around.empty() ? std::max(3 * floor, 1) : MedianGrey(around));
+      shades.push_back(around.empty() ? std::max(3 * floor, 1) : Quantile(around, 0.5));
     }
   }
   return shades;
@@ -94,7 +90,7 @@ std::vector<int> InkShades(const GreySurvey& survey, const std::vector<int>& pap
   std::vector<int> grains;
   grains.reserve(survey.tiles.size());
   for (const GreyTile& tile : survey.tiles) grains.push_back(tile.light - tile.median);
-  const int least_contrast = std::max(kLeastContrast, 6 * MedianGrey(grains));
+  const int least_contrast = std::max(kLeastContrast, 6 * Quantile(grains, 0.5));
   std::vector<int> inks;
   for (std::size_t index = 0; index < paper.size(); ++index) {
     const GreyTile& tile = survey.tiles[index];
@@ -124,20 +120,19 @@ double Sharpness(const Picture& page, const GreySurvey& survey, const std::vecto
 
 // Where to cut, in 1/256 of the paper's shade: half way to the ink of a typical tile of text. Blurred marks that are
 // very faint, or faint beside some that are not, show through from the other side.
-int InkThreshold(const Picture& page, const GreySurvey& survey, const std::vector<int>& paper, Faintness& faintness) {
+int InkThreshold(const Picture& page, const GreySurvey& survey, const std::vector<int>& paper, bool& shows_through) {
   constexpr int kFaint = 170;
   constexpr int kVeryFaint = 200;
   constexpr std::ptrdiff_t kPlenty = 3;
   std::vector<int> inks = InkShades(survey, paper);
   if (inks.empty()) return 128;
-  if (const int ink = MedianGrey(inks); ink > kFaint) {
+  if (const int ink = Quantile(inks, 0.5); ink > kFaint) {
     const auto strong = std::ranges::count_if(inks, [](int each) { return each < 128; });
     const int signs = static_cast<int>(strong >= kPlenty) + static_cast<int>(ink > kVeryFaint);
-    const bool shows_through = signs > 0 && Sharpness(page, survey, paper, ink) < (signs == 2 ? 0.7 : 0.4);
-    faintness = shows_through ? Faintness::kLeftOut : Faintness::kRead;
+    shows_through = signs > 0 && Sharpness(page, survey, paper, ink) < (signs == 2 ? 0.7 : 0.4);
     if (shows_through) std::erase_if(inks, [](int each) { return each >= 128; });
   }
-  return inks.empty() ? 128 : (256 + MedianGrey(inks)) / 2;
+  return inks.empty() ? 128 : (256 + Quantile(inks, 0.5)) / 2;
 }
 
 bool MostlySet(Pix& bits) {
@@ -162,29 +157,28 @@ Binarised Binarise(Image page) {
   }
 
   std::vector<int> cuts(survey.tiles.size(), GreyPercentile(survey.counts, 100));
-  int pale_places = 0;
-  Faintness faintness = Faintness::kNone;
+  Binarised result;
   if (shades > 2) {
     cuts = PaperShades(survey);
-    const int threshold = InkThreshold(grey, survey, cuts, faintness);
-    for (std::size_t index = 0; index < cuts.size(); ++index) {
-      const GreyTile& tile = survey.tiles[index];
-      const int paper = std::min(tile.light, cuts[index]);
-      cuts[index] = (cuts[index] * threshold + 128) / 256;
-      // Show-through and stains seldom come this far.
-      const int least_depth = std::max(2 * kLeastContrast, (paper - cuts[index]) * 2 / 3);
-      pale_places += tile.darkest >= cuts[index] && paper - tile.darkest >= least_depth ? 1 : 0;
-    }
+    const int threshold = InkThreshold(grey, survey, cuts, result.shows_through);
+    for (int& cut : cuts) cut = (cut * threshold + 128) / 256;
   }
   const std::uint8_t* pixel = grey.pixels.data();
   l_uint32* row = pixGetData(ink.get());
   for (int y = 0; y < grey.height; ++y, row += pixGetWpl(ink.get())) {
     const int* row_cuts = &cuts[y / kTile * survey.columns];
-    for (int x = 0; x < grey.width; ++x) {
-      if (*pixel++ < row_cuts[x / kTile]) SET_DATA_BIT(row, x);
+    for (int left = 0; left < grey.width; left += 32) {
+      const int count = std::min(32, grey.width - left);
+      const int cut = row_cuts[left / kTile];
+      if (survey.tiles[y / kTile * survey.columns + left / kTile].darkest < cut) {
+        for (int x = 0; x < count; ++x) row[left / 32] |= static_cast<l_uint32>(pixel[x] < cut) << (31 - x);
+      }
+      pixel += count;
     }
   }
-  return {std::move(ink), pale_places, faintness};
+  result.ink = std::move(ink);
+  if (shades > 2) result.grey = std::move(grey);
+  return result;
 }
 
 }  // namespace glyphd::reader

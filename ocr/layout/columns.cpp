@@ -133,7 +133,7 @@ class ColumnFinder {
     std::optional<Division> division = depth < kDeepest ? Divide(pieces, slope, found.doubtful) : std::nullopt;
     if (!division) {
       found.doubtful |= HasRuleDownTheMiddle(pieces);
-      return found.columns.push_back({slope, std::move(pieces)});
+      return found.columns.push_back({slope, std::move(pieces), size_});
     }
     while (Prolong(*division, kAbove, slope) || Prolong(*division, kBelow, slope)) {
     }
@@ -199,7 +199,14 @@ class ColumnFinder {
     double lean = slope;
     std::vector<Box> letters = LettersOf(pieces, slope, lean, false);
     GutterSearch search{FindClearGutter(letters, LettersOf(pieces, slope, lean, true), size_)};
-    if (!search.gutter) {
+    // The rules between a table's rows run across its columns.
+    const auto crosses = [&](const Box& rule) {
+      const Box level = Levelled(rule, slope, lean);
+      return level.left < search.gutter->left && level.right > search.gutter->right &&
+             std::ranges::any_of(letters, [&](const Box& letter) { return letter.top > level.bottom; }) &&
+             std::ranges::any_of(letters, [&](const Box& letter) { return letter.bottom < level.top; });
+    };
+    if (!search.gutter || std::ranges::count_if(rules_, crosses) >= 2) {
       lean = FindLean(pieces, slope, size_);
       letters = LettersOf(pieces, slope, lean, false);
       std::ranges::sort(letters, {}, &Box::left);
@@ -236,7 +243,7 @@ class ColumnFinder {
     std::vector<Box> letters;
     letters.reserve(pieces.size());
     for (const Piece& piece : pieces) {
-      if (IsBodyPiece(piece, size_) && (!only_of_words || words_.hold[piece.component]))
+      if (IsBodyPiece(piece, size_) && (!only_of_words || words_.in_word[piece.component]))
         letters.push_back(Levelled(piece.box, slope, lean));
     }
     return letters;
@@ -249,11 +256,9 @@ class ColumnFinder {
 
 }  // namespace
 
-PageColumns FindColumns(std::vector<Piece> pieces, const Words& words, std::span<const Box> rules, double text_size) {
-  std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
-  const double slope = FindSlope(pieces, text_size);
+PageColumns FindColumns(PageColumn page, const Words& words, std::span<const Box> rules) {
   PageColumns found;
-  ColumnFinder(words, rules, text_size).Split(std::move(pieces), slope, 0, found);
+  ColumnFinder(words, rules, page.text_size).Split(std::move(page.pieces), page.slope, 0, found);
   return found;
 }
 

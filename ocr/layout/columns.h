@@ -12,6 +12,8 @@ namespace glyphd::reader {
 struct PageColumn {
   double slope = 0;           // How far its lines fall for each pixel to the right
   std::vector<Piece> pieces;  // From the left
+  double text_size = 0;
+  RegionType type = RegionType::kBody;
 };
 
 struct PageColumns {
@@ -19,6 +21,6 @@ struct PageColumns {
   bool doubtful = false;            // Spaces line up as a gutter would, but in too few lines to be sure
 };
 
-PageColumns FindColumns(std::vector<Piece> pieces, const Words& words, std::span<const Box> rules, double text_size);
+PageColumns FindColumns(PageColumn page, const Words& words, std::span<const Box> rules);
 
 }  // namespace glyphd::reader

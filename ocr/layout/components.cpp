@@ -37,6 +37,33 @@ std::span<const InkRun> Components::RunsOf(int component, int top, int bottom) c
   return {std::ranges::lower_bound(all, top, {}, &InkRun::y), std::ranges::lower_bound(all, bottom, {}, &InkRun::y)};
 }
 
+Image Components::CutOut(int component) const {
+  const Box& box = components_[component].box;
+  Image bits = OwnImage(pixCreate(box.Width(), box.Height(), 1));
+  for (const InkRun& run : RunsOf(component))
+    pixRasterop(bits.get(), run.left - box.left, run.y - box.top, run.right - run.left, 1, PIX_SET, nullptr, 0, 0);
+  return bits;
+}
+
+std::vector<int> Components::Divide(int component, int y) {
+  const Box box = components_[component].box;
+  std::vector<int> added;
+  for (const auto& [from, to] : {std::pair(y, box.bottom), std::pair(box.top, y)}) {
+    const Image half = CutOut(component);
+    pixRasterop(half.get(), 0, from - box.top, box.Width(), to - from, PIX_CLR, nullptr, 0, 0);
+    const Components parts(*half);
+    for (int part = 0; part < std::ssize(parts.All()); ++part) {
+      added.push_back(static_cast<int>(components_.size()));
+      Box& place = components_.emplace_back(parts.All()[part]).box;
+      place = {place.left + box.left, place.top + box.top, place.right + box.left, place.bottom + box.top};
+      for (const InkRun& run : parts.RunsOf(part))
+        grouped_.push_back({run.left + box.left, run.right + box.left, run.y + box.top, added.back()});
+      group_starts_.push_back(grouped_.size());
+    }
+  }
+  return added;
+}
+
 void Components::Draw(int component, bool ink, Pix& image) const {
   for (const InkRun& run : RunsOf(component)) {
     pixRasterop(&image, run.left, run.y, run.right - run.left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "glyphd/page.h"
-
-struct Pix;
+#include "ocr/image/image.h"
 
 namespace glyphd::reader {
 
@@ -37,7 +36,7 @@ class Components {
 
   [[nodiscard]] const Box& Page() const { return page_; }
   [[nodiscard]] const std::vector<Component>& All() const { return components_; }
-  // Tells one page's ink from another's. It is never 0, and the same in every release, since libraries keep it.
+  // Of all the ink. It is never 0.
   [[nodiscard]] std::uint64_t Digest() const;
   // The runs of row `y` that reach between `left` and `right`.
   [[nodiscard]] std::span<const InkRun> Runs(int y, int left, int right) const;
@@ -45,6 +44,12 @@ class Components {
   [[nodiscard]] std::span<const InkRun> RunsOf(int component, int top, int bottom) const;
   [[nodiscard]] std::span<const InkRun> RunsOf(int component) const { return RunsOf(component, 0, page_.bottom); }
 
+  // Adds the connected parts that the component has above row `y` and from there down, and returns their numbers.
+  // Runs() still gives their ink under the old number.
+  std::vector<int> Divide(int component, int y);
+
+  // The component alone, in an image of its box's size.
+  [[nodiscard]] Image CutOut(int component) const;
   // Sets or clears the component's pixels in an image of the page's size.
   void Draw(int component, bool ink, Pix& image) const;
 

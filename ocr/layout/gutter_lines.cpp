@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ocr/page/quantile.h"
+
 namespace glyphd::reader {
 namespace {
 
 constexpr double kWidestSpace = 1.3;  // Beside the other spaces of its line
 
-// The value that `share` of them lie below; 0 if there are none.
-int ValueAtShare(std::vector<int> values, double share) {
-  if (values.empty()) return 0;
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
+// Rounded towards the lower.
+int ValueAtShare(const std::vector<int>& values, double share) {
+  return Quantile(values, share * (1 - 1.0 / static_cast<double>(values.size() + values.empty())));
 }
 
 LinePart LinePartOf(std::span<Box> letters) {

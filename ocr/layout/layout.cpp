@@ -6,29 +6,23 @@
 #include <cmath>
 
 #include "ocr/base/refuse.h"
-#include "ocr/layout/broken_rules.h"
-#include "ocr/layout/clutter.h"
-#include "ocr/layout/columns.h"
+#include "ocr/layout/given.h"
+#include "ocr/layout/labels.h"
 #include "ocr/layout/lines.h"
+#include "ocr/layout/marginal_notes.h"
 #include "ocr/layout/outlines.h"
 #include "ocr/layout/rules.h"
-#include "ocr/layout/strays.h"
 #include "ocr/layout/turning.h"
 
 namespace glyphd::reader {
 namespace {
 
-// A page's ink while it is being cleaned.
+// A page's ink, while letters are being freed from the outlines and rules that they touch.
 struct Sheet {
   explicit Sheet(Image image) : ink(std::move(image)), components(*ink), words(FindWords(components)) {}
 
   // After `ink` has changed.
   void Renew() { *this = Sheet(std::move(ink)); }
-
-  // Words tell it best, where there are any.
-  [[nodiscard]] double SizeAmidClutter() const {
-    return words.letters > 0 ? SizeOfWords(components, words) : TextSize(components);
-  }
 
   Image ink;
   Components components;
@@ -37,10 +31,12 @@ struct Sheet {
 
 // Resolutions that differ by little, or by more than any scanner's do, are mistakes.
 PageFrame FrameOf(const Scan& scan) {
-  PageFrame frame{pixGetWidth(scan.ink.get()), pixGetHeight(scan.ink.get())};
+  PageFrame frame{pixGetWidth(scan.ink.get()) / scan.enlargement, pixGetHeight(scan.ink.get()) / scan.enlargement};
   const double ratio = scan.resolution.x > 0 && scan.resolution.y > 0 ? scan.resolution.x / scan.resolution.y : 1;
   const double stretch = std::max(ratio, 1 / ratio);
   if (stretch > 1.1 && stretch < 4.5) (ratio > 1 ? frame.stretch_y : frame.stretch_x) = stretch;
+  frame.stretch_x *= scan.enlargement;
+  frame.stretch_y *= scan.enlargement;
   return frame;
 }
 
@@ -48,81 +44,100 @@ Image Straightened(const Scan& scan, const PageFrame& frame) {
   Image ink = OwnImage(pixRotateOrth(scan.ink.get(), frame.quarter_turns));
   if (frame.stretch_x == frame.stretch_y) return ink;
   const bool sideways = frame.quarter_turns % 2 == 1;
-  return OwnImage(pixScaleBySampling(ink.get(), sideways ? frame.stretch_y : frame.stretch_x,
-                                     sideways ? frame.stretch_x : frame.stretch_y));
+  return OwnImage(pixScaleBySampling(ink.get(), (sideways ? frame.stretch_y : frame.stretch_x) / scan.enlargement,
+                                     (sideways ? frame.stretch_x : frame.stretch_y) / scan.enlargement));
 }
 
-void AddLines(const PageColumn& column, std::int64_t doubtful_ink, Layout& layout) {
-  LayoutRegion region;
-  layout.set_aside.specks += column.pieces.size();  // Until a line takes them
-  for (std::vector<Piece>& members : FindLines(column.pieces, column.slope, layout.text_size)) {
-    layout.set_aside.specks -= members.size();
-    std::vector<Box> boxes;
-    boxes.reserve(members.size());
-    for (const Piece& piece : members) boxes.push_back(piece.box);
-    LayoutLine line{{}, Baseline(boxes, column.slope, layout.text_size), std::move(members)};
-    layout.set_aside.rules += RemoveUnderlines(line, layout.text_size);
-    if (doubtful_ink > 0)
-      layout.set_aside.specks += RemoveSpeckle(line, layout.components, doubtful_ink, layout.text_size);
-    line.box = line.pieces[0].box;
-    for (const Piece& piece : line.pieces) line.box = line.box.Union(piece.box);
-    region.box = region.lines.empty() ? line.box : region.box.Union(line.box);
-    region.lines.push_back(std::move(line));
+// Each marginal note is a region of its own.
+void AddRegions(const PageColumn& column, Layout& layout) {
+  constexpr double kGapBetweenNotes = 1.2;  // In text sizes
+  const std::size_t before = layout.regions.size();
+  std::size_t taken = 0;
+  for (LayoutLine& line : FindLines(column.pieces, column.slope, column.text_size, layout.components)) {
+    if (layout.regions.size() == before ||
+        (column.type == RegionType::kMarginalNote &&
+         -line.box.OverlapY(layout.regions.back().box) > kGapBetweenNotes * column.text_size)) {
+      layout.regions.push_back({line.box, {}, column.type});
+    }
+    taken += line.pieces.size();
+    layout.regions.back().box = layout.regions.back().box.Union(line.box);
+    layout.regions.back().lines.push_back(std::move(line));
   }
-  if (!region.lines.empty()) layout.regions.push_back(std::move(region));
+  layout.set_aside.specks += column.pieces.size() - std::min(taken, column.pieces.size());
 }
 
-Layout LayOutSheet(Sheet sheet, const PageFrame& frame, std::vector<Notice> warnings) {
-  if (FillOutlines(sheet.components, *sheet.ink)) {
-    warnings.push_back({Notice::Kind::kInk, "letters with an outline, or on a dark band, were read by their insides"});
-    sheet.Renew();
+// Returns whether some lines may be in columns that were not found.
+bool FindRegions(const InkLabels& labels, const Words& words, std::span<const Region> given, Layout& layout) {
+  PageColumn page{.text_size = labels.text_size};
+  for (int at = 0; at < std::ssize(labels.of); ++at) {
+    if (labels.of[at] > InkLabel::kMarkInRow) continue;
+    page.pieces.push_back({layout.components.All()[at].box, at,
+                           labels.of[at] == InkLabel::kMarkInRow ? Piece::Kind::kMarkInRow
+                           : words.in_word[at]                   ? Piece::Kind::kInWord
+                                                                 : Piece::Kind::kDoubtful});
   }
-
-  auto [rules, hide_letters] = LiftRules(sheet.components, sheet.SizeAmidClutter(), *sheet.ink);
-  if (!rules.empty()) sheet.Renew();
-
-  // Dust is too little to sway the text's size, so it is only left out of the lines. The rest is erased.
-  const Clutter clutter = FindClutter(sheet.components, sheet.words);
-  std::vector<int> dust = clutter.dust;
-  const auto erase = [&](const std::vector<int>& components) {
-    for (const int component : components) sheet.components.Draw(component, false, *sheet.ink);
-  };
-  erase(clutter.in_pictures);
-  erase(clutter.speckle);
-  if (!clutter.in_pictures.empty() || !clutter.speckle.empty() || (sheet.words.letters == 0 && !dust.empty())) {
-    erase(std::exchange(dust, {}));
-    sheet.Renew();
+  std::ranges::stable_sort(page.pieces, {}, [](const Piece& piece) { return piece.box.left; });
+  if (!given.empty()) {
+    FillGivenRegions(given, page.pieces, layout);
+    return false;
   }
-  const double text_size =
-      clutter.speckle.empty() && clutter.pictures.empty() ? TextSize(sheet.components) : sheet.SizeAmidClutter();
-
-  SortedInk sorted = SortInk(sheet.components, sheet.words, text_size);
-  Layout layout{std::move(sheet.components), frame, text_size, {}, sorted.set_aside, std::move(warnings)};
-  std::vector<Piece> pieces;
-  pieces.reserve(sorted.text.size());
-  for (const int component : sorted.text) pieces.push_back({layout.components.All()[component].box, component});
-  std::ranges::copy(TakeBrokenRules(pieces, text_size), std::back_inserter(rules));
-  layout.set_aside +=
-      {clutter.speckle.size() + clutter.dust.size() - dust.size(), rules.size(), 0, clutter.pictures.size()};
-  rules.insert(rules.end(), sorted.rules.begin(), sorted.rules.end());
-  PageColumns found = FindColumns(std::move(pieces), sheet.words, rules, text_size);
+  page.slope = FindSlope(page.pieces, page.text_size);
+  std::vector<PageColumn> notes = TakeMarginalNotes(page, layout.components, words);
+  layout.text_size = page.text_size;
+  PageColumns found = FindColumns(std::move(page), words, labels.rules);
   for (PageColumn& column : found.columns) {
-    layout.set_aside.specks += std::erase_if(
-        column.pieces, [&](const Piece& piece) { return std::ranges::binary_search(dust, piece.component); });
-    AddLines(column, clutter.doubtful_ink, layout);
+    if (found.columns.size() > 1)
+      std::ranges::move(TakeMarginalNotes(column, layout.components, words), std::back_inserter(notes));
   }
+  for (const PageColumn& column : found.columns) AddRegions(column, layout);
+  const auto body = std::ssize(layout.regions);
+  for (const PageColumn& column : notes) AddRegions(column, layout);
+  std::stable_sort(layout.regions.begin() + body, layout.regions.end(),
+                   [](const LayoutRegion& one, const LayoutRegion& other) { return one.box.top < other.box.top; });
+  return found.doubtful;
+}
 
-  sorted.oversize.insert(sorted.oversize.begin(), clutter.pictures.begin(), clutter.pictures.end());
+Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
+  if (FillOutlines(sheet.components, *sheet.ink)) sheet.Renew();
+  const auto [rules, hide_letters] =
+      LiftRules(sheet.components, TextSize(sheet.components, sheet.words.in_word), *sheet.ink);
+  if (!rules.empty()) sheet.Renew();
+  InkLabels labels = LabelInk(sheet.components, sheet.words);
+  labels.rules.insert(labels.rules.end(), rules.begin(), rules.end());
+
+  const auto count = [&](InkLabel label) { return static_cast<std::size_t>(std::ranges::count(labels.of, label)); };
+  Layout layout{std::move(sheet.components),
+                frame,
+                labels.text_size,
+                {},
+                {count(InkLabel::kSpeck), labels.rules.size(), count(InkLabel::kMargin), labels.pictures.size()},
+                scan.warnings};
+  const bool doubtful = FindRegions(labels, sheet.words, scan.layout, layout);
+
   const auto warn = [&](bool cause, Notice::Kind kind, std::string text) {
     if (cause) layout.warnings.push_back({kind, std::move(text)});
   };
-  if (!sorted.oversize.empty()) layout.warnings.push_back(OversizeWarning(sorted.oversize, frame));
-  warn(clutter.doubtful_ink > 0, Notice::Kind::kInk,
-       "the page is strewn with specks as large as dots, so its dots and punctuation may be wrong");
-  warn(hide_letters, Notice::Kind::kLayout, "some letters end in an underline, which may hide their feet or tails");
-  warn(found.doubtful, Notice::Kind::kLayout, "some lines may be in columns, but were read across");
+  // What lies beside all the text is the edge of the book, or what holds it.
+  std::erase_if(labels.pictures, [&](const Box& picture) {
+    const auto in_line_with = [&](const LayoutRegion& region) {
+      return std::ranges::any_of(region.lines, [&](const LayoutLine& line) {
+        return std::ranges::any_of(line.pieces, [&](const Piece& piece) {
+          return piece.kind == Piece::Kind::kInWord && piece.box.OverlapX(picture) > 0;
+        });
+      });
+    };
+    return !scan.layout.empty() || (sheet.words.letters > 0 && std::ranges::none_of(layout.regions, in_line_with));
+  });
+  if (!labels.pictures.empty()) layout.warnings.push_back(OversizeWarning(labels.pictures, frame));
+  warn(labels.specks_like_dots, Notice::Kind::kInk,
+       "the page is strewn with specks as large as dots: check its punctuation");
+  warn(hide_letters, Notice::Kind::kLayout,
+       "some letters end in an underline, which may hide their feet or tails: check them");
+  warn(doubtful, Notice::Kind::kLayout,
+       "some lines may be in columns, but were read across: if so, give the layout in a PAGE or ALTO file");
   const Box& page = layout.components.Page();
-  warn(sheet.words.letters == 0 && !layout.regions.empty() && std::min(page.Width(), page.Height()) > 20 * text_size,
+  warn(sheet.words.letters == 0 && !layout.regions.empty() &&
+           std::min(page.Width(), page.Height()) > 20 * layout.text_size,
        Notice::Kind::kLayout, "no word was found, so what was read may be dirt");
   constexpr std::array kTurns{"", "a quarter clockwise", "by a half", "a quarter anticlockwise"};
   warn(frame.quarter_turns != 0, Notice::Kind::kTurned,
@@ -132,19 +147,26 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, std::vector<Notice> warn
 
 }  // namespace
 
+Notice OversizeWarning(const std::vector<Box>& boxes, const PageFrame& frame) {
+  return {Notice::Kind::kLeftOut,
+          fmt::format("set aside {} too large to be text: if there is text in it, type that in the proof",
+                      boxes.size() == 1 ? "1 picture, or shape" : fmt::format("{} pictures, or shapes", boxes.size())),
+          frame.ToScan(boxes[0])};
+}
+
 Layout LayOut(const Scan& scan, std::optional<int> quarter_turns) {
   PageFrame frame = FrameOf(scan);
   const auto turned_by = [&](int turns) {
     frame.quarter_turns = turns & 3;
-    return LayOutSheet(Sheet(Straightened(scan, frame)), frame, scan.warnings);
+    return LayOutSheet(Sheet(Straightened(scan, frame)), frame, scan);
   };
-  if (quarter_turns) return turned_by(*quarter_turns);
+  if (quarter_turns || !scan.layout.empty()) return turned_by(quarter_turns.value_or(TurnsOfGiven(scan.layout)));
   Sheet sheet(Straightened(scan, frame));
   if (LinesRunDown(sheet.components, sheet.words)) {
     Layout layout = turned_by(1);
     return UprightnessOf(layout).LeansDown() ? turned_by(3) : std::move(layout);
   }
-  Layout layout = LayOutSheet(std::move(sheet), frame, scan.warnings);
+  Layout layout = LayOutSheet(std::move(sheet), frame, scan);
   const Uprightness uprightness = UprightnessOf(layout);
   if (uprightness.SurelyDown()) return turned_by(2);
   if (uprightness.PerhapsDown()) layout.warnings.push_back({Notice::Kind::kTurned, "the page may be upside down"});

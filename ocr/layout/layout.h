@@ -16,20 +16,28 @@ namespace glyphd::reader {
 
 // A component that may be text.
 struct Piece {
+  enum class Kind : std::uint8_t { kDoubtful, kInWord, kMarkInRow, kDropCapital };
+
   Box box;
   int component;
+  Kind kind = Kind::kDoubtful;
 };
 
 struct LayoutLine {
   Box box;
   Baseline baseline;
   std::vector<Piece> pieces;  // At least one; in the order of their left edges
+  double slope = 0;
+  double text_size = 0;         // Its region's: matching may find another
+  const Line* given = nullptr;  // In the scan's layout
 };
 
-// A column, or a heading or note that spans columns.
+// A column, a heading that spans columns, or a marginal note.
 struct LayoutRegion {
   Box box;
   std::vector<LayoutLine> lines;  // At least one; from the top
+  RegionType type = RegionType::kBody;
+  const Region* given = nullptr;
 };
 
 // All of it is in the pixels of the straightened page, which `frame` maps back to the scan's.
@@ -42,7 +50,10 @@ struct Layout {
   std::vector<Notice> warnings;  // The scan's too
 };
 
-// Turns the scan upright, makes its pixels square, and sets pictures, rules and speckle aside. It is turned by
+// For at least one box that is too large to be text.
+Notice OversizeWarning(const std::vector<Box>& boxes, const PageFrame& frame);
+
+// Turns the scan upright, makes its pixels square, and labels its ink and proposes lines. It is turned by
 // `quarter_turns` clockwise if that is given, and otherwise as the shapes of its lines suggest. Throws Error.
 Layout LayOut(const Scan& scan, std::optional<int> quarter_turns = std::nullopt);
 

@@ -2,153 +2,222 @@
 
 #include <cmath>
 #include <functional>
-#include <map>
 #include <numeric>
+
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
-// Works in levels: heights on the page with the slope taken out.
+// In text sizes.
+constexpr double kChainReach = 0.7;     // From the middle of a line to that of its next letter
+constexpr double kTallestInLine = 2.3;  // What is taller may stand in two lines
+constexpr double kLongestTrend = 4;     // Across a wider gap, a line goes on at its column's slope
+// In heights of the line's short letters.
+constexpr double kMarkReach = 1.6;
+constexpr double kMarkReachPastEnd = 2.5;
+
+constexpr double kFollowing = 0.3;  // How far a line's middle, and its slope, give way to each letter
+constexpr double kTurning = 0.035;
+
+// Bodies that follow one another from the left.
+struct Chain {
+  std::vector<Piece> bodies;
+  std::vector<double> middles;  // Of the short letters, at each body
+  double slope = 0;             // At its end
+  double height = 0;            // Of its short letters
+  double weight = 0;
+  Box box;
+  std::vector<Piece> members;
+};
+
 class LineFinder {
  public:
-  LineFinder(double slope, double text_size) : slope_(slope), text_size_(text_size) {}
+  LineFinder(double slope, double text_size) : slope_(slope), size_(text_size) {}
 
-  // `pieces` are in order from the left.
-  std::vector<std::vector<Piece>> Find(const std::vector<Piece>& pieces) {
-    std::vector<Chain> chains = ChainBodies(pieces);
-    // Quotes, commas and the accents of a heading can form chains too. They give way to the stronger one beside them.
-    std::ranges::stable_sort(chains, std::greater(), &Chain::weight);
-    for (Chain& chain : chains) {
-      const auto claimed = std::ranges::count_if(chain.bodies, [&](const Piece& body) {
-        const Chain* line = Nearest(body);
-        const double reach = line != nullptr && body.box.Height() < 0.85 * line->height ? 1.5 : 1.1;
-        return line != nullptr && std::abs(Offset(*line, body)) < reach * line->height;
-      });
-      const double level = chain.level;
-      if (2 * claimed <= std::ssize(chain.bodies)) lines_.emplace(level, std::move(chain));
+  // A piece that stands in several lines is a drop capital if they all begin beside it. Otherwise it is letters that
+  // touch, and is divided.
+  void SettleTallPieces(std::vector<Piece>& pieces, Components& components) {
+    const auto is_tall = [&](const Piece& piece) { return piece.box.Height() > kTallestInLine * size_; };
+    if (std::ranges::none_of(pieces, is_tall)) return;
+    std::vector<Piece> settled;
+    std::ranges::remove_copy_if(pieces, std::back_inserter(settled), is_tall);
+    ProposeLines(settled);
+    std::erase_if(pieces, std::not_fn(is_tall));
+    while (!pieces.empty()) {
+      Piece piece = pieces.back();
+      pieces.pop_back();
+      std::vector<double> middles;
+      bool all_begin_here = true;
+      for (const Chain& line : lines_) {
+        const double middle = piece.box.CentreY() - Offset(line, piece);
+        if (line.bodies.size() < 4 || Beyond(line, piece) > 3 * size_ || middle < piece.box.top - 0.3 * size_ ||
+            middle > piece.box.bottom + 0.3 * size_)
+          continue;
+        middles.push_back(middle);
+        all_begin_here &= line.box.left > piece.box.CentreX();
+      }
+      std::ranges::sort(middles);
+      const bool is_stem = piece.box.Width() < 0.25 * piece.box.Height();
+      if (middles.size() < 2 || middles[1] - middles[0] < 1.4 * size_) {
+        settled.push_back(piece);
+      } else if (all_begin_here && !is_stem && !HasWaist(components, piece, middles[0], middles[1])) {
+        piece.kind = Piece::Kind::kDropCapital;
+        settled.push_back(piece);
+      } else {
+        for (const int part :
+             components.Divide(piece.component, ThinnestRow(components, piece, middles[0], middles[1]).first)) {
+          const Piece each{components.All()[part].box, part};
+          (is_tall(each) && each.box.Height() < piece.box.Height() ? pieces : settled).push_back(each);
+        }
+      }
     }
+    pieces = std::move(settled);
+    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
+  }
+
+  std::vector<LayoutLine> Find(const std::vector<Piece>& pieces) {
+    ProposeLines(pieces);
     // A line begins at its first letter, even if that was chained to the quotation mark before it.
     for (const Piece& piece : pieces) {
-      Chain* line = IsBodyPiece(piece, text_size_) ? Nearest(piece) : nullptr;
-      if (line != nullptr) line->left = std::min(line->left, piece.box.left);
+      Chain* line = IsChained(piece) ? Nearest(piece) : nullptr;
+      if (line != nullptr) line->box.left = std::min(line->box.left, piece.box.left);
     }
+    std::vector<Piece> rows;
     for (const Piece& piece : pieces) {
-      Chain* line = Nearest(piece);
-      if (line == nullptr) continue;
-      const bool near =
-          std::abs(Offset(*line, piece)) < 1.6 * line->height && Beyond(*line, piece) < 2.5 * line->height;
-      if (!near && !IsBodyPiece(piece, text_size_)) continue;
-      line->members.push_back(piece);
-      line->left = std::min(line->left, piece.box.left);
-      line->right = std::max(line->right, piece.box.right);
+      Piece head = piece;
+      if (piece.kind == Piece::Kind::kDropCapital) head.box.bottom = head.box.top + static_cast<int>(1.5 * size_);
+      Chain* line = Nearest(head);
+      const bool is_dash = piece.box.Width() > size_;
+      if (line != nullptr && (IsBodyPiece(piece, size_) ||
+                              (std::abs(Offset(*line, piece)) < kMarkReach * line->height &&
+                               Beyond(*line, piece) < (is_dash ? 2 : 1) * kMarkReachPastEnd * line->height))) {
+        line->members.push_back(piece);
+        line->box = line->box.Union(piece.box);
+      } else if (piece.kind == Piece::Kind::kMarkInRow) {
+        rows.push_back(piece);
+      }
     }
-    std::vector<std::vector<Piece>> found;
-    for (auto& [level, line] : lines_) {
-      if (!line.members.empty()) found.push_back(std::move(line.members));
+    for (Chain& row : ChainUp(rows)) {
+      if (row.bodies.size() >= 3) lines_.emplace_back(row).members = row.bodies;
+    }
+    std::ranges::stable_sort(lines_, {}, [&](const Chain& line) {
+      return line.middles[line.middles.size() / 2] - slope_ * line.bodies[line.bodies.size() / 2].box.CentreX();
+    });
+    std::vector<LayoutLine> found;
+    for (Chain& line : lines_) {
+      if (!line.members.empty()) found.push_back(LineOf(std::move(line.members), slope_, size_));
     }
     return found;
   }
 
  private:
-  struct Chain {
-    std::vector<Piece> bodies;
-    std::vector<double> middles;  // The level of the middle of the short letters, at each body
-    double level = 0;
-    double height = 0;  // Of its short letters
-    double weight = 0;
-    int left = 0;
-    int right = 0;
-    std::vector<Piece> members;
-  };
+  [[nodiscard]] bool IsChained(const Piece& piece) const {
+    return IsBodyPiece(piece, size_) && piece.kind != Piece::Kind::kDropCapital;
+  }
 
-  [[nodiscard]] double Level(const Piece& piece) const { return piece.box.CentreY() - slope_ * piece.box.CentreX(); }
-
-  // Each body joins the chain whose recent level is closest, so a chain follows a line that bends.
-  [[nodiscard]] std::vector<Chain> ChainBodies(const std::vector<Piece>& pieces) const {
-    std::vector<Chain> chains;
-    std::multimap<double, std::size_t> open;
-    for (const Piece& piece : pieces) {
-      if (!IsBodyPiece(piece, text_size_)) continue;
-      double level = Level(piece);
-      auto closest = open.lower_bound(level);
-      if (closest != open.begin() &&
-          (closest == open.end() || level - std::prev(closest)->first < closest->first - level)) {
-        --closest;
-      }
-      std::size_t index = chains.size();
-      const double reach = std::max(0.7 * text_size_, 0.4 * piece.box.Height());
-      if (closest != open.end() && std::abs(closest->first - level) < reach) {
-        index = closest->second;
-        const auto memory = static_cast<double>(std::min<std::size_t>(chains[index].bodies.size() + 1, 6));
-        level = closest->first + (level - closest->first) / memory;
-        open.erase(closest);
-      } else {
-        chains.emplace_back();
-      }
-      chains[index].bodies.push_back(piece);
-      open.emplace(level, index);
+  // Between the short letters of two lines: the row, and its ink.
+  [[nodiscard]] std::pair<int, int> ThinnestRow(const Components& components, const Piece& piece, double upper,
+                                                double lower) const {
+    const double between = (upper + lower) / 2 - 0.05 * size_;
+    std::pair best(static_cast<int>(between), piece.box.Width());
+    double least = 2.0 * piece.box.Width() + lower - upper;
+    for (auto y = static_cast<int>(upper + 0.6 * size_); y < lower - 0.6 * size_; ++y) {
+      int ink = 0;
+      for (const InkRun& run : components.RunsOf(piece.component, y, y + 1)) ink += run.right - run.left;
+      if (const double cost = ink + std::abs(y - between) / 2; cost < least)
+        std::tie(least, best) = std::pair(cost, std::pair(y, ink));
     }
-    for (Chain& chain : chains) Measure(chain);
+    best.first = std::clamp(best.first, piece.box.top + 1, piece.box.bottom - 1);
+    return best;
+  }
+
+  [[nodiscard]] bool HasWaist(const Components& components, const Piece& piece, double upper, double lower) const {
+    return piece.box.Width() < 2 * size_ && ThinnestRow(components, piece, upper, lower).second < 0.3 * size_;
+  }
+
+  // Quotes, commas and the accents of a heading can form chains too. They give way to the stronger one beside them.
+  void ProposeLines(std::vector<Piece> pieces) {
+    std::erase_if(pieces, [&](const Piece& piece) { return !IsChained(piece); });
+    std::vector<Chain> chains = ChainUp(pieces);
+    std::ranges::stable_sort(chains, std::greater(), &Chain::weight);
+    lines_.clear();
+    for (Chain& chain : chains) {
+      const auto claimed = std::ranges::count_if(chain.bodies, [&](const Piece& body) {
+        const Chain* line = Nearest(body);
+        if (line == nullptr) return false;
+        const bool is_mark = body.box.Height() < std::max(0.85 * std::min(line->height, size_), 0.45 * line->height);
+        return std::abs(Offset(*line, body)) <
+               (is_mark ? 1.5 * line->height : std::max(1.1 * size_, 0.9 * line->height));
+      });
+      if (2 * claimed <= std::ssize(chain.bodies)) lines_.push_back(std::move(chain));
+    }
+  }
+
+  // Each piece joins the chain that points most nearly at it, so a chain follows a line that bends.
+  [[nodiscard]] std::vector<Chain> ChainUp(const std::vector<Piece>& pieces) const {
+    std::vector<Chain> chains;
+    for (const Piece& piece : pieces) {
+      const Box& box = piece.box;
+      Chain* closest = nullptr;
+      double expected = box.CentreY();
+      double least = std::max(kChainReach * size_, 0.4 * box.Height());
+      for (Chain& chain : chains) {
+        const double ahead = box.CentreX() - chain.bodies.back().box.CentreX();
+        const double middle = chain.middles.back() + (ahead < kLongestTrend * size_ ? chain.slope : slope_) * ahead;
+        // A line that has just been going on has the better claim.
+        const double distance = std::abs(middle - box.CentreY()) + std::min(0.02 * ahead, 0.2 * size_);
+        if (distance < least) std::tie(closest, expected, least) = std::tuple(&chain, middle, distance);
+      }
+      if (closest == nullptr) closest = &chains.emplace_back(Chain{.slope = slope_, .box = box});
+      // The short letters lie somewhere within a tall one.
+      const double room = std::max(box.Height() - size_, 0.0) / 2;
+      const double error = std::clamp(expected, box.CentreY() - room, box.CentreY() + room) - expected;
+      const auto count = static_cast<double>(closest->bodies.size());
+      closest->middles.push_back(expected + error * std::max(kFollowing, 1 / (count + 1)));
+      if (count >= 4) closest->slope += kTurning * std::clamp(error / size_, -0.3, 0.3);
+      closest->bodies.push_back(piece);
+      closest->box = closest->box.Union(box);
+      closest->weight += static_cast<double>(box.Height()) * box.Width();
+    }
+    for (Chain& chain : chains) {
+      std::vector<int> heights;
+      for (const Piece& body : chain.bodies) heights.push_back(body.box.Height());
+      chain.height = Quantile(heights, 0.25);
+    }
     return chains;
   }
 
-  void Measure(Chain& chain) const {
-    std::vector<int> heights;
-    for (const Piece& body : chain.bodies) {
-      heights.push_back(body.box.Height());
-      chain.weight += static_cast<double>(body.box.Height()) * body.box.Width();
-      chain.right = std::max(chain.right, body.box.right);
-    }
-    std::ranges::sort(heights);
-    chain.height = heights[heights.size() / 4];
-    chain.left = chain.bodies.front().box.left;
-    const auto count = std::ssize(chain.bodies);
-    std::vector<double> levels;
-    for (std::ptrdiff_t at = 0; at < count; ++at) {
-      levels.clear();
-      for (auto other = std::max<std::ptrdiff_t>(at - 6, 0); other < std::min(at + 7, count); ++other) {
-        levels.push_back(Level(chain.bodies[other]));
-      }
-      std::ranges::sort(levels);
-      chain.middles.push_back(levels[levels.size() / 2]);
-    }
-    chain.level = chain.middles[chain.middles.size() / 2];
-  }
-
-  // How far the piece's centre lies below the middle of the line.
+  // How far the piece's centre lies below the middle of the line. The middle is best known a few letters on.
   [[nodiscard]] double Offset(const Chain& line, const Piece& piece) const {
     const auto next =
         std::ranges::lower_bound(line.bodies, piece.box.left, {}, [](const Piece& body) { return body.box.left; });
-    return Level(piece) - line.middles[std::min<std::size_t>(next - line.bodies.begin(), line.middles.size() - 1)];
+    const auto at = std::min(std::max<std::ptrdiff_t>(next - line.bodies.begin(), 4), std::ssize(line.bodies) - 1);
+    return piece.box.CentreY() - line.middles[at] - slope_ * (piece.box.CentreX() - line.bodies[at].box.CentreX());
   }
 
   // How far the piece lies past either end of the line.
   static int Beyond(const Chain& line, const Piece& piece) {
-    return std::max(line.left - piece.box.right, piece.box.left - line.right);
+    return std::max(line.box.left - piece.box.right, piece.box.left - line.box.right);
   }
 
   Chain* Nearest(const Piece& piece) {
-    constexpr int kEachWay = 3;
-    auto line = lines_.lower_bound(Level(piece));
-    for (int step = 0; step < kEachWay && line != lines_.begin(); ++step) --line;
     Chain* nearest = nullptr;
     double least = 0;
-    for (int step = 0; step < 2 * kEachWay && line != lines_.end(); ++step, ++line) {
+    for (Chain& line : lines_) {
+      if (-line.box.OverlapY(piece.box) > 2 * line.height + std::abs(slope_) * std::max(Beyond(line, piece), 0))
+        continue;
       // Accents stand further above a line than commas hang below it.
-      const Chain& chain = line->second;
-      const double distance = std::abs(Offset(chain, piece) + 0.2 * std::min(chain.height, 1.5 * text_size_)) +
-                              std::clamp(0.1 * Beyond(chain, piece), 0.0, text_size_ / 2);
-      if (nearest == nullptr || distance < least) {
-        nearest = &line->second;
-        least = distance;
-      }
+      const double distance = std::abs(Offset(line, piece) + 0.25 * std::min(line.height, 1.5 * size_)) +
+                              std::clamp(0.1 * Beyond(line, piece), 0.0, size_ / 2);
+      if (nearest == nullptr || distance < least) std::tie(nearest, least) = std::pair(&line, distance);
     }
     return nearest;
   }
 
   double slope_;
-  double text_size_;
-  std::multimap<double, Chain> lines_;
+  double size_;
+  std::vector<Chain> lines_;
 };
 
 }  // namespace
@@ -190,7 +259,22 @@ double FindSlope(std::span<const Piece> pieces, double text_size) {
   return best;
 }
 
-std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size) {
+LayoutLine LineOf(std::vector<Piece> pieces, double slope, double text_size) {
+  Box box = pieces[0].box;
+  std::vector<Box> letters;
+  for (const Piece& piece : pieces) {
+    box = box.Union(piece.box);
+    if (piece.kind != Piece::Kind::kDropCapital) letters.push_back(piece.box);
+  }
+  return {box, Baseline(letters, slope, text_size), std::move(pieces), slope, text_size};
+}
+
+void DivideTouchingLines(std::vector<Piece>& pieces, double slope, double text_size, Components& components) {
+  LineFinder(slope, text_size).SettleTallPieces(pieces, components);
+}
+
+std::vector<LayoutLine> FindLines(std::vector<Piece> pieces, double slope, double text_size, Components& components) {
+  DivideTouchingLines(pieces, slope, text_size, components);
   return LineFinder(slope, text_size).Find(pieces);
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ocr/layout/layout.h"
-#include "ocr/layout/sorting.h"
+#include "ocr/layout/text_size.h"
 
 namespace glyphd::reader {
 
@@ -13,9 +13,15 @@ inline bool IsBodyPiece(const Piece& piece, double text_size) {
   return piece.box.Height() >= kLeastBodyHeight * text_size;
 }
 
-// The lines of one column, from the top. `pieces`, and those of each line, run from the left. `slope` is how far the
-// lines fall for each pixel to the right. A mark that is near no line is left out.
-std::vector<std::vector<Piece>> FindLines(const std::vector<Piece>& pieces, double slope, double text_size);
+// The lines of one column, from the top. `pieces` run from the left. `slope` is how far the lines fall for each pixel
+// to the right. A mark that is near no line is left out, and ink that two lines share is divided in `components`.
+std::vector<LayoutLine> FindLines(std::vector<Piece> pieces, double slope, double text_size, Components& components);
+
+// Only that division, which also marks drop capitals.
+void DivideTouchingLines(std::vector<Piece>& pieces, double slope, double text_size, Components& components);
+
+// `pieces` run from the left, and are at least one.
+LayoutLine LineOf(std::vector<Piece> pieces, double slope, double text_size);
 
 // How sharply the boxes' bottom edges bunch, in bins of `step` pixels, when seen along `slope`. `extent` holds them
 // all.

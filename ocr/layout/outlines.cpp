@@ -94,7 +94,10 @@ bool FillOutlines(const Components& components, Pix& ink) {
     of_all[around[hole]] += shape.ink;
     const Component& outline = all[around[hole]];
     const bool solid = outline.ink > 0.6 * outline.box.Width() * outline.box.Height();
-    if (!words.hold[hole] || !(solid || 3 * shape.box.Height() > outline.box.Height() || outline.holes >= 8)) continue;
+    const bool is_cell = shape.holes > 0 && shape.ink > 0.75 * shape.box.Width() * shape.box.Height();  // Of a table
+    if (is_cell || !words.in_word[hole] ||
+        !(solid || 3 * shape.box.Height() > outline.box.Height() || outline.holes >= 8))
+      continue;
     of_letters[around[hole]] += shape.ink;
     letters += LooksLikeALetter(shape) ? 1 : 0;
   }

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include "ocr/image/image.h"
-#include "ocr/layout/sorting.h"
+#include "ocr/layout/labels.h"
 
 namespace glyphd::reader {
 namespace {
@@ -15,10 +14,7 @@ namespace {
 class Cutout {
  public:
   Cutout(const Components& components, int component)
-      : box_(components.All()[component].box), bits_(OwnImage(pixCreate(box_.Width(), box_.Height(), 1))) {
-    for (const InkRun& run : components.RunsOf(component)) {
-      pixRasterop(bits_.get(), run.left - box_.left, run.y - box_.top, run.right - run.left, 1, PIX_SET, nullptr, 0, 0);
-    }
+      : box_(components.All()[component].box), bits_(components.CutOut(component)) {
     Point();
   }
 
@@ -30,9 +26,25 @@ class Cutout {
     Point();
   }
 
-  // The strokes that are made of runs of at least `length`.
-  [[nodiscard]] Components LongStrokes(int length) const {
-    return Components(*OwnImage(pixOpenBrick(nullptr, bits_.get(), length, 1)));
+  // The strokes that are made of straight stretches of at least `length`: level ones, or also those that slant by up
+  // to 45 degrees.
+  [[nodiscard]] Components LongStrokes(int length, bool slanting) const {
+    constexpr int kSlopes = 16;  // Each way
+    const Image strokes = OwnImage(pixOpenBrick(nullptr, bits_.get(), length, 1));
+    if (!slanting) return Components(*strokes);
+    const Components ink(*bits_);
+    for (const InkRun& run : ink.RunsOf(0)) {
+      for (int start = run.left; start < run.right; ++start) {
+        for (int slope = -kSlopes; slope <= kSlopes; ++slope) {
+          const auto y = [&](int x) { return run.y + slope * x / kSlopes - slope * start / kSlopes; };
+          const auto is_ink = [&](int x) { return x >= 0 && x < box_.Width() && InkFrom(x, y(x), 1, 1) == 1; };
+          int end = start;
+          while (!is_ink(start - 1) && is_ink(end)) ++end;
+          for (int x = start; x < end && end - start >= length; ++x) pixSetPixel(strokes.get(), x, y(x), 1);
+        }
+      }
+    }
+    return Components(*strokes);
   }
 
   // How many pixels of ink follow one another from (x, y), going up or down by `step`.
@@ -97,10 +109,10 @@ bool BearsALetter(const Components& components, int component, const Box& stroke
   });
 }
 
-// Which of a level rule's pixels are the letters' too.
-class RuleSharer {
+// Says which of a level rule's pixels to erase, and which to leave to the letters that cross or touch it.
+class RuleEraser {
  public:
-  RuleSharer(std::vector<Slice> slices, double text_size)
+  RuleEraser(std::vector<Slice> slices, double text_size)
       : slices_(std::move(slices)),
         size_(text_size),
         ragged_(std::max(1, static_cast<int>(text_size / 25))),
@@ -160,9 +172,9 @@ struct Lifting {
   bool frees_anything = false;
 };
 
-void FindRules(const Cutout& cutout, double text_size, const std::function<bool(const Box&)>& is_long,
+void FindRules(const Cutout& cutout, double text_size, bool slanting, const std::function<bool(const Box&)>& is_long,
                Lifting& lifting) {
-  const Components strokes = cutout.LongStrokes(static_cast<int>(1.3 * text_size) | 1);
+  const Components strokes = cutout.LongStrokes(static_cast<int>((slanting ? 1.7 : 1.3) * text_size) | 1, slanting);
   const auto reach = static_cast<int>(0.4 * text_size);
   for (int stroke = 0; stroke < std::ssize(strokes.All()); ++stroke) {
     const Component& rule = strokes.All()[stroke];
@@ -170,10 +182,10 @@ void FindRules(const Cutout& cutout, double text_size, const std::function<bool(
     std::vector<Slice> slices = SlicesOf(strokes, stroke, cutout, reach);
     lifting.frees_anything |=
         std::ranges::any_of(slices, [&](const Slice& slice) { return std::max(slice.above, slice.below) == reach; });
-    const RuleSharer sharer(std::move(slices), text_size);
+    const RuleEraser eraser(std::move(slices), text_size);
     for (int x = rule.box.left; x < rule.box.right; ++x) {
-      const auto [top, bottom] = sharer.Erased(x - rule.box.left);
-      lifting.guessed += top < bottom && sharer.IsTouchedFromAbove(x - rule.box.left) ? 1 : 0;
+      const auto [top, bottom] = eraser.Erased(x - rule.box.left);
+      lifting.guessed += top < bottom && eraser.IsTouchedFromAbove(x - rule.box.left) ? 1 : 0;
       if (top < bottom) lifting.erased.push_back(cutout.OnPage({x, top, x + 1, bottom}));
     }
     lifting.rules.push_back(cutout.OnPage(rule.box));
@@ -199,24 +211,34 @@ LiftedRules LiftRules(const Components& components, double text_size, Pix& ink) 
     if (!MayHoldRules(piece, components.Page(), text_size) ||
         !(tall || std::ranges::any_of(components.RunsOf(index), is_long_run)))
       continue;
-    Cutout cutout(components, index);
-    Lifting lifting;
     const auto is_long_level = [&](const Box& rule) {
       return rule.Width() > 5 * text_size ||
              (rule.Width() > 2 * text_size && BearsALetter(components, index, rule, text_size));
     };
-    FindRules(cutout, text_size, is_long_level, lifting);
-    if (tall) {
+    const auto lift = [&](bool slanting) {
+      Cutout cutout(components, index);
+      Lifting lifting;
+      FindRules(cutout, text_size, slanting, is_long_level, lifting);
+      if (!tall) return lifting;
       cutout.Transpose();
-      FindRules(cutout, text_size, [&](const Box& rule) { return rule.Height() >= 6 * text_size; }, lifting);
-    }
-    // A drawing has straight lines too, but far more besides.
-    if (!lifting.frees_anything || lifting.ink < (tall ? 0.5 : 0.1) * static_cast<double>(piece.ink)) continue;
+      FindRules(cutout, text_size, slanting, [&](const Box& rule) { return rule.Height() >= 6 * text_size; }, lifting);
+      return lifting;
+    };
+    // A drawing has straight lines too, but far more besides. A stroke of a pen has little ink for its box.
+    Lifting lifting = lift(false);
+    const bool sparse = piece.ink < 0.15 * piece.box.Width() * piece.box.Height();
+    const bool by_pen = sparse && piece.box.Height() > 3 * text_size && 2 * lifting.ink < piece.ink;
+    if (by_pen) lifting = lift(true);
+    if (!lifting.frees_anything || lifting.ink < (by_pen ? 0.25 : tall ? 0.5 : 0.1) * static_cast<double>(piece.ink))
+      continue;
     for (const Box& part : lifting.erased) {
       pixRasterop(&ink, part.left, part.top, part.Width(), part.Height(), PIX_CLR, nullptr, 0, 0);
     }
+    if (by_pen)
+      lifting.rules.assign(1,
+                           {piece.box.left, piece.box.top, piece.box.left + 1, piece.box.top + 1});  // It parts nothing
     rules.insert(rules.end(), lifting.rules.begin(), lifting.rules.end());
-    guessed += tall || IsBlackMargin(piece.box, components.Page(), text_size) ? 0 : lifting.guessed;
+    guessed += by_pen || tall || IsBlackMargin(piece.box, components.Page(), text_size) ? 0 : lifting.guessed;
   }
   return {std::move(rules), guessed > 0.5 * text_size};
 }

@@ -1,26 +1,46 @@
 #include "ocr/layout/scan.h"
 
-#include <fmt/core.h>
+#include <leptonica/allheaders.h>
 
+#include <cmath>
 #include <utility>
 
 #include "ocr/layout/binarise.h"
+#include "ocr/layout/local_threshold.h"
+#include "ocr/layout/words.h"
 
 namespace glyphd::reader {
 
 Scan ScanOf(GreyPage page) {
-  constexpr int kTellingPalePlaces = 4;
-  auto [ink, pale_places, faintness] = Binarise(std::move(page.image));
-  const auto warn = [&](std::string text) { page.warnings.push_back({Notice::Kind::kInk, std::move(text)}); };
-  if (faintness == Faintness::kRead) {
-    warn("the print is faint, and may only show through from the other side");
-  } else if (faintness == Faintness::kLeftOut) {
-    warn("faint marks were taken to show through from the other side; if they are text, darken them");
-  } else if (pale_places >= kTellingPalePlaces) {
-    warn(fmt::format("marks in {} places are too pale beside the rest to be read; if they are text, darken them",
-                     pale_places));
+  constexpr double kSmallestText = 18;  // In pixels. Smaller letters lose their shapes to the pixel grid
+  constexpr std::size_t kFewestLetters = 8;
+  constexpr double kMostEnlargedPixels = 64e6;
+  Binarised rough = Binarise(std::move(page.image));
+  if (rough.shows_through) {
+    page.warnings.push_back(
+        {Notice::Kind::kInk,
+         "faint marks were taken to show through from the other side; if they are text, darken them"});
   }
-  return {std::move(ink), page.resolution, std::move(page.warnings)};
+  const Components components(*rough.ink);
+  Scan scan{std::move(rough.ink), page.resolution, std::move(page.warnings), components.Digest()};
+  if (rough.grey.pixels.empty()) return scan;
+  const Words words = FindWords(components);
+  const double size = TextSize(components, words.in_word);
+  std::vector<Box> letters;
+  for (std::size_t at = 0; at < words.in_word.size(); ++at) {
+    const Component& piece = components.All()[at];
+    if (words.letters > 0 ? words.in_word[at]
+                          : LooksLikeALetter(piece) && piece.box.Height() >= kLeastBodyHeight * size)
+      letters.push_back(piece.box);
+  }
+  if (letters.size() < kFewestLetters) return scan;
+  const double room = std::sqrt(kMostEnlargedPixels / static_cast<double>(rough.grey.pixels.size()));
+  scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, 3.0})));
+  const int times = scan.enlargement;
+  for (Box& box : letters) box = {times * box.left, times * box.top, times * box.right, times * box.bottom};
+  if (times > 1) rough.grey = ToPicture(*OwnImage(pixScaleGrayLI(ToImage(rough.grey).get(), times, times)));
+  scan.ink = ThresholdLocally(rough.grey, size * scan.enlargement, letters);
+  return scan;
 }
 
 }  // namespace glyphd::reader

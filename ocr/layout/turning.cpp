@@ -64,16 +64,16 @@ void CountVotes(const LayoutLine& line, double text_size, Votes& marks, Votes& s
 bool LinesRunDown(const Components& components, const Words& across) {
   const auto shaped = static_cast<std::size_t>(std::ranges::count_if(components.All(), LooksLikeALetter));
   std::size_t tight = 0;
-  for (std::size_t index = 0; index < across.hold.size(); ++index) {
-    tight += across.hold[index] && 4 * across.gaps[index] < components.All()[index].box.Height() ? 1 : 0;
+  for (std::size_t index = 0; index < across.in_word.size(); ++index) {
+    tight += across.in_word[index] && 4 * across.gaps[index] < components.All()[index].box.Height() ? 1 : 0;
   }
   if (10 * tight > 7 * shaped) return false;
   const Words down = FindWords(components, RowsRun::kDown);
   int for_down = 0;
   int for_across = 0;
-  for (std::size_t index = 0; index < across.hold.size(); ++index) {
-    for_down += down.hold[index] && 3 * down.gaps[index] < 2 * across.gaps[index] ? 1 : 0;
-    for_across += across.hold[index] && 3 * across.gaps[index] < 2 * down.gaps[index] ? 1 : 0;
+  for (std::size_t index = 0; index < across.in_word.size(); ++index) {
+    for_down += down.in_word[index] && 3 * down.gaps[index] < 2 * across.gaps[index] ? 1 : 0;
+    for_across += across.in_word[index] && 3 * across.gaps[index] < 2 * down.gaps[index] ? 1 : 0;
   }
   return for_down >= 8 && for_down > 3 * for_across;
 }
@@ -82,7 +82,7 @@ Uprightness UprightnessOf(const Layout& layout) {
   Votes marks;
   Votes stems;
   for (const LayoutRegion& region : layout.regions) {
-    for (const LayoutLine& line : region.lines) CountVotes(line, layout.text_size, marks, stems);
+    for (const LayoutLine& line : region.lines) CountVotes(line, line.text_size, marks, stems);
   }
   return {marks.Lead(), stems.Lead()};
 }

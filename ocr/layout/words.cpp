@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "ocr/layout/layout.h"
-#include "ocr/layout/sorting.h"
 
 namespace glyphd::reader {
 namespace {
@@ -117,18 +116,10 @@ Words FindWords(const Components& components, RowsRun rows) {
   }
   for (std::size_t at = 0; at < pieces.size(); ++at) {
     const bool is_word = found[row_of[at]].IsText();
-    words.hold[pieces[at].component] = is_word;
+    words.in_word[pieces[at].component] = is_word;
     words.letters += is_word ? 1 : 0;
   }
   return words;
-}
-
-double SizeOfWords(const Components& components, const Words& words) {
-  std::vector<Component> letters;
-  for (std::size_t index = 0; index < words.hold.size(); ++index) {
-    if (words.hold[index]) letters.push_back(components.All()[index]);
-  }
-  return TextSize(letters, components.Page());
 }
 
 }  // namespace glyphd::reader

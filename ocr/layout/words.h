@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "ocr/layout/components.h"
+#include "ocr/layout/text_size.h"
 
 namespace glyphd::reader {
 
@@ -12,8 +12,8 @@ namespace glyphd::reader {
 bool LooksLikeALetter(const Component& component);
 
 struct Words {
-  std::vector<bool> hold;  // For each component, whether it is in one
-  std::vector<int> gaps;   // For each component, to its nearest neighbour of like size along the row; or kFar
+  std::vector<bool> in_word;  // For each component
+  std::vector<int> gaps;      // For each component, to its nearest neighbour of like size along the row; or kFar
   std::size_t letters = 0;
 
   static constexpr int kFar = 1 << 20;
@@ -22,8 +22,5 @@ struct Words {
 enum class RowsRun : std::uint8_t { kAcross, kDown };
 
 Words FindWords(const Components& components, RowsRun rows = RowsRun::kAcross);
-
-// The TextSize of the words alone. There must be some.
-double SizeOfWords(const Components& components, const Words& words);
 
 }  // namespace glyphd::reader

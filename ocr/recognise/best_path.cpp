@@ -1,6 +1,7 @@
 #include "ocr/recognise/best_path.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <ranges>
@@ -21,7 +22,7 @@ constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m 
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
-constexpr float kSpellingWeight = 0.8F;
+constexpr float kSpellingWeight = 0.9F;
 constexpr float kUsualSpelling = 2;  // Of a character
 constexpr float kHyphenSpelling = 3;
 constexpr float kDigitCost = 1;
@@ -29,18 +30,19 @@ constexpr float kCaseCost = 1;
 constexpr float kMixtureCost = 3;
 constexpr float kHalfQuotesCost = 5;
 
-// A space begins this share of the way from the usual gap between letters to that between words,
-constexpr float kSpaceAt = 0.42F;
-constexpr float kLatestSpace = 0.45F;  // or so many text sizes past the first
-constexpr float kSpaceSlope = 25;      // The cost of a text size on the wrong side of that
+// The cost of a space where there is only the usual gap between letters. It falls evenly to none at the least space.
+constexpr float kSpaceWithoutGap = 5.7F;
+constexpr float kSameSpace = 0.02F;
+constexpr float kSurelySpace = 2.5F;  // In text sizes: as between the cells of a table
 constexpr float kMostForSpace = 12;
 constexpr float kMostForJoin = 9;
 // Old books leave room before a comma and after a bracket or a quotation mark, where transcriptions have no space.
-constexpr float kMostForJoinBeforeMark = 2;
+constexpr float kMostForJoinBeforeMark = 1.3F;
 constexpr float kMostForJoinAfterMark = 4;
 constexpr float kSpaceInBracket = 2;
-constexpr float kSpacedFrom = 0.7F;  // Of the least space
-constexpr float kSpacedUpTo = 1.5F;  // Of a spaced word's middle gap
+constexpr float kSpacedFrom = 0.7F;     // Of the way to the least space,
+constexpr float kLeastSpacing = 0.12F;  // and at least so many text sizes
+constexpr float kSpacedUpTo = 1.5F;     // Of a spaced word's middle gap
 
 // For what is rare within a word in any book: a capital after a small letter, a digit beside a letter, or the halves
 // of a double quotation mark.
@@ -56,20 +58,33 @@ float MixtureCost(const Letter& first, const Letter& second) {
 // A beam search, whose states differ in their last few characters.
 class PathSearch {
  public:
-  PathSearch(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps)
+  PathSearch(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
+             const SureShapes& sure)
       : lattice_(lattice),
         matches_(matches),
         typeface_(typeface),
+        sure_(sure),
         spelling_(typeface.Spellings()),
         space_(spelling_.SymbolOf(U' ')),
-        least_space_(gaps.letter + std::min(kLatestSpace, kSpaceAt * (gaps.word - gaps.letter))),
-        least_spaces_(lattice.nodes.size(), least_space_),
+        gaps_(gaps),
         last_node_(static_cast<int>(lattice.slices.size())) {}
 
   Path Find(Spelling::Context beginning) {
     ListOptions();
-    const Path path = Search(beginning);
-    return !spelling_.empty() && WidenForSpacedWords(path.steps) ? Search(beginning) : path;
+    least_spaces_.assign(lattice_.nodes.size(), gaps_.LeastSpace());
+    const Path first = Search(beginning);
+    // Gaps are measured better between whole letters, whose bearings are known, than between pieces of ink.
+    std::vector<float> gaps;
+    for (std::size_t at = 1; at < first.steps.size(); ++at) {
+      if (AreLetters(first.steps[at - 1], first.steps[at]))
+        gaps.push_back(GapBetween(first.steps[at - 1], first.steps[at]));
+    }
+    const float least_space = gaps_.LeastSpace();
+    gaps_ = FindUsualGaps(std::move(gaps), gaps_);
+    least_spaces_.assign(lattice_.nodes.size(), gaps_.LeastSpace());
+    if (!spelling_.empty()) WidenForSpacedWords(first.steps);
+    const auto unchanged = [&](float each) { return std::abs(each - least_space) < kSameSpace; };
+    return std::ranges::all_of(least_spaces_, unchanged) ? first : Search(beginning);
   }
 
  private:
@@ -92,13 +107,12 @@ class PathSearch {
   }
 
   // Four or more letters in a row that all stand apart are a word that is spaced for emphasis, or a heading.
-  bool WidenForSpacedWords(std::span<const Step> steps) {
-    bool found = false;
+  void WidenForSpacedWords(std::span<const Step> steps) {
     std::vector<float> gaps;
     for (std::size_t at = 1; at <= steps.size(); ++at) {
-      if (at < steps.size() && IsLetter(steps[at - 1].letter->last_kind) && IsLetter(steps[at].letter->first_kind)) {
+      if (at < steps.size() && AreLetters(steps[at - 1], steps[at])) {
         const float gap = GapBetween(steps[at - 1], steps[at]);
-        if (gap > kSpacedFrom * least_space_) {
+        if (gap > gaps_.letter + std::max(kSpacedFrom * (gaps_.LeastSpace() - gaps_.letter), kLeastSpacing)) {
           gaps.push_back(gap);
           continue;
         }
@@ -108,12 +122,14 @@ class PathSearch {
         const int first = lattice_.candidates[steps[at - 1 - gaps.size()].candidate].end;
         const int end = lattice_.candidates[steps[at - 1].candidate].end;
         std::fill(&least_spaces_[first], &least_spaces_[end],
-                  std::max(least_space_, kSpacedUpTo * gaps[(gaps.size() - 1) / 2]));
-        found = true;
+                  std::max(gaps_.LeastSpace(), kSpacedUpTo * gaps[(gaps.size() - 1) / 2]));
       }
       gaps.clear();
     }
-    return found;
+  }
+
+  static bool AreLetters(const Step& one, const Step& next) {
+    return IsLetter(one.letter->last_kind) && IsLetter(next.letter->first_kind);
   }
 
   template <class Placed>
@@ -184,12 +200,26 @@ class PathSearch {
           typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
       const Candidate& candidate = lattice_.candidates[option.candidate];
       option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
+      option.cost -= DistanceWeight(candidate) * NearerOnPage(option, match.score);
       if (spelling_.empty() && candidate.accent < 0 && candidate.parts > 1 && candidate.weight > 1)
         option.cost += kUnspeltJoinCost;
       if (candidate.accent < 0 || option.letter == nullptr || option.letter->accents < 0) continue;
       option.cost += std::min(
           kAccentWeight * typeface_.AccentMisfit(lattice_.accents[candidate.accent], *option.letter), kMostForAccent);
     }
+  }
+
+  // How much nearer the candidate is to one of the page's own sure impressions of its letter than to the library's.
+  [[nodiscard]] float NearerOnPage(const Option& option, int score) const {
+    constexpr int kSameInk = 25;
+    const auto found = sure_.find(option.letter);
+    if (found == sure_.end()) return 0;
+    const Shape shape(lattice_.records[option.candidate]);
+    int least = score;
+    for (const Shape& each : found->second) {
+      if (const int own = shape.Score(each); own > kSameInk) least = std::min(least, own);
+    }
+    return std::sqrt(static_cast<float>(score)) - std::sqrt(static_cast<float>(least));
   }
 
   const std::vector<int>& Survivors(int node) {
@@ -207,18 +237,24 @@ class PathSearch {
     if (state.last < 0) return Spell({from, 0, number, false, option.cost}, state.context);
 
     const Option& last = options_[state.last];
-    const float for_space = kSpaceSlope * (GapBetween(last, option) - least_spaces_[option.from]);
+    const float gap = GapBetween(last, option);
+    // A drop capital keeps the same room whether it is a word or begins one.
+    const float for_space =
+        lattice_.slices[last.from].kind == Piece::Kind::kDropCapital
+            ? -kSpaceInBracket
+            : kSpaceWithoutGap * (gap - least_spaces_[option.from]) / (gaps_.LeastSpace() - gaps_.letter);
     const CharacterKind before = last.letter->last_kind;
     const CharacterKind after = option.letter->first_kind;
     const bool in_bracket = after == CharacterKind::kClosing || before == CharacterKind::kOpening;
     float most_for_join =
         before == CharacterKind::kPunctuation && !spelling_.empty() ? kMostForJoinAfterMark : kMostForJoin;
     if (in_bracket || after == CharacterKind::kPunctuation) most_for_join = kMostForJoinBeforeMark;
+    if (last.letter == option.letter) most_for_join = kMostForJoin;
     const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(*last.letter, *option.letter);
-    Spell({from, 0, number, false, option.cost + joined}, state.context);
+    if (gap < kSurelySpace || for_space < 0) Spell({from, 0, number, false, option.cost + joined}, state.context);
     if (-for_space > kMostForSpace) return;
     const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +
-                         kSpellingWeight * spelling_.Cost(state.context, space_);
+                         (spelling_.empty() ? 0 : kSpellingWeight * spelling_.Cost(state.context, space_));
     Spell({from, 0, number, true, option.cost + parted}, Spelling::After(state.context, space_));
   }
 
@@ -259,9 +295,9 @@ class PathSearch {
     edges_.push_back(edge);
   }
 
-  // For each option, its share of all the paths. Weights are taken against each state's cheapest path, to stay in
-  // range.
-  [[nodiscard]] std::vector<double> Shares() const {
+  // For each option, its share of all the paths: without a space before it, and with one. Weights are taken against
+  // each state's cheapest path, to stay in range.
+  [[nodiscard]] std::vector<std::array<double, 2>> Shares() const {
     const auto weight = [&](const Edge& edge) {
       return std::exp((states_[edge.to].cost - states_[edge.from].cost - edge.cost) / kTemperature);
     };
@@ -273,18 +309,18 @@ class PathSearch {
     for (const int state : at_node_.back()) {
       all += through[state] = forward[state] * std::exp((cheapest_.back() - states_[state].cost) / kTemperature);
     }
-    std::vector<double> shares(options_.size());
+    std::vector<std::array<double, 2>> shares(options_.size());
     for (const Edge& edge : std::views::reverse(edges_)) {
       const double flow = through[edge.to] * forward[edge.from] * weight(edge) / forward[edge.to];
       through[edge.from] += flow;
-      shares[edge.option] += flow / all;
+      shares[edge.option][edge.space ? 1 : 0] += flow / all;
     }
     return shares;
   }
 
   // Other cuts of the same letter agree with it.
-  [[nodiscard]] float ShareOf(int chosen, const std::vector<double>& shares) const {
-    const Option& option = options_[chosen];
+  [[nodiscard]] float ShareOf(const Edge& chosen, std::span<const std::array<double, 2>> shares) const {
+    const Option& option = options_[chosen.option];
     const auto heaviest =
         std::max_element(lattice_.slices.begin() + option.from, lattice_.slices.begin() + option.to,
                          [](const Slice& one, const Slice& other) { return one.weight < other.weight; }) -
@@ -296,13 +332,13 @@ class PathSearch {
       const std::string& one = option.letter->label;
       const std::string& other = each->letter->label;
       if (one.find(other) != std::string::npos || other.find(one) != std::string::npos)
-        share += shares[each - options_.begin()];
+        share += shares[each - options_.begin()][chosen.space ? 1 : 0];
     }
     return static_cast<float>(share);
   }
 
   Path TraceBack() {
-    const std::vector<double> shares = Shares();
+    const auto shares = Shares();
     const int best = Survivors(last_node_).front();
     Path path{.ending = states_[best].context};
     float weights = 0;
@@ -316,8 +352,8 @@ class PathSearch {
       weights += weight;
       path.distance += weight * distance;
       if (option.letter == nullptr) continue;
-      path.steps.push_back({option.candidate, option.rank, option.letter, distance, edges_[at].space,
-                            ShareOf(edges_[at].option, shares)});
+      path.steps.push_back(
+          {option.candidate, option.rank, option.letter, distance, edges_[at].space, ShareOf(edges_[at], shares)});
     }
     path.distance /= weights;
     std::ranges::reverse(path.steps);
@@ -327,9 +363,10 @@ class PathSearch {
   const Lattice& lattice_;
   std::span<const Result> matches_;
   const Typeface& typeface_;
+  const SureShapes& sure_;
   const Spelling& spelling_;
   Spelling::Symbol space_;
-  float least_space_;
+  UsualGaps gaps_;
   std::vector<float> least_spaces_;  // At each node
   int last_node_;
   std::vector<Option> options_;  // In the order of their first nodes
@@ -342,8 +379,8 @@ class PathSearch {
 }  // namespace
 
 Path FindBestPath(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
-                  Spelling::Context beginning) {
-  return PathSearch(lattice, matches, typeface, gaps).Find(beginning);
+                  Spelling::Context beginning, const SureShapes& sure) {
+  return PathSearch(lattice, matches, typeface, gaps, sure).Find(beginning);
 }
 
 }  // namespace glyphd::reader

@@ -1,6 +1,7 @@
 // The reading of one line: the cheapest path through its lattice.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct Step {
   const Letter* letter = nullptr;
   float distance = 0;
   bool after_space = false;
-  float share = 0;  // Of all paths, each weighed by its cost, that have this letter here
+  float share =
+      0;  // Of all paths, each weighed by its cost, that have this letter here, and this choice of a space before it
 };
 
 struct Path {
@@ -26,8 +28,11 @@ struct Path {
   Spelling::Context ending = 0;  // What the next line follows
 };
 
+// Impressions on the page itself that a first reading was sure of. They show its inking better than the library does.
+using SureShapes = std::map<const Letter*, std::vector<Shape>>;
+
 // `matches` holds kMatchesEach results for each candidate.
 Path FindBestPath(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
-                  Spelling::Context beginning);
+                  Spelling::Context beginning, const SureShapes& sure);
 
 }  // namespace glyphd::reader

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ocr/layout/sorting.h"
+#include "ocr/layout/labels.h"
 
 namespace glyphd::reader {
 namespace {

@@ -2,46 +2,96 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <span>
 #include <utility>
 
 namespace glyphd::reader {
 namespace {
 
-constexpr float kStretchGap = 2.5F;  // In text sizes
-constexpr float kJunkDistance = 16;
-constexpr float kLeastStanding = 0.5F;
-constexpr std::size_t kFewSteps = 4;  // These make a baseline of their own, so only their distance tells
-constexpr float kJunkDistanceOfFew = 22;
+// In text sizes.
+constexpr float kStretchGap = 2.5F;
+constexpr double kRoomBeside = 1;  // Around the lines that are surely text, where a page's other text may stand
+constexpr double kRoomAboveAndBelow = 9;
 
-bool IsJunk(const Lattice& lattice, std::span<const Step> stretch) {
-  constexpr int kOnBaseline = 128;
+constexpr std::size_t kFewSteps = 4;  // These make a baseline of their own, so standing on it tells nothing
+constexpr std::size_t kMostSpecks = 8;
+constexpr float kLeastLetterWeight = 0.3F;
+// The mean distances beyond which a stretch is junk, by its place and shape.
+constexpr float kLettersInside = 27;
+constexpr float kMarksInside = 16;
+constexpr float kLettersOutside = 13;
+constexpr float kMarksOutside = 8;
+
+struct Stretch {
+  std::size_t line;
+  std::vector<Step> steps;
+  Box box;
   float distance = 0;
-  float standing = 0;
-  for (const Step& step : stretch) {
-    const Record& record = lattice.records[step.candidate];
-    distance += step.distance;
-    standing +=
-        record.Knows(kBottom) && std::abs(record.metrics[kBottom] - kOnBaseline) <= 4 && record.metrics[kHeight] >= 24;
+  float standing = 0;  // The shares of its characters that stand on the baseline,
+  float in_words = 0;  // that layout found in words,
+  float shaped = 0;    // and that are as high as letters, dashes or in a row of marks
+
+  [[nodiscard]] bool IsSurelyText() const {
+    return steps.size() > kFewSteps && standing >= 0.4F && (in_words >= 0.5F || distance < kLettersOutside);
   }
-  const auto count = static_cast<float>(stretch.size());
-  if (stretch.size() <= kFewSteps && distance > kJunkDistanceOfFew * count) return true;
-  return distance > kJunkDistance * count && standing < kLeastStanding * count;
+};
+
+Stretch StretchOf(const Lattice& lattice, std::size_t line, std::span<const Step> steps) {
+  constexpr int kOnBaseline = 128;
+  constexpr int kLetterHeight = 24;
+  Stretch stretch{line, {steps.begin(), steps.end()}, lattice.candidates[steps[0].candidate].box};
+  const float share = 1 / static_cast<float>(steps.size());
+  for (const Step& step : steps) {
+    const Record& record = lattice.records[step.candidate];
+    const Candidate& candidate = lattice.candidates[step.candidate];
+    const Piece::Kind kind = lattice.slices[candidate.first].kind;
+    const bool is_body = record.metrics[kHeight] >= kLetterHeight && candidate.weight > kLeastLetterWeight;
+    stretch.box = stretch.box.Union(candidate.box);
+    stretch.distance += share * step.distance;
+    if (is_body && record.Knows(kBottom) && std::abs(record.metrics[kBottom] - kOnBaseline) <= 4)
+      stretch.standing += share;
+    if (kind == Piece::Kind::kInWord) stretch.in_words += share;
+    if (is_body || kind == Piece::Kind::kMarkInRow || step.letter->dash) stretch.shaped += share;
+  }
+  return stretch;
 }
 
 }  // namespace
 
-std::vector<Step> TakeOutJunk(const Lattice& lattice, Path& path) {
-  const std::vector<Step> steps = std::exchange(path.steps, {});
-  const auto far_apart = [&](const Step& one, const Step& next) {
-    return lattice.Gap(lattice.candidates[one.candidate], lattice.candidates[next.candidate]) > kStretchGap;
-  };
-  std::vector<Step> junk;
-  for (auto first = steps.begin(), end = first; first != steps.end(); first = end) {
-    end = std::adjacent_find(first, steps.end(), far_apart);
-    if (end != steps.end()) ++end;
-    std::vector<Step>& to = IsJunk(lattice, {first, end}) ? junk : path.steps;
-    to.insert(to.end(), first, end);
+Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
+  std::vector<Stretch> stretches;
+  std::optional<Box> text;
+  for (std::size_t line = 0; line < search.paths.size(); ++line) {
+    const Lattice& lattice = search.lattices[line];
+    const std::vector<Step> steps = std::exchange(search.paths[line].steps, {});
+    const auto far_apart = [&](const Step& one, const Step& next) {
+      return lattice.Gap(lattice.candidates[one.candidate], lattice.candidates[next.candidate]) > kStretchGap;
+    };
+    for (auto first = steps.begin(), end = first; first != steps.end(); first = end) {
+      end = std::adjacent_find(first, steps.end(), far_apart);
+      if (end != steps.end()) ++end;
+      const Stretch& stretch = stretches.emplace_back(StretchOf(lattice, line, {first, end}));
+      if (stretch.IsSurelyText()) text = text.value_or(stretch.box).Union(stretch.box);
+    }
+  }
+  const Box room = text ? text->Grown(static_cast<int>(kRoomBeside * layout.text_size),
+                                      static_cast<int>(kRoomAboveAndBelow * layout.text_size))
+                        : layout.components.Page();
+  Junk junk;
+  for (const Stretch& stretch : stretches) {
+    const bool inside = 2 * room.OverlapX(stretch.box) > stretch.box.Width() && room.OverlapY(stretch.box) > 0;
+    const bool stands = stretch.steps.size() <= kFewSteps || stretch.standing >= 0.25F || stretch.in_words >= 0.5F;
+    const bool like_letters = stands && stretch.shaped >= 0.4F;
+    const float limit =
+        like_letters ? (inside ? kLettersInside : kLettersOutside) : (inside ? kMarksInside : kMarksOutside);
+    if (stretch.IsSurelyText() || stretch.distance <= limit) {
+      std::ranges::copy(stretch.steps, std::back_inserter(search.paths[stretch.line].steps));
+      continue;
+    }
+    junk.characters += stretch.steps.size();
+    if (inside && stretch.steps.size() > kMostSpecks)
+      junk.amid_text = junk.amid_text.value_or(stretch.box).Union(stretch.box);
   }
   return junk;
 }

@@ -1,13 +1,19 @@
 // Ink that lies in a line and yet is no text: the edge of a picture, a blot in the margin, the shadow of the next leaf.
 #pragma once
 
-#include <vector>
+#include <optional>
 
-#include "ocr/recognise/best_path.h"
+#include "ocr/recognise/page_search.h"
 
 namespace glyphd::reader {
 
-// Takes out of `path` each stretch that matches badly and does not stand on a baseline as letters do, and gives those.
-std::vector<Step> TakeOutJunk(const Lattice& lattice, Path& path);
+struct Junk {
+  std::size_t characters = 0;
+  std::optional<Box> amid_text;  // Around the long stretches of it that stand where text might, in the layout's pixels
+};
+
+// Takes out of the paths each stretch that matches badly, unless it is shaped and placed as text is: that stays, with
+// its low confidence.
+Junk TakeOutJunk(const Layout& layout, PageSearch& search);
 
 }  // namespace glyphd::reader

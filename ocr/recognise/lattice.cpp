@@ -77,9 +77,13 @@ class LineCutter {
     std::span<const InkRun> runs;  // Its component's, in its rows
   };
 
+  [[nodiscard]] bool IsDropCapital(int slice) const { return slices_[slice].kind == Piece::Kind::kDropCapital; }
+
   void AddSlices(const Piece& piece) {
     const Box& box = piece.box;
     const auto runs = components_.RunsOf(piece.component, box.top, box.bottom);
+    if (piece.kind == Piece::Kind::kDropCapital)
+      return slices_.push_back({{{box, 1, box.left, box.right}, piece.component, true, piece.kind}, 0, false, runs});
     std::vector<int> profile(box.Width() + 1);
     for (const InkRun& run : runs) {
       ++profile[run.left - box.left];
@@ -91,6 +95,7 @@ class LineCutter {
     for (std::size_t at = 1; at < cuts.size(); ++at) {
       CutSlice slice = Measure(runs, box.left + cuts[at - 1], box.left + cuts[at]);
       slice.component = piece.component;
+      slice.kind = piece.kind;
       slice.whole = cuts.size() == 2;
       slice.raised = box.bottom < line_.baseline.At(box.CentreX()).value_or(0) - kLowestAccent * size_;
       slice.runs = components_.RunsOf(piece.component, slice.box.top, slice.box.bottom);
@@ -169,6 +174,7 @@ class LineCutter {
     int accents = 0;
     for (int end = first + 1; end <= last_end; ++end) {
       if (slices_[end - 1].box.left - right > kWidestInnerGap * size_) break;
+      if (end > first + 1 && (IsDropCapital(first) || IsDropCapital(end - 1))) break;
       right = std::max(right, slices_[end - 1].box.right);
       const Candidate all = Join(first, end, -1);
       const double width = all.box.Width() / size_;
@@ -214,6 +220,7 @@ class LineCutter {
     const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
     Placement placement{fine(size_)};
     if (const auto y = line_.baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
+    if (IsDropCapital(members_[0])) placement = {fine(box.Height() / kCapitalHeight), fine(box.Height())};
     return Encode({pixels_, box.Width(), box.Height()}, placement);
   }
 

@@ -20,6 +20,7 @@ struct Ink {
 struct Slice : Ink {
   int component = 0;
   bool whole = true;
+  Piece::Kind kind = Piece::Kind::kDoubtful;
 };
 
 // The slices from `first` up to `end`, taken for one character.
@@ -38,6 +39,8 @@ struct Node {
   int first_candidate = 0;
 };
 
+inline constexpr double kCapitalHeight = 1.45;  // In text sizes
+
 // The share of an overhang that narrows a gap.
 inline constexpr float kOverhang = 0.2F;
 
@@ -48,6 +51,14 @@ struct Lattice {
   std::vector<Candidate> candidates;  // In the order of their first slices
   std::vector<Record> records;        // One for each candidate
   std::vector<Record> accents;
+
+  // The candidate of all the slices from `first` up to `end`, or -1.
+  [[nodiscard]] int Spanning(int first, int end) const {
+    for (int at = nodes[first].first_candidate; at < nodes[first + 1].first_candidate; ++at) {
+      if (candidates[at].end == end && candidates[at].omitted < 0) return at;
+    }
+    return -1;
+  }
 
   [[nodiscard]] float Gap(const Ink& before, const Ink& after) const {
     return static_cast<float>(

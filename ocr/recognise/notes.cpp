@@ -8,7 +8,7 @@
 namespace glyphd::reader {
 namespace {
 
-constexpr int kNoteVersion = 1;
+constexpr int kNoteVersion = 2;
 
 std::uint8_t ReadByte(std::istream& in) {
   unsigned number = 0;
@@ -34,6 +34,11 @@ std::string FormatNote(const PageNote& note) {
     for (const int byte : shape.record.metrics) out << ' ' << byte;
     out << ' ' << int{shape.record.known} << '\n';
   }
+  if (note.checked) {
+    const Box& box = note.checked->box;
+    out << "line " << note.checked->page << ' ' << box.left << ' ' << box.top << ' ' << box.right << ' ' << box.bottom
+        << ' ' << std::quoted(note.checked->text) << '\n';
+  }
   return std::move(out).str();
 }
 
@@ -56,6 +61,11 @@ std::optional<PageNote> ParseSoundNote(std::string_view name, std::string_view b
       for (std::uint8_t& byte : shape.record.cells) byte = ReadByte(in);
       for (std::uint8_t& byte : shape.record.metrics) byte = ReadByte(in);
       shape.record.known = ReadByte(in);
+    } else if (kind == "line") {
+      auto& [page, box, text] = note.checked.emplace();
+      in >> page >> box.left >> box.top >> box.right >> box.bottom >> std::quoted(text);
+      if (std::min(box.left, box.top) < 0 || box.right <= box.left || box.bottom <= box.top)
+        in.setstate(std::ios::failbit);
     } else {
       in.setstate(std::ios::failbit);
     }

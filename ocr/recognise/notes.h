@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "glyphd/record.h"
+#include "glyphd/page.h"
 
 namespace glyphd::reader {
 
@@ -27,6 +27,13 @@ struct AccentShape {
   Record record;
 };
 
+// A line of a page, as a proofreader left it.
+struct CheckedLine {
+  std::uint64_t page = 0;  // Its digest
+  Box box;
+  std::string text;
+};
+
 struct PageNote {
   std::uint32_t first_id = 0;  // Of the entries that the page gave
   std::uint32_t entries = 0;
@@ -35,6 +42,7 @@ struct PageNote {
   int words_broken = 0;  // and those that it has in two
   std::vector<GapCount> gaps;
   std::vector<AccentShape> accents;
+  std::optional<CheckedLine> checked;  // Where the "page" is one line of a proof
 };
 
 std::string FormatNote(const PageNote& note);

@@ -7,6 +7,7 @@
 #include "ocr/page/parts.h"
 #include "ocr/recognise/junk.h"
 #include "ocr/recognise/line_ends.h"
+#include "ocr/recognise/region_types.h"
 
 namespace glyphd::reader {
 namespace {
@@ -25,7 +26,7 @@ SearchedPage SearchUpright(const Scan& scan, const Typeface& typeface, const Mat
     return SearchedPage{std::move(layout), std::move(found)};
   };
   SearchedPage page = search(LayOut(scan));
-  if (page.search.Distance() < kHopelessDistance) return page;
+  if (page.search.Distance() < kHopelessDistance || !scan.layout.empty()) return page;
   SearchedPage turned = search(LayOut(scan, (page.layout.frame.quarter_turns + 2) % 4));
   return std::move(!turned.search.paths.empty() && turned.search.Distance() < 0.8F * page.search.Distance() ? turned
                                                                                                             : page);
@@ -55,33 +56,16 @@ Character CharacterOf(const SearchedPage& page, std::size_t line, const Step& st
   return character;
 }
 
-// A little of it counts as specks. More gets a warning, since it could be text of a kind that the library lacks.
-void LeaveOutJunk(SearchedPage& searched, Page& page) {
-  constexpr std::size_t kMostSpecks = 8;
-  std::optional<Box> around;
-  for (std::size_t line = 0; line < searched.search.paths.size(); ++line) {
-    const Lattice& lattice = searched.search.lattices[line];
-    const std::vector<Step> junk = TakeOutJunk(lattice, searched.search.paths[line]);
-    page.set_aside.specks += junk.size();
-    if (junk.size() <= kMostSpecks) continue;
-    for (const Step& step : junk) {
-      const Box box = searched.layout.frame.ToScan(lattice.candidates[step.candidate].box);
-      around = around.value_or(box).Union(box);
-    }
-  }
-  if (around)
-    page.warnings.push_back({Notice::Kind::kLeftOut, "left out ink that is like no text in the library", around});
-}
-
 void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool crops, Page& page) {
   const Layout& layout = searched.layout;
   std::size_t number = 0;
   for (const LayoutRegion& laid_out : layout.regions) {
-    Region region;
+    Region region = EmptyRegionOf(laid_out);
     for (const LayoutLine& laid_out_line : laid_out.lines) {
       const Lattice& lattice = searched.search.lattices[number];
       Line line{.baseline = BaselineOf(laid_out_line, lattice.text_size, layout.frame),
-                .text_size = static_cast<float>(lattice.text_size)};
+                .text_size = layout.frame.HeightOnScan(lattice.text_size)};
+      KeepGiven(laid_out_line, line);
       for (const Step& step : searched.search.paths[number].steps) {
         if (line.words.empty() || step.after_space) line.words.emplace_back();
         Character& character = line.words.back().characters.emplace_back(CharacterOf(searched, number, step, typeface));
@@ -105,8 +89,15 @@ void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool cro
 Page ReadByMatching(const Scan& scan, const Typeface& typeface, const MatchRecords& match, bool crops) {
   SearchedPage searched = SearchUpright(scan, typeface, match);
   Page page = EmptyPageOf(searched.layout);
-  LeaveOutJunk(searched, page);
+  const Junk junk = scan.layout.empty() ? TakeOutJunk(searched.layout, searched.search) : Junk();
+  page.set_aside.specks += junk.characters;
+  if (junk.amid_text) {
+    page.warnings.push_back({Notice::Kind::kLeftOut,
+                             "left out ink that is like no text in the library: if it is text, type it in the proof",
+                             searched.layout.frame.ToScan(*junk.amid_text)});
+  }
   Transcribe(searched, typeface, crops, page);
+  FindRegionTypes(page);
   return page;
 }
 
@@ -116,6 +107,18 @@ Page EmptyPageOf(const Layout& layout) {
           .quarter_turns = layout.frame.quarter_turns,
           .set_aside = layout.set_aside,
           .warnings = layout.warnings};
+}
+
+Region EmptyRegionOf(const LayoutRegion& region) {
+  if (region.given == nullptr) return {.type = region.type};
+  return {.type = region.type, .id = region.given->id, .outline = region.given->outline};
+}
+
+void KeepGiven(const LayoutLine& laid_out, Line& line) {
+  if (laid_out.given == nullptr) return;
+  line.id = laid_out.given->id;
+  line.outline = laid_out.given->outline;
+  if (laid_out.given->baseline.size() >= 2) line.baseline = laid_out.given->baseline;
 }
 
 std::vector<Point> BaselineOf(const LayoutLine& line, double text_size, const PageFrame& frame) {

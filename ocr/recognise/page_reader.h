@@ -12,6 +12,10 @@ Page ReadByMatching(const Scan& scan, const Typeface& typeface, const MatchRecor
 
 // With its size and the layout's warnings, but no regions yet.
 Page EmptyPageOf(const Layout& layout);
+// With its type, and its id and outline if it was given.
+Region EmptyRegionOf(const LayoutRegion& region);
+// Gives `line` the id, outline and baseline that were given for it, if any.
+void KeepGiven(const LayoutLine& laid_out, Line& line);
 // In the scan's pixels.
 std::vector<Point> BaselineOf(const LayoutLine& line, double text_size, const PageFrame& frame);
 

@@ -4,14 +4,20 @@
 #include <cmath>
 #include <utility>
 
+#include "glyphd/error.h"
+#include "ocr/layout/lines.h"
+#include "ocr/page/quantile.h"
+
 namespace glyphd::reader {
 namespace {
 
+constexpr double kLeastSize = 0.35;  // Beside the page's
+constexpr float kSureShare = 0.95F;
+constexpr std::size_t kMostSureShapes = 100;
 constexpr float kSizeSlack = 0.06F;
 constexpr float kPoorLine = 1.3F;
 constexpr float kPoorDistance = 14;
-constexpr float kClearGain = 0.95F;
-constexpr double kCapitalHeight = 1.45;  // In text sizes
+constexpr float kClearGain = 0.98F;
 
 std::vector<const LayoutLine*> LinesOf(const Layout& layout) {
   std::vector<const LayoutLine*> lines;
@@ -19,13 +25,6 @@ std::vector<const LayoutLine*> LinesOf(const Layout& layout) {
     for (const LayoutLine& line : region.lines) lines.push_back(&line);
   }
   return lines;
-}
-
-template <class Number>
-Number Quantile(std::vector<Number> values, double share) {
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, at);
-  return *at;
 }
 
 // All the lattices' candidates go in one batch.
@@ -66,6 +65,14 @@ double SizeByHeights(const LayoutLine& line) {
   return Quantile(heights, 0.3);
 }
 
+// As capitals are, which match some small letters well enough.
+bool IsOfOneHeight(const LayoutLine& line) {
+  const double height = SizeByHeights(line);
+  const auto taller =
+      std::ranges::count_if(line.pieces, [&](const Piece& piece) { return piece.box.Height() > 1.2 * height; });
+  return 8 * taller < std::ssize(line.pieces);
+}
+
 }  // namespace
 
 float PageSearch::Distance() const {
@@ -82,7 +89,7 @@ std::vector<Lattice> CutLines(const Layout& layout) {
   const double typical_ink = TypicalInk(layout);
   std::vector<Lattice> lattices;
   for (const LayoutLine* line : LinesOf(layout))
-    lattices.push_back(CutLine(layout.components, *line, layout.text_size, typical_ink));
+    lattices.push_back(CutLine(layout.components, *line, line->text_size, typical_ink));
   return lattices;
 }
 
@@ -90,10 +97,11 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
                       const MatchRecords& match) {
   PageSearch page{std::move(lattices)};
   page.matches = MatchAll(page.lattices, match);
+  SureShapes sure;
   const UsualGaps page_gaps = FindUsualGaps(page.lattices);
   const auto search = [&](const Lattice& lattice, std::span<const Result> matches, std::size_t line) {
     return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps),
-                        line == 0 ? 0 : page.paths[line - 1].ending);
+                        line == 0 ? 0 : page.paths[line - 1].ending, sure);
   };
   const std::vector<const LayoutLine*> lines = LinesOf(layout);
   for (std::size_t line = 0; line < lines.size(); ++line)
@@ -106,16 +114,17 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
   std::vector<std::size_t> owners;
   for (std::size_t line = 0; line < lines.size(); ++line) {
     std::vector<double> sizes{SizeByMatches(page, line, typeface)};
-    if (page.paths[line].distance > poor) {
+    if (page.paths[line].distance > poor || IsOfOneHeight(*lines[line])) {
       const double height = SizeByHeights(*lines[line]);
       sizes.insert(sizes.end(), {height, height / kCapitalHeight});
     }
     std::vector<double> tried{page.lattices[line].text_size};
     for (const double size : sizes) {
       const auto alike = [&](double other) { return std::abs(std::log(size / other)) < kSizeSlack; };
-      if (size < std::max(5.0, 0.5 * layout.text_size) || std::ranges::any_of(tried, alike)) continue;
+      if (size < std::max(5.0, kLeastSize * layout.text_size) || std::ranges::any_of(tried, alike)) continue;
       tried.push_back(size);
-      resized.push_back(CutLine(layout.components, *lines[line], size, typical_ink));
+      resized.push_back(
+          CutLine(layout.components, LineOf(lines[line]->pieces, lines[line]->slope, size), size, typical_ink));
       owners.push_back(line);
     }
   }
@@ -127,6 +136,22 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
     page.lattices[line] = std::move(resized[at]);
     page.matches[line] = std::move(matches[at]);
     page.paths[line] = std::move(path);
+  }
+
+  // The lines with doubtful characters are read again, in the light of the sure ones.
+  const auto is_sure = [](const Step& step) { return step.share > kSureShare; };
+  std::map<const Letter*, std::vector<Record>> records;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    for (const Step& step : page.paths[line].steps) {
+      if (is_sure(step)) records[step.letter].push_back(page.lattices[line].records[step.candidate]);
+    }
+  }
+  for (const auto& [letter, all] : records) {
+    for (const Record& record : Thinned(all, kMostSureShapes)) sure[letter].emplace_back(record);
+  }
+  for (std::size_t line = 0; line < lines.size() && !typeface.Spellings().empty(); ++line) {
+    if (!std::ranges::all_of(page.paths[line].steps, is_sure))
+      page.paths[line] = search(page.lattices[line], page.matches[line], line);
   }
   return page;
 }

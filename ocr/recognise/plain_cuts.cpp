@@ -4,7 +4,7 @@
 #include <map>
 
 #include "ocr/base/refuse.h"
-#include "ocr/layout/sorting.h"
+#include "ocr/layout/text_size.h"
 #include "ocr/page/parts.h"
 #include "ocr/recognise/joining.h"
 #include "ocr/recognise/mending.h"
@@ -51,7 +51,7 @@ std::vector<Line> EncodeLines(const Components& components, const PageFrame& fra
   std::vector<Line> encoded;
   std::size_t number = 0;
   for (GlyphLine& cut : lines) {
-    Line& line = encoded.emplace_back(Line{.text_size = static_cast<float>(text_size)});
+    Line& line = encoded.emplace_back(Line{.text_size = frame.HeightOnScan(text_size)});
     const std::vector<PageGlyph>& glyphs = cut.glyphs;
     if (!glyphs.empty()) line.baseline = BaselineOf({BoxAround(glyphs), cut.baseline}, text_size, frame);
     for (std::size_t at = 0; at < glyphs.size(); ++at, ++number) {
@@ -123,8 +123,8 @@ Page CutPlainly(const Layout& layout, bool crops) {
   std::vector<Line> encoded = EncodeLines(layout.components, layout.frame, lines, text_size, crops);
   auto next = std::move_iterator(encoded.begin());
   for (const LayoutRegion& region : layout.regions) {
-    page.regions.push_back({.lines = {next, next + std::ssize(region.lines)}});
-    next += std::ssize(region.lines);
+    page.regions.push_back(EmptyRegionOf(region));
+    for (const LayoutLine& found : region.lines) KeepGiven(found, page.regions.back().lines.emplace_back(*next++));
   }
   SumUp(page);
   return page;
@@ -133,8 +133,9 @@ Page CutPlainly(const Layout& layout, bool crops) {
 Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops) {
   const Components components(*scan.ink);
   const double text_size = TextSize(components);
-  Page page{.width = components.Page().Width(),
-            .height = components.Page().Height(),
+  const int times = scan.enlargement;
+  Page page{.width = components.Page().Width() / times,
+            .height = components.Page().Height() / times,
             .cuts = Cuts::kBoxes,
             .warnings = scan.warnings};
   std::vector<Piece> pieces;
@@ -148,8 +149,8 @@ Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops
       spaced[pieces.size()] = true;
       continue;
     }
-    const Box within{std::max(box.left, 0), std::max(page.height - box.top, 0), std::min(box.right, page.width),
-                     std::min(page.height - box.bottom, page.height)};
+    const Box within{times * std::max(box.left, 0), times * std::max(page.height - box.top, 0),
+                     times * std::min(box.right, page.width), times * std::min(page.height - box.bottom, page.height)};
     if (within.Width() < 0 || within.Height() < 0) {
       RefuseInput("line {} of its .box file lies off the page of {} x {} pixels: was the image scaled or cropped?",
                   line_number, page.width, page.height);
@@ -183,7 +184,7 @@ Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops
     } while (end < pieces.size() && !StartsNewLine(pieces[end - 1].box, pieces[end].box, text_size));
     lines.push_back({Baseline(BoxesOf(glyphs), slope, text_size), std::move(glyphs)});
   }
-  const PageFrame frame{page.width, page.height};
+  const PageFrame frame{page.width, page.height, 1.0 * times, 1.0 * times};
   WarnOfOversize(oversize, frame, page);
   std::vector<Line> encoded = EncodeLines(components, frame, lines, text_size, crops, spaced);
   // A region goes on for as long as each line lies below the one before, and shares some of its width.

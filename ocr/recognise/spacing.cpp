@@ -4,6 +4,8 @@
 #include <array>
 #include <vector>
 
+#include "ocr/page/quantile.h"
+
 namespace glyphd::reader {
 
 // A gap within a word is the usual one plus a bearing on either side. Each side is fitted in turn to what the other
@@ -47,24 +49,39 @@ Bearings Spacing::Of(const std::string& label) const {
   return found == bearings_.end() ? Bearings() : found->second;
 }
 
-UsualGaps FindUsualGaps(std::span<const Lattice> lines, UsualGaps expected) {
+float UsualGaps::LeastSpace() const {
+  constexpr float kEarliest = 0.1F;
+  constexpr float kLatest = 0.4F;
+  return letter + std::clamp((word - letter) / 2, kEarliest, kLatest);
+}
+
+UsualGaps FindUsualGaps(std::vector<float> gaps, std::optional<UsualGaps> expected) {
   constexpr int kPull = 2;  // So many gaps of the expected sizes join each heap
+  constexpr float kLeastWider = 0.12F;
+  constexpr std::size_t kTelling = 100;
+  // About one gap in six is a space, however tight the setting is.
+  UsualGaps usual = expected || gaps.size() < kTelling ? expected.value_or(UsualGaps())
+                                                       : UsualGaps{Quantile(gaps, 0.4), Quantile(gaps, 0.92)};
+  gaps.insert(gaps.end(), kPull, usual.letter);
+  gaps.insert(gaps.end(), kPull, usual.word);
+  std::ranges::sort(gaps);
+  for (int round = 0; round < 6; ++round) {
+    const float least_space = usual.letter + std::max(kLeastWider, 0.45F * (usual.word - usual.letter));
+    const auto narrow = static_cast<std::size_t>(std::ranges::lower_bound(gaps, least_space) - gaps.begin());
+    if (narrow == 0 || narrow == gaps.size()) break;
+    usual = {gaps[narrow / 2], gaps[narrow + (gaps.size() - narrow) * 2 / 5]};
+  }
+  return usual;
+}
+
+UsualGaps FindUsualGaps(std::span<const Lattice> lines, std::optional<UsualGaps> expected) {
   std::vector<float> gaps;
   for (const Lattice& line : lines) {
     for (std::size_t at = 1; at < line.slices.size(); ++at) {
       if (line.nodes[at].cut == 0 && line.nodes[at].gap > -0.1F) gaps.push_back(std::min(line.nodes[at].gap, 2.0F));
     }
   }
-  gaps.insert(gaps.end(), kPull, expected.letter);
-  gaps.insert(gaps.end(), kPull, expected.word);
-  std::ranges::sort(gaps);
-  for (int round = 0; round < 6; ++round) {
-    const float least_space = expected.letter + std::max(0.22F, 0.45F * (expected.word - expected.letter));
-    const auto narrow = static_cast<std::size_t>(std::ranges::lower_bound(gaps, least_space) - gaps.begin());
-    if (narrow == 0 || narrow == gaps.size()) break;
-    expected = {gaps[narrow / 2], gaps[(narrow + gaps.size()) / 2]};
-  }
-  return expected;
+  return FindUsualGaps(std::move(gaps), expected);
 }
 
 }  // namespace glyphd::reader

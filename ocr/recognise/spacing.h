@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -19,6 +20,9 @@ struct Bearings {
 struct UsualGaps {
   float letter = 0.1F;
   float word = 0.8F;
+
+  // A gap that is wider than this is more likely a space than not.
+  [[nodiscard]] float LeastSpace() const;
 };
 
 class Spacing {
@@ -31,7 +35,9 @@ class Spacing {
   std::map<std::string, Bearings> bearings_;
 };
 
-// The middles of the two heaps that the gaps of some lines fall into.
-UsualGaps FindUsualGaps(std::span<const Lattice> lines, UsualGaps expected = {});
+// The middles of the two heaps that some gaps fall into. Where they are few, `expected` counts for much.
+UsualGaps FindUsualGaps(std::vector<float> gaps, std::optional<UsualGaps> expected);
+// Of the gaps between the pieces of ink in some lines.
+UsualGaps FindUsualGaps(std::span<const Lattice> lines, std::optional<UsualGaps> expected = std::nullopt);
 
 }  // namespace glyphd::reader

@@ -17,8 +17,8 @@ constexpr float kPooledCount = 40;    // to which that of all letters adds as mu
 // The weights of three distances.
 constexpr float kByScore = 0.3F;
 constexpr float kByEntry = 0.3F;
-constexpr float kByForm = 0.45F;
-constexpr float kRareForm = 0.1F;
+constexpr float kByForm = 0.55F;
+constexpr float kRareForm = 0.06F;
 
 constexpr float kUnseenAccent = 13;
 

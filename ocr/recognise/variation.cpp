@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <Eigen/Cholesky>
+
 namespace glyphd::reader {
 namespace {
 
@@ -58,30 +60,19 @@ void Scatter::Add(const Scatter& other, float weight) {
   count += weight * other.count;
 }
 
-// Gaussian elimination of the covariance, done to the identity too, leaves the factor's inverse there.
 Variation::Variation(const Scatter& scatter) {
-  std::array<Features, kFeatures> covariance{};
-  std::array<Features, kFeatures> inverse{};
-  for (std::size_t row = 0; row < kFeatures; ++row) {
-    AddMultiple(covariance[row], scatter.sums[row], 1 / (kLeastVariance * std::max(scatter.count, 1.0F)));
-    covariance[row][row] += 1;
-    inverse[row][row] = 1;
+  using Matrix = Eigen::Matrix<float, kFeatures, kFeatures>;
+  Matrix covariance = Matrix::Identity();
+  for (Eigen::Index row = 0; row < covariance.rows(); ++row) {
+    covariance.col(row) += Eigen::Vector<float, kFeatures>::Map(scatter.sums[row].data()) /
+                           (kLeastVariance * std::max(scatter.count, 1.0F));
   }
-  float log_determinant = 0;
-  for (std::size_t pivot = 0; pivot < kFeatures; ++pivot) {
-    log_determinant += std::log(covariance[pivot][pivot]);
-    for (std::size_t row = pivot + 1; row < kFeatures; ++row) {
-      const float times = -covariance[row][pivot] / covariance[pivot][pivot];
-      AddMultiple(covariance[row], covariance[pivot], times);
-      AddMultiple(inverse[row], inverse[pivot], times);
-    }
-  }
+  const Eigen::LLT<Matrix> factor(covariance);
+  const Matrix inverse = factor.matrixL().solve(Matrix::Identity());
   // A letter that varies much would otherwise be near to everything.
-  const float spread = std::exp(kSpreadPower * log_determinant / (2 * kFeatures));
-  for (std::size_t row = 0; row < kFeatures; ++row) {
-    const float scale = spread / std::sqrt(covariance[row][row]);
-    for (std::size_t column = 0; column <= row; ++column) columns_[column][row] = scale * inverse[row][column];
-  }
+  const float spread = std::exp(kSpreadPower * factor.matrixLLT().diagonal().array().log().mean());
+  for (Eigen::Index column = 0; column < inverse.cols(); ++column)
+    Eigen::Vector<float, kFeatures>::Map(columns_[column].data()) = spread * inverse.col(column);
 }
 
 float Variation::Distance(const Features& difference) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ocr/page/quantile.h"
 #include "ocr/recognise/costs.h"
 
 namespace glyphd::reader {
@@ -32,8 +33,16 @@ class LineAligner {
         guide_(guide),
         rough_(rough),
         window_{std::max(0, rough.begin - kSlack), std::min(static_cast<int>(text.size()), rough.end + kSlack)},
-        least_space_(gaps.letter + std::min(0.45F, 0.4F * (gaps.word - gaps.letter))),
+        least_space_(gaps.LeastSpace()),
         cells_(lattice.nodes.size() * (window_.size() + 1)) {
+    // A line of capitals may be of any size, whatever the text size is.
+    const auto tokens = text.subspan(rough.begin, rough.size());
+    if (4 * std::ranges::count(tokens, CharacterKind::kLower, &Token::kind) <
+        std::ranges::count(tokens, CharacterKind::kUpper, &Token::kind)) {
+      std::vector<int> heights;
+      for (const Slice& slice : lattice.slices) heights.push_back(slice.box.Height());
+      capitals_scale_ = static_cast<float>(Quantile(heights, 0.7) / (kCapitalHeight * lattice.text_size));
+    }
     for (int token = window_.begin; token < window_.end; ++token) {
       auto& targets = targets_.emplace_back();
       Target target;
@@ -101,6 +110,7 @@ class LineAligner {
   }
 
   [[nodiscard]] float WidthOf(const Token& token) const {
+    if (capitals_scale_ > 0 && token.kind == CharacterKind::kUpper) return capitals_scale_ * UsualWidth(token);
     const std::vector<Centre>* centres = CentresOf(token.label);
     if (centres == nullptr || centres->front().count < 3 || !centres->front().record.Knows(kWidth))
       return UsualWidth(token);
@@ -201,6 +211,7 @@ class LineAligner {
   TextSpan rough_;
   TextSpan window_;
   float least_space_;
+  float capitals_scale_ = 0;                  // In a line of capitals
   std::vector<std::vector<Target>> targets_;  // For each token of the window, those that begin there
   Target hyphen_;
   std::vector<Cell> cells_;  // For each node and position in the window

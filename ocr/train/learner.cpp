@@ -113,15 +113,12 @@ std::string OwnText(const AlignedPage& page) {
   return RunningText(own);
 }
 
-// A page is known by its ink, under any name.
-std::uint64_t DigestOf(const Scan& scan) { return Components(*scan.ink).Digest(); }
-
 }  // namespace
 
 TranscribedPage PrepareText(const Scan& scan, PageText text) {
   if (!text.error.empty()) RefuseInput("{}", text.error);
   std::vector<Token> tokens = Tokenise(text.text, text.first_line);
-  TranscribedPage transcribed{.text = std::move(text), .digest = DigestOf(scan)};
+  TranscribedPage transcribed{.text = std::move(text), .digest = scan.digest};
   LearntPage& learnt = transcribed.learnt;
   if (tokens.empty()) {
     // It withdraws what the page has taught, unless the blank is our own reading.
@@ -150,7 +147,7 @@ TranscribedPage PrepareBoxes(const Scan& scan, std::span<const LabelledBox> boxe
   }
   entries.note.text = RunningText(Tokenise(page.Text()));
   return {.learnt = {.set_aside = page.set_aside, .warnings = std::move(page.warnings)},
-          .digest = DigestOf(scan),
+          .digest = scan.digest,
           .entries = std::move(entries)};
 }
 

@@ -13,32 +13,76 @@ namespace {
 constexpr float kMergeRatio = 1.25F;     // Impressions within so many usual distances become one entry
 constexpr float kNeighbourRatio = 1.6F;  // And those within so many are neighbours
 constexpr int kNeighbours = 4;
+constexpr std::size_t kVoters = 8;
 constexpr int kAccentReach = 200;
 
 struct Proposal {
   const std::string* label;
   Centre centre;
   std::size_t page;
+
   bool contradicted = false;
 };
 
-// A shape that was seen once or twice, while all its nearest neighbours are close and have other labels.
-bool IsContradicted(const Proposal& proposal, std::span<const Proposal> all, int reach) {
-  if (proposal.centre.count > 2) return false;
-  int own = reach;
-  std::vector<std::pair<int, int>> others;  // Scores and counts
-  for (const Proposal& other : all) {
-    const int score = proposal.centre.shape.Score(other.centre.shape);
-    if (score >= own || &other == &proposal) continue;
-    if (*other.label == *proposal.label) {
-      own = score;
-    } else {
-      others.emplace_back(score, other.centre.count);
+// Two letters side by side, taken as one shape.
+struct LetterPair {
+  std::string label;
+  Shape shape;
+};
+
+void AddPairs(const AlignedPage& page, std::vector<LetterPair>& pairs) {
+  for (std::size_t number = 0; number < page.lines.size(); ++number) {
+    const AlignedLine& line = page.lines[number];
+    const Lattice& lattice = page.lattices[number];
+    for (std::size_t at = 1; at < line.sure.size(); ++at) {
+      if (!line.sure[at - 1] || !line.sure[at]) continue;
+      const Pairing& one = line.alignment.pairings[at - 1];
+      const Pairing& next = line.alignment.pairings[at];
+      const int both =
+          lattice.Spanning(lattice.candidates[one.candidate].first, lattice.candidates[next.candidate].end);
+      if (both >= 0) pairs.push_back({one.label + next.label, Shape(lattice.records[both])});
     }
   }
-  int nearer = 0;
-  for (const auto& [score, count] : others) nearer += score < own ? std::min(count, 2) : 0;
-  return nearer >= kNeighbours * proposal.centre.count;
+}
+
+// The rest of the book must vouch for a shape's label. It does not where the nearest shapes have a letter more or
+// less, which is a slip of the transcription. Nor does it for a shape that was seen once or twice, while all its
+// nearest neighbours are close and have other labels.
+bool IsContradicted(const Proposal& proposal, std::span<const Proposal> all, std::span<const LetterPair> pairs,
+                    int reach) {
+  struct Neighbour {
+    int score;
+    int count;
+    const std::string* label;
+  };
+  const std::string& label = *proposal.label;
+  const int count = proposal.centre.count;
+  std::vector<Neighbour> neighbours;
+  for (const Proposal& other : all) {
+    const int score = proposal.centre.shape.Score(other.centre.shape);
+    if (score < reach && &other != &proposal) neighbours.push_back({score, other.centre.count, other.label});
+  }
+  const auto holds = [&](const std::string& other) {
+    return other.find(label) != std::string::npos || label.find(other) != std::string::npos;
+  };
+  for (const LetterPair& pair : neighbours.size() < kVoters ? pairs : pairs.first(0)) {
+    const int score = proposal.centre.shape.Score(pair.shape);
+    if (score < reach && holds(pair.label)) neighbours.push_back({score, 1, &pair.label});
+  }
+  std::ranges::sort(neighbours, {}, [](const Neighbour& each) { return std::pair(each.score, each.count); });
+  int same = count;
+  int slipped = 0;
+  int nearer = 0;  // Than any of its own label
+  for (const Neighbour& each : std::span(neighbours).first(std::min(neighbours.size(), kVoters))) {
+    const int votes = std::min(each.count, 2);
+    if (*each.label == label) {
+      same += votes;
+      continue;
+    }
+    if (holds(*each.label) && Tokenise(*each.label).size() != Tokenise(label).size()) slipped += votes;
+    if (same == count) nearer += votes;
+  }
+  return slipped > 2 * same || (count <= 2 && nearer >= kNeighbours * count);
 }
 
 std::vector<GapCount> GapsOf(const AlignedPage& page) {
@@ -110,8 +154,10 @@ std::vector<PageEntries> EntriesOfPages(std::span<const AlignedPage> pages, cons
       for (const Centre& centre : Cluster(records, score_at(kMergeRatio))) proposals.push_back({&label, centre, page});
     }
   }
+  std::vector<LetterPair> pairs;
+  for (const AlignedPage& page : pages) AddPairs(page, pairs);
   ForEachIndex(proposals.size(), threads, [&](std::size_t at) {
-    proposals[at].contradicted = IsContradicted(proposals[at], proposals, score_at(kNeighbourRatio));
+    proposals[at].contradicted = IsContradicted(proposals[at], proposals, pairs, score_at(kNeighbourRatio));
   });
 
   std::vector<PageEntries> entries(pages.size());

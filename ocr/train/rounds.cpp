@@ -36,9 +36,7 @@ void ForEachCutGroup(const Lattice& lattice, const AlignedLine& line, Take take)
       const Candidate& part = lattice.candidates[pairings[last].candidate];
       if (lattice.nodes[part.first].cut == 0 || pairings[last].tokens.end - pairings[first].tokens.begin > 3) break;
       label += pairings[last].label;
-      for (int at = lattice.nodes[node].first_candidate; at < lattice.nodes[node + 1].first_candidate; ++at) {
-        if (lattice.candidates[at].end == part.end && lattice.candidates[at].omitted < 0) take(label, at);
-      }
+      if (const int all = lattice.Spanning(node, part.end); all >= 0) take(label, all);
     }
   }
 }
@@ -247,7 +245,10 @@ LabelSamples SureSamples(const AlignedPage& page, const Centres& centres) {
     // A ligature that is seen only once, and that no cut could part.
     for (std::size_t each = 0; each < line.sure.size(); ++each) {
       const Pairing& pairing = line.alignment.pairings[each];
-      if (line.sure[each] && pairing.tokens.size() > 1 && !centres.contains(pairing.label))
+      const auto letters = std::span(page.text).subspan(pairing.tokens.begin, pairing.tokens.size());
+      const bool small = std::ranges::all_of(
+          letters, [](const Token& token) { return IsLetter(token.kind) && token.kind != CharacterKind::kUpper; });
+      if (line.sure[each] && letters.size() > 1 && small && !centres.contains(pairing.label))
         samples[pairing.label].push_back(page.lattices[at].records[pairing.candidate]);
     }
   }

@@ -7,8 +7,7 @@
 
 namespace glyphd::reader {
 
-// Adds them to the last of `pages`, which is not empty. Letters come only from a font that is like the book's type, and
-// nothing comes from one that is not installed.
+// Adds them to the last of `pages`, which is not empty. Letters come from the fonts that are like the book's type.
 void AddStandIns(std::span<const Library::Entry> earlier, std::span<PageEntries> pages);
 
 }  // namespace glyphd::reader

@@ -1,0 +1,15 @@
+// Tells ink from paper closely, once the size of the text is known.
+#pragma once
+
+#include <span>
+
+#include "ocr/image/image.h"
+
+namespace glyphd::reader {
+
+// Cuts part of the way from the paper around each place to the ink there, so it follows shadows and stains, and keeps
+// hairlines, pale accents and coloured print. `letters` are some that show how dark the print is. The result has 1 bit
+// a pixel.
+Image ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters);
+
+}  // namespace glyphd::reader
