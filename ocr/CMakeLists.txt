@@ -59,3 +59,10 @@ target_link_libraries(glyphd_train PUBLIC glyphd_recognise glyphd_formats)
 glyphd_layer(reader .)
 target_include_directories(glyphd_reader PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(glyphd_reader PUBLIC glyphd_train)
+
+# The sanitizer presets compile without optimisation to save time, which these inner loops cannot afford.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0")
+  foreach(layer layout recognise train)
+    target_compile_options(glyphd_${layer} PRIVATE -O1)
+  endforeach()
+endif()

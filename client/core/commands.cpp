@@ -101,7 +101,7 @@ std::vector<Item> AsPacked(Reply&& reply) {
   const std::string bytes = AsText(std::move(reply));
   RequireShape(bytes.size() % sizeof(Item) == 0);
   std::vector<Item> items(bytes.size() / sizeof(Item));
-  std::ranges::copy(bytes, reinterpret_cast<char*>(items.data()));
+  bytes.copy(reinterpret_cast<char*>(items.data()), bytes.size());
   return items;
 }
 

@@ -96,6 +96,7 @@ void AnswerStream::Receive(Pending pending) {
 void AnswerStream::Store(std::vector<Result> results, Answers& answers) const {
   RequireSize(results.size(), answers.size() * job_.k);
   answers.results = std::move(results);
+  answers.each = job_.k;
 }
 
 void AnswerStream::Store(const std::vector<std::vector<Result>>& lists, Answers& answers) {

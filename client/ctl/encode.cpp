@@ -43,14 +43,14 @@ class LabelsBeside {
 
 std::string RecordRows(const Chunk& chunk) {
   const std::string source = CsvField(ValidUtf8(chunk.source));
-  std::string text;
+  TextBlock text;
   for (std::size_t glyph = 0; glyph < chunk.records.size(); ++glyph) {
     PutOrigin(text, source, chunk, glyph);
     Put(text, ',', chunk.labels.empty() ? "" : CsvField(chunk.labels[glyph]), ',');
     const std::span bytes(reinterpret_cast<const std::uint8_t*>(&chunk.records[glyph]), sizeof(Record));
-    fmt::format_to(std::back_inserter(text), "{:02x}\n", fmt::join(bytes, ""));
+    text += fmt::format("{:02x}\n", fmt::join(bytes, ""));
   }
-  return text;
+  return std::string(text.Take());
 }
 
 }  // namespace

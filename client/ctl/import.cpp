@@ -19,6 +19,7 @@ class Importer {
         plan_(plan),
         console_(console),
         input_(plan, console, plan.chunk_records, HoldsCodes(channel, plan)),
+        origins_(channel, plan.library),
         to_skip_(plan.skip),
         done_(plan.skip) {}
 
@@ -44,9 +45,7 @@ class Importer {
     return *description_;
   }
 
-  void Check(const Chunk& chunk) try {
-    CheckOrigin(chunk, plan_.library, Library(chunk.origin));
-  } catch (const Error&) {
+  void Check(const Chunk& chunk) try { origins_.Check(chunk, Library(chunk.origin)); } catch (const Error&) {
     Flush();  // What came before it still counts
     throw;
   }
@@ -127,6 +126,7 @@ class Importer {
   const Plan& plan_;
   Console& console_;
   Input input_;
+  OriginCheck origins_;
   std::optional<client::Description> description_;
   Chunk waiting_;
   std::uint64_t to_skip_;

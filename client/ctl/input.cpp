@@ -11,6 +11,7 @@ namespace glyphd::ctl {
 Input::Input(const Plan& plan, Console& console, std::size_t chunk_records, bool codes)
     : plan_(plan), console_(console), chunk_records_(chunk_records), options_(plan.read) {
   options_.codes = codes;
+  options_.task_rows = chunk_records * (1 + 1023 / chunk_records);
 }
 
 void Input::ForEach(const TakeChunk& take, const TakePages& take_pages) {

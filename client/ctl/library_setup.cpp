@@ -65,24 +65,37 @@ bool HoldsCodes(client::Channel& channel, const Plan& plan) {
   return !plan.model_file.empty() && HoldsCodes({.model = ReadModel(plan.model_file), .encoder = plan.encoder});
 }
 
-void CheckOrigin(const Chunk& chunk, const std::string& library, const client::Description& description) {
+void OriginCheck::Check(const Chunk& chunk, const client::Description& description) {
   if (chunk.origin == Origin::kCodes && description.encoder == kEncoderName) {
     RefuseInput(
         "{}: library {} was made by the encoder, which centres and scales each glyph, but these are raw grids "
         "or codes: give it images, or the records that `glyphctl encode` makes of them",
-        chunk.source, library);
+        chunk.source, library_);
   }
-  if (chunk.origin != Origin::kImages || description.encoder == kEncoderName) return;
+  if (chunk.origin != Origin::kImages || description.encoder == kEncoderName || takes_images_) return;
   if (!description.encoder.empty()) {
     RefuseInput(
         "{}: library {} was made with the encoder {}, and this glyphctl encodes images with \"{}\": give it "
         "records from that encoder, or import the images into a new library",
-        chunk.source, library, JsonString(description.encoder), kEncoderName);
+        chunk.source, library_, JsonString(description.encoder), kEncoderName);
   }
   if (HoldsCodes(description)) {
     RefuseInput("{}: library {} holds binary codes, but these are images: give it bits (0 and 1) or packed bytes",
-                chunk.source, library);
+                chunk.source, library_);
   }
+  // The library names no encoder. Ours always knows some metrics, so entries with none are not from it.
+  constexpr std::uint64_t kSample = 12;
+  std::vector<std::uint32_t> ids;
+  for (std::uint64_t id = 0; id < description.next_id; id += 1 + description.next_id / kSample) ids.push_back(id);
+  auto sample = ids.empty() ? std::vector<std::optional<Record>>() : channel_.Call(client::Records(library_, ids));
+  std::erase(sample, std::nullopt);
+  if (!sample.empty() && std::ranges::all_of(sample, [](const auto& record) { return record->known == 0; })) {
+    RefuseInput(
+        "{}: library {} holds raw grids, but the encoder centres and scales images: give it grids, or import "
+        "its glyphs as images into a new library",
+        chunk.source, library_);
+  }
+  takes_images_ = true;
 }
 
 }  // namespace glyphd::ctl

@@ -17,7 +17,17 @@ client::Description FindOrCreate(client::Channel& channel, const Plan& plan, Ori
 bool HoldsCodes(client::Channel& channel, const Plan& plan);
 bool HoldsCodes(const client::Description& library);
 
-// Throws Error for glyphs that cannot be compared with the library's.
-void CheckOrigin(const Chunk& chunk, const std::string& library, const client::Description& description);
+class OriginCheck {
+ public:
+  OriginCheck(client::Channel& channel, std::string library) : channel_(channel), library_(std::move(library)) {}
+
+  // Throws Error for glyphs that cannot be compared with the library's.
+  void Check(const Chunk& chunk, const client::Description& description);
+
+ private:
+  client::Channel& channel_;
+  std::string library_;
+  bool takes_images_ = false;  // Known by now
+};
 
 }  // namespace glyphd::ctl

@@ -33,6 +33,9 @@ Job BeginJob(client::Channel& channel, const Plan& plan, Console& console) {
   if (job.mode == Mode::kBest && plan.Needs(kNeedsRival)) job.k = 2;
   job.distinct = plan.distinct || job.mode == Mode::kBest;
   job.margin = plan.margin.value_or(kLoosestBound);
+  if (plan.learn && !plan.bound && HoldsCodes(channel, plan)) {
+    throw UsageError("--learn needs a --bound for binary codes: one more than the bits in which a match may differ");
+  }
   if (plan.learn) return job;
   job.description = channel.Call(client::Describe(job.library));
   job.filter = {.labelled = plan.labelled, .fingerprint = job.description.fingerprint};
@@ -100,6 +103,7 @@ class Submission {
         per_command_(RecordsPerCommand(job_, plan.chunk_records)),
         input_(plan, console, per_command_, plan.learn ? HoldsCodes(channel, plan) : HoldsCodes(job_.description)),
         entries_(channel, job_),
+        origins_(channel, plan.library),
         stream_(channel, job_, per_command_ * (plan.nats.url.empty() ? kCommandsInFlight : plan.nats.window),
                 std::bind_front(&Submission::Deliver, this)) {}
 
@@ -127,13 +131,17 @@ class Submission {
  private:
   static constexpr std::size_t kCommandsInFlight = 4;
 
+  [[nodiscard]] bool HasDefaultModel() const {
+    return Model::Parse(job_.description.model)->tables == Model::Default()->tables;
+  }
+
   // Nothing is written, and no library is made, before the first sound input.
   void Begin(Origin origin) {
     if (std::exchange(begun_, true)) return;
     if (plan_.learn) job_.description = FindOrCreate(channel_, plan_, origin);
-    const bool default_model = Model::Parse(job_.description.model)->tables == Model::Default()->tables;
-    job_.confident = default_model && !plan_.learn;
-    if (plan_.learn && !plan_.bound && !default_model) {
+    const bool has_pages = std::ranges::count(plan_.inputs, InputKind::kPages, &InputFile::kind) > 0;
+    job_.confident = has_pages && !plan_.learn && HasDefaultModel();
+    if (plan_.learn && !plan_.bound && !HasDefaultModel()) {
       console_.Warn(fmt::format("the default bound of {} suits the default model; for this one, choose a --bound",
                                 kDefaultLearnBound));
     }
@@ -143,7 +151,7 @@ class Submission {
 
   void Ask(Chunk chunk) {
     Begin(chunk.origin);
-    CheckOrigin(chunk, job_.library, job_.description);
+    origins_.Check(chunk, job_.description);
     stream_.Ask(std::move(chunk));
   }
 
@@ -152,7 +160,7 @@ class Submission {
     stream_.Finish();
     const auto take = std::bind_front(&Submission::TakePage, this);
     if (plan_.learn) return reader::Read(files, take, input_.Options());
-    CheckOrigin({files[0].file, 0, Origin::kImages}, job_.library, job_.description);
+    origins_.Check({files[0].file, 0, Origin::kImages}, job_.description);
     reader::DaemonLibrary library(channel_, job_.library, job_.filter);
     reader::Read(library, files, take, input_.Options());
   }
@@ -175,7 +183,7 @@ class Submission {
   }
 
   Answers AnswersOfReading(Chunk chunk) {
-    Answers answers{std::move(chunk)};
+    Answers answers{.chunk = std::move(chunk), .each = job_.k};
     for (const Record& record : answers.chunk.records) {
       const reader::Character& character = *characters_[next_character_++];
       const std::size_t end = answers.results.size() + job_.k;
@@ -212,6 +220,7 @@ class Submission {
   std::size_t per_command_;
   Input input_;
   Entries entries_;
+  OriginCheck origins_;
   AnswerStream stream_;
   Tally tally_;
   bool begun_ = false;

@@ -87,14 +87,14 @@ Rows RowsOf(const NpyReader& array, std::span<const std::uint8_t> sample, bool c
 }  // namespace
 
 std::vector<ChunkTask> TasksOfArray(const std::filesystem::path& path, const ReadOptions& options) {
-  constexpr std::uint64_t kMostRows = 16384;
   constexpr std::uint64_t kBytesAimedAt = 1 << 20;
   constexpr std::uint64_t kLongestRow = 8 * kMaxGlyphSide * kMaxGlyphSide;
   NpyReader array(path);
   const NpyHeader header = array.Header();
-  const std::uint64_t each = std::min(kMostRows, 1 + kBytesAimedAt / std::max<std::uint64_t>(header.row_bytes, 1));
+  const std::uint64_t each =
+      std::min(options.task_rows, 1 + kBytesAimedAt / std::max<std::uint64_t>(header.row_bytes, 1));
   std::vector<std::uint8_t> sample;
-  if (HoldsNumbers(header) && header.row_bytes <= kLongestRow)
+  if (!array.HoldsRecords() && HoldsNumbers(header) && header.row_bytes <= kLongestRow)
     sample = array.ReadRows(std::min(kPolaritySample, 4 * each));
   const Rows rows = RowsOf(array, sample, options.codes);
   const bool light_on_dark = rows == Rows::kImages && LightOnDark(StackPictures(header, sample));

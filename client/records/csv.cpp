@@ -144,7 +144,7 @@ std::optional<std::size_t> FindColumn(std::span<const std::string> header, std::
 }
 
 void ReadTable(std::string_view text, std::span<const std::string_view> columns, const RowVisitor& visit) {
-  TableLayout layout = FindLayout(CheckedText(text), columns);
+  TableLayout layout = FindLayout(CheckedText(text, /*for_labels=*/true), columns);
   std::vector<std::string> cells;
   while (std::optional<CsvRow> row = layout.rows.Next()) {
     if (!row->well_quoted) RefuseInput(R"(line {}: a quote is out of place; the label " is written """")", row->line);

@@ -15,10 +15,11 @@
 namespace glyphd {
 
 struct ReadOptions : reader::Options {
-  bool single_glyphs = false;    // An image file is one glyph, not a page
-  std::filesystem::path labels;  // A label a line, for the one .npy or hex input. Default: <stem>.labels
-  std::string characters;        // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: ASCII
-  bool codes = false;            // The library counts differing bits, so arrays of bits or bytes are codes
+  bool single_glyphs = false;     // An image file is one glyph, not a page
+  std::filesystem::path labels;   // A label a line, for the one .npy or hex input. Default: <stem>.labels
+  std::string characters;         // To take from fonts: "abc", "a-z0-9", "U+00C0-U+00FF". Default: ASCII
+  std::size_t task_rows = 16384;  // The most of an array that one task reads
+  bool codes = false;             // The library counts differing bits, so arrays of bits or bytes are codes
 };
 
 enum class InputKind : std::uint8_t { kPages, kGlyphImages, kArray, kHexLines, kFont };

@@ -30,13 +30,13 @@ struct Answers {
   Chunk chunk;
   std::vector<Result> results;        // Each glyph's, best first, one list after another. kScores: only the best
   std::vector<std::size_t> ends;      // kWithin: where each list ends. Otherwise the lists are equally long
+  std::size_t each = 1;               // That length
   std::vector<std::uint16_t> scores;  // kScores: a row per glyph
 
   [[nodiscard]] std::size_t size() const { return chunk.records.size(); }
 
   [[nodiscard]] std::span<const Result> Of(std::size_t glyph) const {
     if (ends.empty()) {
-      const std::size_t each = results.size() / size();
       return std::span(results).subspan(glyph * each, each);
     }
     const std::size_t begin = glyph == 0 ? 0 : ends[glyph - 1];
@@ -44,7 +44,7 @@ struct Answers {
   }
 
   // Rank 0 is the best. No match past the end of the glyph's list.
-  [[nodiscard]] Result At(std::size_t glyph, std::size_t rank = 0) const {
+  [[nodiscard, gnu::always_inline]] Result At(std::size_t glyph, std::size_t rank = 0) const {
     const std::span<const Result> list = Of(glyph);
     return rank < list.size() ? list[rank] : Result{.score = chunk.records[glyph].bound};
   }

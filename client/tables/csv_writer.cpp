@@ -1,6 +1,7 @@
 // Results as CSV: always a row per glyph.
 
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "client/tables/writer.h"
 #include "ocr/base/put.h"
@@ -30,12 +31,12 @@ class CsvWriter final : public TableWriter {
         text_ += ",added";
         break;
     }
-    to_.out << text_ << ",expected,confidence,line,word\n";
+    to_.out << text_.Take() << ",expected,confidence,line,word\n";
   }
 
   void Write(const Answers& answers) override {
+    constexpr std::size_t kBlockBytes = 64 << 10;  // It stays in the processor's cache
     const std::string source = CsvField(ValidUtf8(answers.chunk.source));
-    text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       PutOrigin(text_, source, answers.chunk, glyph);
       const Result best = answers.At(glyph);
@@ -46,14 +47,14 @@ class CsvWriter final : public TableWriter {
       if (!answers.Expected(glyph).empty()) text_ += CsvField(answers.Expected(glyph));
       if (answers.chunk.places.empty()) {
         text_ += ",,,\n";
-        continue;
+      } else {
+        const Place& place = answers.chunk.places[glyph];
+        text_ += ',';
+        if (to_.job.confident) PutShare(text_, place.confidence);
+        Put(text_, ',', place.line, ',', place.word, '\n');
       }
-      const Place& place = answers.chunk.places[glyph];
-      text_ += ',';
-      if (to_.job.confident) PutShare(text_, place.confidence);
-      Put(text_, ',', place.line, ',', place.word, '\n');
+      if (text_.size() >= kBlockBytes || glyph + 1 == answers.size()) to_.out << text_.Take();
     }
-    to_.out << text_;
   }
 
  private:
@@ -62,9 +63,12 @@ class CsvWriter final : public TableWriter {
       text_ += ",,,";
       return;
     }
-    const auto [known, is_new] = fields_.try_emplace(result.id);
-    if (is_new) Put(known->second, ',', result.id, ',', CsvField(to_.entries.Label(result.id)), ',');
-    Put(text_, known->second, result.score);
+    auto& [id, fields] = recent_[result.id % recent_.size()];
+    if (std::exchange(id, result.id) != result.id) {
+      fields.clear();
+      Put(fields, ',', id, ',', CsvField(to_.entries.Label(id)), ',');
+    }
+    Put(text_, fields, result.score);
   }
 
   void PutRest(const Answers& answers, std::size_t glyph) {
@@ -97,8 +101,8 @@ class CsvWriter final : public TableWriter {
   }
 
   Destination to_;
-  std::string text_;
-  std::unordered_map<std::uint32_t, std::string> fields_;  // ",id,label," by id
+  TextBlock text_;
+  std::vector<std::pair<std::uint32_t, std::string>> recent_{8192, {kNoMatch, ""}};  // ",id,label," of some ids
 };
 
 }  // namespace

@@ -35,9 +35,11 @@ void Entries::FetchAllIfFew() {
   std::vector<std::uint32_t> ids(job_.description.next_id);
   std::iota(ids.begin(), ids.end(), 0);
   StoreLabels(ids);
+  has_all_ = job_.mode != Mode::kLearn;
 }
 
 void Entries::FetchLabels(std::span<const Result> results) {
+  if (has_all_) return;
   std::vector<std::uint32_t> missing;
   for (const Result& result : results) {
     if (result.Matched() && labels_.try_emplace(result.id).second) missing.push_back(result.id);

@@ -34,6 +34,7 @@ class Entries {
   client::Channel& channel_;
   const Job& job_;
   std::unordered_map<std::uint32_t, std::string> labels_;
+  bool has_all_ = false;
 };
 
 }  // namespace glyphd::ctl

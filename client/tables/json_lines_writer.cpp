@@ -13,7 +13,6 @@ class JsonLinesWriter final : public TableWriter {
   void Write(const Answers& answers) override {
     const Chunk& chunk = answers.chunk;
     const std::string source = JsonString(chunk.source);
-    text_.clear();
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       Put(text_, R"({"source":)", source, R"(,"glyph":)", chunk.first + glyph);
       if (chunk.places.empty()) {
@@ -34,7 +33,7 @@ class JsonLinesWriter final : public TableWriter {
       }
       text_ += "}\n";
     }
-    to_.out << text_;
+    to_.out << text_.Take();
   }
 
  private:
@@ -78,7 +77,7 @@ class JsonLinesWriter final : public TableWriter {
   }
 
   Destination to_;
-  std::string text_;
+  TextBlock text_;
 };
 
 }  // namespace

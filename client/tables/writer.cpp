@@ -47,11 +47,7 @@ const TableFormat* TableFormatNamed(std::string_view name) {
   return found == kFormats.end() ? nullptr : found;
 }
 
-void PutBox(std::string& text, const reader::PageBox& box) {
-  Put(text, box.left, ',', box.bottom, ',', box.right, ',', box.top);
-}
-
-void PutOrigin(std::string& text, std::string_view source, const Chunk& chunk, std::size_t glyph) {
+void PutOrigin(TextBlock& text, std::string_view source, const Chunk& chunk, std::size_t glyph) {
   if (chunk.places.empty()) {
     Put(text, source, ",,", chunk.first + glyph, ",,,,");
   } else {

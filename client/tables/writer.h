@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "client/tables/tally.h"
+#include "ocr/base/put.h"
 
 namespace glyphd::ctl {
 
@@ -54,8 +55,10 @@ const TableFormat* TableFormatNamed(std::string_view name);
 
 // The columns that every CSV of glyphs starts with. `source` is the chunk's, as a CSV field.
 inline constexpr std::string_view kOriginColumns = "source,page,glyph,left,bottom,right,top";
-void PutOrigin(std::string& text, std::string_view source, const Chunk& chunk, std::size_t glyph);
+void PutOrigin(TextBlock& text, std::string_view source, const Chunk& chunk, std::size_t glyph);
 // "left,bottom,right,top"
-void PutBox(std::string& text, const reader::PageBox& box);
+void PutBox(auto& text, const reader::PageBox& box) {
+  Put(text, box.left, ',', box.bottom, ',', box.right, ',', box.top);
+}
 
 }  // namespace glyphd::ctl

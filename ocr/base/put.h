@@ -6,34 +6,65 @@
 #include <concepts>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace glyphd {
 
-inline void PutOne(std::string& text, std::string_view piece) { text += piece; }
-inline void PutOne(std::string& text, char letter) { text += letter; }
+// Text that is appended to in place, where a std::string would make a call for each piece.
+class TextBlock {
+ public:
+  [[nodiscard]] std::size_t size() const { return size_; }
+  // Empties it. What it gives lasts until the next piece.
+  std::string_view Take() { return {bytes_.data(), std::exchange(size_, 0)}; }
 
-template <std::integral Number>
-void PutOne(std::string& text, Number number) {
-  std::array<char, 24> digits;
-  text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
-}
+  void operator+=(char letter) {
+    *Room(1) = letter;
+    ++size_;
+  }
+  void operator+=(std::string_view piece) { size_ += piece.copy(Room(piece.size()), piece.size()); }
+  void AppendNumber(std::integral auto number) {
+    char* start = Room(kMostDigits);
+    size_ += std::to_chars(start, start + kMostDigits, number).ptr - start;
+  }
 
-// Appends strings, characters and whole numbers.
-template <class... Pieces>
-void Put(std::string& text, const Pieces&... pieces) {
-  (PutOne(text, pieces), ...);
+ private:
+  static constexpr std::size_t kMostDigits = 20;
+
+  char* Room(std::size_t bytes) {
+    if (size_ + bytes > bytes_.size()) [[unlikely]]
+      bytes_.resize(2 * (size_ + bytes));
+    return bytes_.data() + size_;
+  }
+
+  std::string bytes_;
+  std::size_t size_ = 0;
+};
+
+// Appends strings, characters and whole numbers to a std::string or a TextBlock.
+template <class Text, class... Pieces>
+inline void Put(Text& text, const Pieces&... pieces) {
+  const auto put = [&]<class Piece>(const Piece& piece) {
+    if constexpr (!std::integral<Piece> || std::same_as<Piece, char>) {
+      text += piece;
+    } else if constexpr (std::same_as<Text, TextBlock>) {
+      text.AppendNumber(piece);
+    } else {
+      text += std::to_string(piece);
+    }
+  };
+  (put(pieces), ...);
 }
 
 // From 0.000 to 1.000.
-inline void PutShare(std::string& text, float share) {
+void PutShare(auto& text, float share) {
   std::array<char, 8> digits;
-  text.append(digits.data(),
-              std::to_chars(digits.data(), digits.data() + digits.size(), share, std::chars_format::fixed, 3).ptr);
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), share, std::chars_format::fixed, 3).ptr;
+  text += std::string_view(digits.data(), end);
 }
 
 // Appends [a,b,c], where put_item(item) appends each.
 template <class Items, class PutItem>
-void PutList(std::string& text, const Items& items, PutItem put_item) {
+void PutList(auto& text, const Items& items, PutItem put_item) {
   text += '[';
   bool first = true;
   for (const auto& item : items) {
@@ -45,7 +76,7 @@ void PutList(std::string& text, const Items& items, PutItem put_item) {
 }
 
 template <class Numbers>
-void PutNumbers(std::string& text, const Numbers& numbers) {
+void PutNumbers(auto& text, const Numbers& numbers) {
   PutList(text, numbers, [&](auto number) { Put(text, number); });
 }
 

@@ -43,7 +43,7 @@ bool NeedsGuard(std::string_view text) {
 std::string CsvField(std::string_view text) {
   std::string cell = NeedsGuard(text) ? "'" : "";
   cell += text;
-  if (cell.find_first_of("\",; \t\r\n") == std::string::npos) return cell;
+  if (cell.find_first_of("\",; \t\r\n") == std::string::npos && cell.find("\u00A0") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';

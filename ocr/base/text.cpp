@@ -20,9 +20,8 @@ std::string_view WithoutByteOrderMark(std::string_view text) {
 
 }  // namespace
 
-std::string_view CheckedText(std::string_view text) {
-  // A zero byte is valid UTF-8, but no text holds one.
-  const std::size_t valid = std::min(Utf8PrefixLength(text), text.find('\0'));
+std::string_view CheckedText(std::string_view text, bool for_labels) {
+  const std::size_t valid = std::min(Utf8PrefixLength(text), text.substr(0, for_labels ? 2 : text.size()).find('\0'));
   if (valid == text.size()) return WithoutByteOrderMark(text);
   std::size_t number = 0;
   for ([[maybe_unused]] const std::string_view line : TextLines(text.substr(0, valid + 1))) ++number;

@@ -14,7 +14,8 @@ inline constexpr std::size_t kMaxTextFileBytes = 256 << 20;
 
 // Where a file's bytes become text, unless it is XML, which names its own encoding.
 // Without a byte-order mark. Throws Error (kInvalid), with the line's number, unless it is UTF-8.
-std::string_view CheckedText(std::string_view text);
+// A zero byte is taken for a sign of UTF-16, unless the text is `for_labels`, which may hold any character.
+std::string_view CheckedText(std::string_view text, bool for_labels = false);
 
 // The lines of a text, without their ends. They are found as they are asked for, and take no memory.
 class TextLines {

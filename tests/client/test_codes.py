@@ -56,7 +56,10 @@ def test_codes_and_images_are_not_taken_for_each_other(desk):
     cells = save("cells", desk.library["cells"])
     desk.ctl("import", "codes", cells, "--model", "hamming.toml")
     desk.ctl("import", "font", FONT)
+    desk.ctl("import", "grids", cells)
     images = save("images", np.random.default_rng(1).integers(0, 256, (3, 16, 16), "u1"))
     for verb in "submit", "import":
         assert "holds binary codes" in desk.refusal(verb, "codes", images)
         assert "raw grids" in desk.refusal(verb, "font", cells)
+        assert "holds raw grids" in desk.refusal(verb, "grids", images)
+    assert "needs a --bound" in desk.refusal("submit", "codes", cells, "--learn", status=2)

@@ -3,10 +3,13 @@
 import collections
 import csv
 import json
+import random
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
+from support.daemon import BIN
 
 AWKWARD = [
     "=",
@@ -89,6 +92,19 @@ def test_labels_and_file_names_stay_text_and_can_be_read_back(desk):
     desk.ctl("import", "copy", "=cmd.npy")
     desk.ctl("relabel", "copy", "labels.csv")
     assert desk.stored_labels(range(len(AWKWARD)), "copy") == AWKWARD
+
+
+def test_labels_of_odd_characters_make_the_round_trip(desk):
+    rng = random.Random(1)
+    pieces = ["\0", "\u00a0", "\ufeff", "\r", "\n", "\t", " ", '"', "'", ",", ";", "a", "=", "\x1f", "\u2028"]
+    labels = [*pieces, *("".join(rng.choices(pieces, k=rng.randint(2, 5))) for _ in range(2000))]
+    for name, words in ("from", ["LABELS", *labels]), ("to", []):
+        desk.call("CREATE", name)
+        desk.call("ADD", name, bytes(48 * len(labels)), *words)
+    command = [BIN / "glyphctl", "--server", desk.daemon.address, "describe", "from", "--labels"]
+    Path("labels.csv").write_bytes(subprocess.check_output(command))
+    desk.ctl("relabel", "to", "labels.csv")
+    assert desk.stored_labels(range(len(labels)), "to") == labels
 
 
 @pytest.mark.release_only

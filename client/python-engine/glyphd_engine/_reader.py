@@ -151,12 +151,12 @@ def _page(fields: Any) -> Page:
     return page
 
 
-def _warn_of_what_a_path_would_give(image: Any, alone: bool) -> None:
+def _refuse_what_only_a_path_would_give(image: Any, alone: bool) -> None:
     if alone and (frames := getattr(image, "n_frames", 1)) > 1 and image.tell() == 0:
-        warn(f"only the first of the image's {frames} pages is taken: pass its path for all")
+        raise ValueError(f"the image has {frames} pages: pass its path for all, or [image] for the one that it shows")
     across, down = getattr(image, "info", {}).get("dpi", (1, 1))
     if max(across, down) > 1.1 * min(across, down) > 0:
-        warn("the image's pixels are not square: pass its path, so that they are evened out")
+        raise ValueError("the image's pixels are not square: pass its path, so that they are evened out")
 
 
 def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]]:
@@ -177,7 +177,7 @@ def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint
             os.stat(page)  # For Python's own error
             inputs.append((Path(page), None, "", text))
         else:
-            _warn_of_what_a_path_would_give(page, alone=listed[0] is pages)
+            _refuse_what_only_a_path_would_give(page, alone=listed[0] is pages)
             inputs.append((None, grey_image(page), f"image {position}", text))
     return inputs
 

@@ -121,11 +121,59 @@ def test_ctrl_c_ends_it_and_changes_nothing(reader, run_python, tmp_path, call):
 
 def test_what_only_a_path_would_give_is_not_lost_in_silence(reader, tmp_path):
     UNSEEN.copy().save(tmp_path / "two.tif", save_all=True, append_images=[LEARN.copy()])
-    with pytest.warns(UserWarning, match="first of the image's 2 pages"):
+    with pytest.raises(ValueError, match="has 2 pages"):
         reader.read(Image.open(tmp_path / "two.tif"))
     UNSEEN.save(tmp_path / "fax.tif", dpi=(204, 98))
-    with pytest.warns(UserWarning, match="not square"):
+    with pytest.raises(ValueError, match="not square"):
         reader.read(Image.open(tmp_path / "fax.tif"))
+
+
+def test_it_writes_documents_and_chooses_pages(reader, tmp_path):
+    LEARN.copy().save(tmp_path / "two.tif", save_all=True, append_images=[UNSEEN.copy()])
+    outputs = [tmp_path / "book.txt", tmp_path / "book.pdf", f"{tmp_path}/pages/"]
+    (page,) = reader.read(tmp_path / "two.tif", only="2", output=outputs, format="alto")
+    assert page.number == 1 and page.text == UNSEEN_TEXT == outputs[0].read_text()
+    assert outputs[1].read_bytes().startswith(b"%PDF") and "<alto" in (tmp_path / "pages/two-0002.xml").read_text()
+    with pytest.raises(glyphd.Error, match="both an input and the output"):
+        reader.read(outputs[1], output=outputs[1])
+
+
+def test_it_learns_from_boxes_and_its_warnings_say_where(tmp_path):
+    image, boxes = draw_page(UNSEEN_TEXT.splitlines())
+    image.save(tmp_path / "page.png")
+    (tmp_path / "page.box").write_text("\n".join(boxes))
+    reader = new_reader()
+    assert reader.learn(tmp_path / "page.png")[0].added == len(boxes)
+    image.save(tmp_path / "two.tif", save_all=True, append_images=[image.rotate(90, expand=True)])
+    with pytest.warns(UserWarning, match="page 2 of 2"):
+        first, second = pickle.loads(pickle.dumps(reader.read(tmp_path / "two.tif")))
+    assert first.text == second.text == UNSEEN_TEXT
+    assert [(each.kind, each.page, each.box) for each in second.warnings] == [("turned", 1, None)]
+
+
+def test_it_learns_and_reads_through_a_daemon(shared_daemon):
+    with glyphd.Client(shared_daemon.address) as client:
+        reader = glyphd.Reader(client, "from-python")
+        (learnt,) = reader.learn(LEARN, LEARN_TEXT)
+        assert client.describe("from-python").size == learnt.added > 0
+        assert reader.read(UNSEEN)[0].text == UNSEEN_TEXT
+        client.drop("from-python")
+        with pytest.raises(glyphd.NoLibraryError):
+            reader.read(UNSEEN)
+
+
+def test_a_reading_sees_one_version_while_the_library_learns():
+    reader = glyphd.Reader(glyphd.Matcher(backend="host"), threads=1)
+    reader.learn(LEARN, LEARN_TEXT)
+    withdrawn = []
+
+    def withdraw(_):
+        if not withdrawn:
+            with pytest.warns(UserWarning, match="no text"):
+                withdrawn.extend(reader.learn(LEARN, ""))
+
+    assert [page.text for page in reader.read([UNSEEN] * 8, progress=withdraw)] == [UNSEEN_TEXT] * 8
+    assert len(reader.matcher) == 0
 
 
 def test_slips_are_named():
