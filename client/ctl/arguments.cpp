@@ -168,7 +168,7 @@ void AddManagement(CLI::App& app, Plan& to) {
   auto* fingerprint = only("--fingerprint", Detail::kFingerprint, "Only the fingerprint")->excludes(model);
   only("--labels", Detail::kLabels, "Only the ids and labels, as CSV")->excludes(model, fingerprint);
 
-  CLI::App& relabel = add(Verb::kRelabel, "relabel", "Change labels, all or none",
+  CLI::App& relabel = add(Verb::kRelabel, "relabel", "Change labels",
                           "  glyphctl relabel book book-labels.csv      # as the sheet of clusters saves it\n"
                           "  glyphctl relabel book 17 e 18 fi 19 ''     # the empty label means unlabelled\n"
                           "  glyphctl relabel book -- 20 --             # labels that look like options follow --");

@@ -6,6 +6,7 @@ something have the network. With CMAKE_CXX_COMPILER_LAUNCHER=ccache, the builds 
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -88,7 +89,7 @@ class Root:
         call("cp", "-a", scratch / "job", self.path)
         shutil.copy("/etc/hosts", self.path / "etc")
         shutil.copy("/etc/ssl/certs/ca-certificates.crt", self.path / "authorities.crt")
-        self.env["PIP_CERT"] = "/authorities.crt"
+        self.env |= {"PIP_CERT": "/authorities.crt", "PIP_NO_CACHE_DIR": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
         (self.path / "etc/dpkg/dpkg.cfg.d/no-sync").write_text("force-unsafe-io\n")
 
     def run(self, script, *arguments, network=False, user=None, shell="bash"):
@@ -140,6 +141,21 @@ def check_wheel(scratch):
     root.run_python("import glyphd; glyphd.Client()")
 
 
+def follow_guides(root):
+    """Runs the examples that tests/docs/test_examples.py runs, but as installed, and on the default ports."""
+    root.copy_in(PACKAGES.glob("glyphd_engine-*.whl"), "/wheels")
+    root.run(f"{APT} python3-venv redis-tools >/dev/null; python3 -m venv /venv", network=True)
+    root.run("/venv/bin/pip install -q /wheels/*.whl scikit-learn faiss-cpu", network=True)
+    for guide in ("read-a-book", "match-from-a-program", "run-the-service"):
+        text = (root.path / f"usr/share/doc/glyphd/docs/{guide}.md").read_text()
+        script, python = [f"cp -r /job /tmp/{guide}; cd /tmp/{guide}; glyphd --data-dir data 2>log &"], ""
+        for language, code in re.findall(r"^```(\w+) test\n(.*?)^```", text, re.M | re.S):
+            python += code * (language == "python")
+            script += [code] if language == "sh" else re.findall(r"^\$ (.*)", code, re.M)
+        assert python or script[1:]
+        root.run("\n".join([*script, '/venv/bin/python -c "$1"']), python, user=USER)
+
+
 def check_deb(scratch):
     root = Root(scratch)
     root.copy_in(PACKAGES.glob("*.deb"), "/debs")
@@ -147,6 +163,7 @@ def check_deb(scratch):
     root.run(DAEMON_JOB, "glyphd", "--config", "/etc/glyphd/glyphd.toml", user=USER)
     root.run(f"{APT} /debs/libglyphd-dev_*.deb gcc libc6-dev pkgconf >/dev/null", network=True)
     root.run("cc -O2 /usr/share/doc/glyphd/docs/port.c $(pkg-config --cflags --libs glyphd) -o /tmp/port; /tmp/port")
+    follow_guides(root)
 
 
 def check_container(scratch):
