@@ -35,6 +35,7 @@ class AltoPages {
       for (const RegionNames& names : kRegionNames) {
         if (label.starts_with(names.alto) || label == names.page) types_[tag.Attribute("ID")] = names.type;
       }
+      if (label == "Margin") types_[tag.Attribute("ID")] = RegionType::kMarginalNote;  // eScriptorium's older name
       if (label == "other") types_.erase(tag.Attribute("ID"));
     }
   }

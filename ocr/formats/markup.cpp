@@ -24,10 +24,18 @@ Box BoxOfPoints(const std::vector<Point>& points) {
   return box;
 }
 
-Box BoxOfPart(const MarkupPart& part) { return BoxOfPoints(part.outline.empty() ? part.baseline : part.outline); }
+Box BoxOfPart(const MarkupPart& part) {
+  Box box = BoxOfPoints(part.outline.empty() ? part.baseline : part.outline);
+  for (const MarkupPart& line : part.lines) box = box == Box() ? BoxOfPart(line) : box.Union(BoxOfPart(line));
+  return box;
+}
 
-bool LiesAbove(const Box& upper, const Box& lower) {
-  return upper.CentreY() < lower.top && 2 * upper.OverlapX(lower) > std::min(upper.Width(), lower.Width());
+// It lies above the other; or to its left, where one is as short as a page number, so that they are not two columns.
+bool ComesBefore(const Box& one, const Box& other) {
+  const auto [narrow, wide] = std::minmax({one.Width(), other.Width()});
+  const auto [low, high] = std::minmax({one.Height(), other.Height()});
+  if (2 * one.OverlapX(other) > narrow) return one.CentreY() < other.top + other.Height() / 10.0;
+  return one.left < other.left && 5 * narrow < wide && high < 2 * low && 2 * one.OverlapY(other) > low;
 }
 
 // Calls `take` with each word of `text`.
@@ -81,10 +89,13 @@ void PutInOrder(std::vector<MarkupPart>& parts, bool upright) {
   std::vector<std::pair<Box, MarkupPart*>> placed;
   for (MarkupPart& part : parts) {
     const Box box = upright && part.rank == kNoRank ? BoxOfPart(part) : Box();
-    placed.insert(std::ranges::find_if(placed, [&](const auto& other) { return LiesAbove(box, other.first); }),
+    placed.insert(std::ranges::find_if(placed, [&](const auto& other) { return ComesBefore(box, other.first); }),
                   {box, &part});
   }
-  std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.second->rank; });
+  std::ranges::stable_sort(placed, {}, [](const auto& each) {
+    const MarkupPart& part = *each.second;
+    return std::pair(part.rank, part.rank == kNoRank && (part.type == RegionType::kMarginalNote || part.type == RegionType::kFootnote));
+  });
   std::vector<MarkupPart> ordered;
   ordered.reserve(parts.size());
   for (const auto& [box, part] : placed) ordered.push_back(std::move(*part));
@@ -97,9 +108,7 @@ MarkupPage PageOfParts(double number, double width, double height, const std::ve
   for (const MarkupPart& part : regions) {
     Region region{.box = BoxOfPart(part), .type = part.type, .id = part.id, .outline = part.outline};
     for (const MarkupPart& line : part.lines) {
-      const Box box = BoxOfPart(line);
-      region.box = region.box == Box() ? box : region.box.Union(box);
-      region.lines.push_back({.box = box, .baseline = line.baseline, .id = line.id, .outline = line.outline});
+      region.lines.push_back({.box = BoxOfPart(line), .baseline = line.baseline, .id = line.id, .outline = line.outline});
       if (part.text.empty()) page.text += line.text + '\n';
     }
     if (!part.text.empty()) page.text += part.text + '\n';

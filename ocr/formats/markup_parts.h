@@ -48,7 +48,7 @@ std::string_view TextAfter(std::string_view text, std::string_view key);
 std::vector<Point> PointsIn(std::string_view text);
 
 // By rank. Those without one keep the file's order, except that on a page that is `upright`, each comes before those
-// that lie below it: editors put what was drawn last at the end.
+// that lie below it: editors put what was drawn last at the end. Notes come last, as in our own readings.
 void PutInOrder(std::vector<MarkupPart>& parts, bool upright);
 
 // `regions` and their lines are in order.

@@ -96,6 +96,13 @@ TEST_F(Transcription, PutsLinesThatWereDrawnLateInTheirPlaceAndKeepsColumnsApart
             "a\nb\n\f");
 }
 
+TEST_F(Transcription, PutsNotesLastAndAPageNumberBeforeItsHeadingWhereNoOrderIsStated) {
+  const std::string number = "<TextLine><Coords points='0,0 20,20'/><TextEquiv><Unicode>7</Unicode></TextEquiv></TextLine>";
+  EXPECT_EQ(Text("a.xml", PageXmlOf("<TextRegion type='marginalia'>" + LineAt("note", 30, 280) + "</TextRegion><TextRegion>" + LineAt("body", 30) +
+                                    "</TextRegion><TextRegion>" + LineAt("head", 0, 50) + number + "</TextRegion>")),
+            "7\nhead\nbody\nnote\n\f");
+}
+
 TEST_F(Transcription, ReadsATableRowByRow) {
   std::string cells;
   for (const char* cell : {"00", "10", "01", "11"})
