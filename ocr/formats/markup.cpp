@@ -94,7 +94,8 @@ void PutInOrder(std::vector<MarkupPart>& parts, bool upright) {
   }
   std::ranges::stable_sort(placed, {}, [](const auto& each) {
     const MarkupPart& part = *each.second;
-    return std::pair(part.rank, part.rank == kNoRank && (part.type == RegionType::kMarginalNote || part.type == RegionType::kFootnote));
+    return std::pair(part.rank, part.rank == kNoRank &&
+                                    (part.type == RegionType::kMarginalNote || part.type == RegionType::kFootnote));
   });
   std::vector<MarkupPart> ordered;
   ordered.reserve(parts.size());
@@ -108,7 +109,8 @@ MarkupPage PageOfParts(double number, double width, double height, const std::ve
   for (const MarkupPart& part : regions) {
     Region region{.box = BoxOfPart(part), .type = part.type, .id = part.id, .outline = part.outline};
     for (const MarkupPart& line : part.lines) {
-      region.lines.push_back({.box = BoxOfPart(line), .baseline = line.baseline, .id = line.id, .outline = line.outline});
+      region.lines.push_back(
+          {.box = BoxOfPart(line), .baseline = line.baseline, .id = line.id, .outline = line.outline});
       if (part.text.empty()) page.text += line.text + '\n';
     }
     if (!part.text.empty()) page.text += part.text + '\n';

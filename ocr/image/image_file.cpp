@@ -122,8 +122,10 @@ DecodedImage DecodeBilevel(const std::filesystem::path& path, const ImagePage& p
   std::call_once(silenced, [] { setMsgSeverity(L_SEVERITY_NONE); });
   DecodedImage decoded;
   if (page.directory) {
-    std::size_t offset = page.directory->offset;
-    decoded.image.reset(pixReadFromMultipageTiff(path.c_str(), &offset));  // It applies the orientation
+    const MappedFile file(path);
+    MakeOnlyPage(file.Bytes(), *page.directory);
+    // It applies the orientation.
+    decoded.image.reset(pixReadMemTiff(reinterpret_cast<const l_uint8*>(file.Bytes().data()), file.Bytes().size(), 0));
   } else if (int width = 0, height = 0;
              pixReadHeader(path.c_str(), nullptr, &width, &height, nullptr, nullptr, nullptr) == 0) {
     check(width, height);

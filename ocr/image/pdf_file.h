@@ -11,11 +11,14 @@
 #include <vector>
 
 #include "glyphd/page.h"
+#include "ocr/base/temporary.h"
 #include "ocr/image/image_file.h"
 
 class QPDF;
 
 namespace glyphd::reader {
+
+struct LonePage;
 
 // A PDF's header may stand anywhere in its first bytes.
 inline constexpr std::size_t kPdfStartBytes = 1024;
@@ -47,11 +50,13 @@ class PdfFile {
   PdfText TextOf(int number);
 
  private:
-  struct LonePage;
-  // The page in a PDF of its own. Without its invisible text, and that before `hidden_by` images, if that is given.
   LonePage Isolate(int number, std::optional<std::size_t> hidden_by = {});
+  // The page's plain image, several times as fast as it is drawn. Null if anything is amiss: then the renderer decides.
+  Image TakeOutImage(const LonePage& page, Colour colour);
 
-  std::mutex mutex_;  // Guards the next two
+  std::mutex mutex_;  // Guards the next four
+  std::optional<TemporaryPath> folder_;
+  std::optional<TemporaryPath> link_;
   std::shared_ptr<QPDF> document_;
   std::string repair_;  // What was wrong with the file as a whole, until a page has told of it
   int pages_ = 0;

@@ -104,7 +104,8 @@ def jpeg_page(change):
     GREY.save(jpeg, "JPEG")
     keys = f"/Subtype/Image/Width {GREY.width}/Height {GREY.height}/ColorSpace/DeviceGray/BitsPerComponent 8"
     data = change(jpeg.getvalue())
-    return saved(pdf_of(WHOLE, image=stream(keys + "/Filter/DCTDecode", data))), saved(data, "a.jpg")
+    pdfs = (pdf_of(WHOLE, image=stream(f"{keys}/Filter/DCTDecode{more}", data)) for more in ("", "/Decode[0 1]"))
+    return *map(saved, pdfs, ("plain.pdf", "drawn.pdf")), saved(data, "a.jpg")
 
 
 def test_a_jpeg_is_refused_only_if_it_has_lost_pixels():

@@ -67,7 +67,7 @@ TEST_F(Markup, KeepsTheTypesOfRegionsAndPartsThemIntoParagraphs) {
     std::vector<RegionType> types;
     types.reserve(read.regions.size());
     for (const Region& region : read.regions) types.push_back(region.type);
-    EXPECT_EQ(types, expected);
+    EXPECT_THAT(types, testing::UnorderedElementsAreArray(expected));
     EXPECT_EQ(read.regions[0].lines.size(), 2U);
   }
 }

@@ -97,9 +97,14 @@ TEST_F(Transcription, PutsLinesThatWereDrawnLateInTheirPlaceAndKeepsColumnsApart
 }
 
 TEST_F(Transcription, PutsNotesLastAndAPageNumberBeforeItsHeadingWhereNoOrderIsStated) {
-  const std::string number = "<TextLine><Coords points='0,0 20,20'/><TextEquiv><Unicode>7</Unicode></TextEquiv></TextLine>";
-  EXPECT_EQ(Text("a.xml", PageXmlOf("<TextRegion type='marginalia'>" + LineAt("note", 30, 280) + "</TextRegion><TextRegion>" + LineAt("body", 30) +
-                                    "</TextRegion><TextRegion>" + LineAt("head", 0, 50) + number + "</TextRegion>")),
+  const std::string number =
+      "<TextLine><Coords points='0,0 20,20'/><TextEquiv><Unicode>7</Unicode></TextEquiv></TextLine>";
+  const auto region = [](const char* type, const char* points, const std::string& lines) {
+    return fmt::format("<TextRegion type='{}'><Coords points='{}'/>{}</TextRegion>", type, points, lines);
+  };
+  EXPECT_EQ(Text("a.xml", PageXmlOf(region("marginalia", "280,30 480,50", LineAt("note", 30, 280)) +
+                                    region("paragraph", "0,30 200,50", LineAt("body", 30)) +
+                                    region("header", "0,0 250,20", LineAt("head", 0, 50) + number))),
             "7\nhead\nbody\nnote\n\f");
 }
 
