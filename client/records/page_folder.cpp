@@ -54,6 +54,10 @@ std::vector<std::string> PagesInFolder(const std::filesystem::path& folder, cons
   std::ranges::sort(files, [](const std::string& one, const std::string& other) {
     return strverscmp(one.c_str(), other.c_str()) < 0;
   });
+  const auto same_page = [](const std::filesystem::path& one, const std::filesystem::path& other) {
+    return one.stem() != other.stem() && reader::StemOfPage(one) == reader::StemOfPage(other);
+  };
+  files.erase(std::unique(files.begin(), files.end(), same_page), files.end());
   reader::TranscriptionFinder finder(options.texts);
   std::vector<reader::Picture> sample;
   for (std::size_t at = 0; at < files.size(); at += 1 + files.size() / kSampled) {

@@ -27,8 +27,8 @@ enum class InputKind : std::uint8_t { kPages, kGlyphImages, kArray, kHexLines, k
 // Chiefly by the file's first bytes.
 InputKind KindOfInput(const std::filesystem::path& path, const ReadOptions& options);
 
-// The images and PDFs of a folder, with their numbers in order. None if they look like single glyphs, or if its
-// subfolders hold images too.
+// The images and PDFs of a folder, one for each page, with their numbers in order. None if they look like single
+// glyphs, or if its subfolders hold images too.
 std::vector<std::string> PagesInFolder(const std::filesystem::path& folder, const ReadOptions& options);
 bool LookLikePages(std::span<const reader::Picture> sample);
 bool HasImageExtension(const std::filesystem::path& path);

@@ -19,7 +19,7 @@ InputGuard::InputGuard(std::span<const std::filesystem::path> inputs, bool use_b
   for (std::error_code ignored; const std::filesystem::path& input : inputs) {
     if (!inputs_.insert(std::filesystem::canonical(input, ignored)).second) continue;
     by_stem_.emplace(LowerStem(input), input);
-    if (input.stem().has_extension()) by_stem_.emplace(LowerStem(input.stem()), input);  // As in 0001.bin.png
+    if (StemOfPage(input) != input.stem()) by_stem_.emplace(LowerAscii(StemOfPage(input)), input);
   }
 }
 

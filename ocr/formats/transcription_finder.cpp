@@ -24,9 +24,8 @@ constexpr std::array kTextEndings{".gt.txt", ".xml",       ".page.xml", ".alto.x
 constexpr std::array<std::string_view, 5> kImageVersions{".bin", ".nrm", ".desp", ".dew", ".raw"};
 
 std::vector<std::string> StemsOf(const fs::path& image) {
-  std::vector<std::string> stems{image.stem()};
-  if (std::ranges::count(kImageVersions, LowerExtension(image.stem())) > 0) stems.push_back(image.stem().stem());
-  stems.push_back(image.filename());
+  std::vector<std::string> stems{image.stem(), StemOfPage(image), image.filename()};
+  if (stems[0] == stems[1]) stems.erase(stems.begin());
   return stems;
 }
 
@@ -133,10 +132,13 @@ std::optional<fs::path> TranscriptionFinder::Find(const fs::path& image) {
   return named ? named : reading;
 }
 
+std::string StemOfPage(const fs::path& image) {
+  return std::ranges::count(kImageVersions, LowerExtension(image.stem())) > 0 ? image.stem().stem() : image.stem();
+}
+
 std::string NamesLookedFor(const fs::path& image, const fs::path& folder) {
-  const std::vector<std::string> stems = StemsOf(image);
-  return fmt::format("{0}.gt.txt, {0}.xml, {0}.hocr or {0}.box {1}, or in page/, alto/ or xml/",
-                     stems[stems.size() - 2], folder.empty() ? "beside it" : "in " + folder.string());
+  return fmt::format("{0}.gt.txt, {0}.xml, {0}.hocr or {0}.box {1}, or in page/, alto/ or xml/", StemOfPage(image),
+                     folder.empty() ? "beside it" : "in " + folder.string());
 }
 
 fs::path NameOfPage(const fs::path& file, int number) {

@@ -38,6 +38,9 @@ class TranscriptionFinder {
 // that it is refused by name.
 bool HoldsText(const std::filesystem::path& file);
 
+// The same for all versions of a page: 0001 for 0001.png, 0001.bin.png and 0001.nrm.png.
+std::string StemOfPage(const std::filesystem::path& image);
+
 // For a message: the files that a finder with this `folder` would have taken.
 std::string NamesLookedFor(const std::filesystem::path& image, const std::filesystem::path& folder);
 

@@ -257,7 +257,8 @@ def test_a_folder_of_pages_is_read_as_pages_with_texts_from_a_folder_that_is_nam
     assert "(100.0%)" in desk.ctl("import", "new", "scans", "--texts", "texts").stderr
     assert "Error rate: 0.0" in desk.ctl("submit", "new", "scans", "--texts", "texts").stderr
     for number, line in zip((9, 10), ("the miller", "so the sons"), strict=True):
-        draw_page([line])[0].crop((70, 40, 400, 100)).save(f"small/{number}.png")
+        draw_page([line])[0].crop((70, 40, 400, 100)).save(f"small/{number}.bin.png")
+    shutil.copy("small/9.bin.png", "small/9.nrm.png")
     assert desk.ctl("submit", "new", "small", "--format", "txt").stdout == "the miller\n\nso the sons\n"
     Path("small").rename("nested/small")
     assert "look like pages" in desk.refusal("submit", "new", "nested")

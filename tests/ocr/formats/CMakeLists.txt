@@ -1,1 +1,1 @@
-glyphd_test(formats_test . glyphd_formats)
+glyphd_test(formats_test . glyphd_formats GTest::gmock)
