@@ -129,6 +129,7 @@ TranscribedPage PrepareText(const Scan& scan, PageText text) {
   }
   AlignedPage& page = transcribed.page.emplace(AlignedPage{LayOut(scan), std::move(tokens)});
   page.lattices = CutLines(page.layout);
+  page.proofread = !transcribed.text.misread.empty();
   learnt.set_aside = page.layout.set_aside;
   learnt.warnings = page.layout.warnings;
   if (transcribed.text.own) {

@@ -20,9 +20,48 @@ struct Proposal {
   const std::string* label;
   Centre centre;
   std::size_t page;
-
   bool contradicted = false;
 };
+
+// One line holds too few impressions of a letter to merge them, so images of single lines are taken a page's worth at a
+// time. A proofread line keeps its own entries, since they are what overrules wrong ones.
+std::size_t EndOfGroup(std::span<const AlignedPage> pages, std::size_t first) {
+  constexpr std::size_t kCharactersOfAPage = 2000;
+  const auto is_line = [&](std::size_t at) {
+    return at < pages.size() && pages[at].lines.size() == 1 && !pages[at].proofread;
+  };
+  std::size_t end = first + 1;
+  for (std::size_t characters = 0; is_line(first) && is_line(end) && characters < kCharactersOfAPage; ++end) {
+    characters += pages[end].text.size();
+  }
+  return end;
+}
+
+// Merges the samples of a group of pages. Each entry belongs to the page of the impression that is most like it.
+void Propose(std::span<const LabelSamples> samples, std::size_t first, std::size_t end, int reach,
+             std::vector<Proposal>& proposals) {
+  struct Impressions {
+    const std::string* label;
+    std::vector<Record> records;
+    std::vector<std::size_t> pages;
+  };
+  std::map<std::string_view, Impressions> by_label;
+  for (std::size_t page = first; page < end; ++page) {
+    for (const auto& [label, records] : samples[page]) {
+      Impressions& all = by_label.try_emplace(label, Impressions{&label}).first->second;
+      all.records.insert(all.records.end(), records.begin(), records.end());
+      all.pages.resize(all.records.size(), page);
+    }
+  }
+  for (const auto& [label, all] : by_label) {
+    const std::vector<Shape> shapes(all.records.begin(), end - first > 1 ? all.records.end() : all.records.begin());
+    for (const Centre& centre : Cluster(all.records, reach)) {
+      const auto nearest =
+          std::ranges::min_element(shapes, {}, [&](const Shape& each) { return centre.shape.Score(each); });
+      proposals.push_back({all.label, centre, all.pages[nearest - shapes.begin()]});
+    }
+  }
+}
 
 // Two letters side by side, taken as one shape.
 struct LetterPair {
@@ -147,12 +186,12 @@ std::vector<PageEntries> EntriesOfPages(std::span<const AlignedPage> pages, cons
                                         unsigned threads) {
   const auto score_at = [&](float ratio) { return static_cast<int>(std::pow(ratio * shapes.usual_distance, 2)); };
   std::vector<LabelSamples> samples;
-  std::vector<Proposal> proposals;
   samples.reserve(pages.size());
-  for (std::size_t page = 0; page < pages.size(); ++page) {
-    for (const auto& [label, records] : samples.emplace_back(SureSamples(pages[page], shapes.centres))) {
-      for (const Centre& centre : Cluster(records, score_at(kMergeRatio))) proposals.push_back({&label, centre, page});
-    }
+  for (const AlignedPage& page : pages) samples.push_back(SureSamples(page, shapes.centres));
+  std::vector<Proposal> proposals;
+  for (std::size_t first = 0, end = 0; first < pages.size(); first = end) {
+    end = EndOfGroup(pages, first);
+    Propose(samples, first, end, score_at(kMergeRatio), proposals);
   }
   std::vector<LetterPair> pairs;
   for (const AlignedPage& page : pages) AddPairs(page, pairs);

@@ -22,6 +22,7 @@ struct AlignedPage {
   std::vector<AlignedLine> lines;
   float distance = 0;            // Of its ink from the known shapes, whatever the text says
   bool unlike_the_rest = false;  // Its type is not that of the pages that aligned, as on a title page
+  bool proofread = false;        // It is a line that somebody corrected
 };
 
 struct FoundShapes {

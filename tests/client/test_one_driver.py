@@ -143,6 +143,18 @@ def test_imports_at_once_leave_no_entry_without_its_page(desk, write_page):
     assert size(desk) == 6 + 7 + 8 == sum(int(note[2]) for note in notes(desk).values())
 
 
+def test_images_of_single_lines_share_their_entries(desk):
+    names = [
+        write(f"line{at}", [TEXT[at % 4] + " so" * (at // 4 % 2)], [TEXT[at % 4] + " so" * (at // 4 % 2)])
+        for at in range(8)
+    ]
+    desk.ctl("import", "alone", write("page", TEXT * 2, TEXT * 2))
+    desk.ctl("import", "new", *names)
+    assert size(desk) < 1.2 * size(desk, "alone")
+    assert size(desk) == sum(int(note[2]) for note in notes(desk).values()) and len(notes(desk)) == 8
+    assert desk.ctl("submit", "new", "page.png", "--format", "txt").stdout.splitlines() == TEXT * 2
+
+
 def test_an_emptied_transcription_withdraws_what_its_page_taught(desk):
     desk.ctl("import", "new", write("page", TEXT * 2, TEXT * 2))
     Path("page.gt.txt").write_text("\n")
