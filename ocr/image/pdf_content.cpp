@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <utility>
 
 #include <qpdf/BufferInputSource.hh>
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t kMostContentBytes = 64 << 20;
 constexpr std::size_t kMostSavedStates = 10'000;
 constexpr std::size_t kCostOfAnObject = 256;  // In bytes: of each stream that is opened, and each image
-constexpr int kDeepestForm = 16;
+constexpr std::size_t kDeepestForm = 16;
 
 void Count(std::size_t& bytes, std::size_t more) {
   bytes += more;
@@ -110,7 +111,7 @@ class ContentWalk {
   // Changes nothing unless given how many images the text to remove comes before.
   ContentWalk(QPDFPageObjectHelper& page, std::optional<std::size_t> removing) : removing_(removing) {
     PdfObject keys = page.getObjectHandle();
-    const KeptContent kept = Walk(page.getPageContents(), page.getAttribute("/Resources", false), {}, 0);
+    const KeptContent kept = Walk(page.getPageContents(), page.getAttribute("/Resources", false), {});
     if (!kept.changed) return;
     keys.replaceKey("/Contents", keys.getOwningQPDF()->newStream(kept.bytes));
     page.removeUnreferencedResources();
@@ -119,8 +120,7 @@ class ContentWalk {
   PageContent found;
 
  private:
-  KeptContent Walk(const std::vector<PdfObject>& streams, const PdfObject& resources, const PaintState& outer,
-                   int depth) {
+  KeptContent Walk(const std::vector<PdfObject>& streams, const PdfObject& resources, const PaintState& outer) {
     ContentBytes content(bytes_);
     bool whole = true;
     for (PdfObject stream : streams) {
@@ -140,7 +140,7 @@ class ContentWalk {
         kept.paints |= text.any_stays;
       } else if (!step->Is({"Tm", "Td", "T*"})) {
         SetState(*step, resources, states);
-        Paint(*step, resources, states.back(), depth, kept, bytes);
+        Paint(*step, resources, states.back(), kept, bytes);
         text.settings += bytes;
       }
       kept.bytes += bytes;
@@ -186,14 +186,14 @@ class ContentWalk {
   }
 
   // A form that loses text is replaced by a copy, which `bytes` then draws.
-  void Paint(const Step& step, const PdfObject& resources, PaintState state, int depth, KeptContent& kept,
-             std::string& bytes) {
+  void Paint(const Step& step, const PdfObject& resources, PaintState state, KeptContent& kept, std::string& bytes) {
     PdfObject object = step.name == "Do" ? KeyOf(KeyOf(resources, "/XObject"), step.Word(0)) : PdfObject::newNull();
-    if (object.isFormXObject() && depth < kDeepestForm) {
+    if (object.isFormXObject() && open_forms_.size() < kDeepestForm && open_forms_.insert(object.getObjGen()).second) {
       if (PdfObject matrix = KeyOf(object, "/Matrix"); matrix.isMatrix())
         state.matrix.concat(QPDFMatrix(matrix.getArrayAsMatrix()));
       PdfObject own = KeyOf(object, "/Resources");
-      const KeptContent form = Walk({object}, own.isNull() ? resources : own, state, depth + 1);
+      const KeptContent form = Walk({object}, own.isNull() ? resources : own, state);
+      open_forms_.erase(object.getObjGen());
       kept.paints |= form.paints;
       found.only_places &= !form.paints;
       if (!form.changed) return;
@@ -222,7 +222,8 @@ class ContentWalk {
   }
 
   std::optional<std::size_t> removing_;
-  std::size_t bytes_ = 0;  // Forms count each time that they are drawn
+  std::set<QPDFObjGen> open_forms_;  // One may hold itself
+  std::size_t bytes_ = 0;            // Forms count each time that they are drawn
 };
 
 }  // namespace

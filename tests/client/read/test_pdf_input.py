@@ -135,7 +135,7 @@ def test_content_and_pages_past_the_limits_are_refused_under_a_cap():
     forms = {
         "10000 saved graphics states": pdf_of(deflated(b"q ", 1 << 20)),
         "content is past the limit of 64 MiB": pdf_of(deflated(b" ", 65 << 20)),
-        "past the limit of 64 MiB": pdf_of("/Form Do", form="/Form Do " * 9),
+        "past the limit of 64 MiB": pdf_of("/Form Do " * 100, form=" " * (1 << 20)),
         "100000 pages": pdf_of("", more=doubling).replace(b"/Kids[45 0 R]", b"/Kids[ 5 0 R]"),
         "did not finish the page, within its limits": pdf_of(
             "", each_page="/Annots[<</Subtype/Stamp/Rect[0 0 9 9]/AP<</N 5 0 R>>>>]", more=[appearance]
