@@ -100,7 +100,7 @@ std::string ReadPassword(const std::string& path, const char* variable) {
 }  // namespace
 
 std::filesystem::path DefaultDataDirectory() {
-  if (const std::string named = EnvironmentValue("GLYPHD_DATA_DIR"); !named.empty()) return named;
+  if (std::filesystem::path named = EnvironmentValue("GLYPHD_DATA_DIR"); !named.empty()) return named;
   const std::filesystem::path data = EnvironmentValue("XDG_DATA_HOME");
   if (data.is_absolute()) return data / "glyphd";
   const std::filesystem::path home = EnvironmentValue("HOME");
