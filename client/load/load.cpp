@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -63,7 +62,7 @@ LoadStep Load::Poisson(double requests_per_second, Clock::duration duration) {
 }
 
 void Load::Begin(Clock::duration duration) {
-  info_before_ = connections_[0]->Call(client::Info());
+  batches_before_ = Batches();
   latencies_.assign(kLatencyBuckets, 0);
   start_ = Clock::now();
   end_ = start_ + duration;
@@ -94,17 +93,25 @@ LoadStep Load::Finish() {
   if (failure_) std::rethrow_exception(failure_);
   const double seconds = std::chrono::duration<double>(std::max(Clock::now(), end_) - start_).count();
   const std::uint64_t commands = std::accumulate(latencies_.begin(), latencies_.end(), std::uint64_t{0});
-  auto info = connections_[0]->Call(client::Info());
-  const auto growth = [&](const char* key) {
-    return std::strtod(info[key].c_str(), nullptr) - std::strtod(info_before_[key].c_str(), nullptr);
-  };
+  const double batches = Batches() - batches_before_;
   return {.answered = static_cast<double>(commands * records_) / seconds,
           .p50 = Quantile(0.5),
           .p99 = Quantile(0.99),
           .p999 = Quantile(0.999),
           .longest = Quantile(1),
-          .mean_batch = std::max(growth("requests_total"), 0.0) / std::max(growth("batches_total"), 1.0),
+          .mean_batch = batches > 0 ? static_cast<double>(commands * records_) / batches : 0,
           .commands = commands};
+}
+
+double Load::Batches() const {
+  constexpr std::string_view kField = " batches=";
+  double batches = 0;
+  for (const auto& connection : connections_) {
+    const std::string line = connection->Call(client::Raw({"CLIENT", "INFO"})).text;
+    if (const std::size_t at = line.find(kField); at != std::string::npos)
+      batches += std::stod(line.substr(at + kField.size()));
+  }
+  return batches;
 }
 
 double Load::Quantile(double share) const {

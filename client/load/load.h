@@ -20,7 +20,7 @@ struct LoadStep {
   double p99 = 0;
   double p999 = 0;
   double longest = 0;
-  double mean_batch = 0;  // By the daemon's count, so other clients' requests are in it
+  double mean_batch = 0;  // Of the batches that these requests were scored in
   std::uint64_t commands = 0;
 };
 
@@ -43,11 +43,13 @@ class Load {
   void Begin(Clock::duration duration);
   void Send(client::Client& connection, Clock::time_point due, bool repeat);
   LoadStep Finish();
+  // The connections' own parts of all batches so far.
+  [[nodiscard]] double Batches() const;
   [[nodiscard]] double Quantile(double share) const;
 
   std::vector<client::Request> commands_;
   std::size_t records_;
-  std::map<std::string, std::string> info_before_;
+  double batches_before_ = 0;
   Clock::time_point start_;
   Clock::time_point end_;
 

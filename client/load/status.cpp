@@ -55,8 +55,11 @@ std::vector<std::string> WithUsage(std::vector<std::string> row, const Json& usa
 void PrintClients(const Json& usage, std::ostream& out) {
   Table clients{{"client", "library", "device", "records/s", "queued", "wait", "median"}};
   for (const Json& row : usage.at("clients").as_array()) {
-    clients.push_back(WithUsage(
-        {AsClient(row.at("client")) + (row.at("closed").as_bool() ? " (closed)" : ""), TextAt(row, "library")}, row));
+    const double others = NumberAt(row, "connections") - 1;
+    clients.push_back(WithUsage({AsClient(row.at("client")) + (others > 0 ? fmt::format(" and {} more", others) : "") +
+                                     (row.at("closed").as_bool() ? " (closed)" : ""),
+                                 TextAt(row, "library")},
+                                row));
   }
   if (clients.size() > 1) PrintTable(clients, "<<>>>>>", out);
 

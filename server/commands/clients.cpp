@@ -32,12 +32,13 @@ std::string ClientLine(const Context& context, const Profile& session) {
       "id={} addr={} name={} age={} idle={} flags={} db=0 sub=0 psub=0 multi={} qbuf=0 qbuf-free=0 argv-mem=0 obl=0 "
       "oll=0 "
       "omem={} tot-mem=0 cmd={} user=default resp={} "
-      "library={} records={:.0f} busy-seconds={:.6f} queued-records={:.0f} queue-seconds={:.6f} questions={} "
+      "library={} records={:.0f} batches={:.3f} busy-seconds={:.6f} queued-records={:.0f} queue-seconds={:.6f} "
+      "questions={} "
       "p50-seconds={:.6f} p99-seconds={:.6f}\n",
       session.id, session.address, session.name, seconds_since(session.opened), seconds_since(session.heard),
       session.grouped >= 0 ? 'x' : 'N', session.grouped, session.unread,
       session.command.empty() ? "NULL" : SmallLetters(session.command), static_cast<int>(session.protocol),
-      account.library, usage.requests, usage.busy_seconds, account.queued_records, usage.queue_seconds,
+      account.library, usage.requests, usage.batches, usage.busy_seconds, account.queued_records, usage.queue_seconds,
       usage.latencies.Count(), usage.latencies.Quantile(0.5).value_or(0), usage.latencies.Quantile(0.99).value_or(0));
 }
 

@@ -68,8 +68,11 @@ boost::json::object DescribedUsage(Telemetry& telemetry) {
   boost::json::array& clients = usage["clients"].emplace_array();
   for (const UsageRow& row : load->clients) {
     boost::json::object object = Described(row, *load);
-    const bool slowed = load->sufferer == clients.size();
-    object.insert({{"client", Described(row.client)}, {"closed", row.closed}, {"slowed", slowed}});
+    const bool slowed = load->slowed == clients.size();
+    object.insert({{"client", Described(row.client)},
+                   {"connections", row.connections},
+                   {"closed", row.closed},
+                   {"slowed", slowed}});
     clients.push_back(std::move(object));
   }
   boost::json::array& libraries = usage["libraries"].emplace_array();

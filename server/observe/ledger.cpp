@@ -41,6 +41,7 @@ void Ledger::Scored(const BatchReport& batch) {
     Usage& usage = Fresh(share.client, batch.library);
     const auto requests = static_cast<double>(share.requests);
     if (share.first_pass) usage.requests += requests;
+    if (share.first_pass) usage.batches += requests / std::max(size, 1.0);
     usage.busy_seconds += InSeconds(batch.scoring) * requests / std::max(size, 1.0);
     usage.turns += 1;
     usage.queue_seconds += InSeconds(share.queued);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 
 #include "proto/figures.h"
 #include "server/observe/ledger.h"
@@ -52,18 +53,31 @@ std::string Complaint(const UsageRow& row, Symptom symptom) {
   }
 }
 
-void Judge(Load& load, double slow_seconds) {
+// A Unix socket's address names the process. On TCP, our clients put their process id in their name; connections
+// without one can only be told apart by their host.
+std::tuple<std::string, std::string, std::string> ProcessOf(const UsageRow& row) {
+  const std::string& address = row.client.address;
+  return {address.starts_with("unix:") ? address : address.substr(0, address.rfind(':')), row.client.name, row.library};
+}
+
+// Each connection is judged by itself, lest a quick one hide a slow one.
+void Judge(Load& load, const std::vector<UsageRow>& connections, double slow_seconds) {
+  std::map<decltype(ProcessOf({})), std::size_t> places;
+  for (const UsageRow& row : load.clients) places.emplace(ProcessOf(row), places.size());
   Symptom worst = Symptom::kNone;
-  for (std::size_t index = 0; index < load.clients.size(); ++index) {
-    const UsageRow& row = load.clients[index];
-    const Symptom symptom = SymptomOf(row, load.Share(load.busy_seconds - row.usage.busy_seconds), slow_seconds);
+  const UsageRow* slowed = nullptr;
+  for (const UsageRow& row : connections) {
+    const std::size_t place = places.at(ProcessOf(row));
+    const double own = (row.client.name.empty() ? row : load.clients[place]).usage.busy_seconds;
+    const Symptom symptom = SymptomOf(row, load.Share(load.busy_seconds - own), slow_seconds);
     if (symptom == Symptom::kNone || symptom < worst) continue;  // Of equals, the one that uses least
     worst = symptom;
-    load.sufferer = index;
+    slowed = &row;
+    load.slowed = place;
   }
-  if (!load.sufferer && load.Share(load.busy_seconds) < kBusyShare) return;
-  load.state = load.sufferer ? "slow" : "busy";
-  if (load.sufferer) load.reason = Complaint(load.clients[*load.sufferer], worst) + "\n";
+  if (!load.slowed && load.Share(load.busy_seconds) < kBusyShare) return;
+  load.state = load.slowed ? "slow" : "busy";
+  if (slowed != nullptr) load.reason = Complaint(*slowed, worst) + "\n";
   const UsageRow& top = load.libraries.front();
   const Caller& heaviest = std::ranges::find(load.clients, top.library, &UsageRow::library)->client;
   load.reason += load.Share(load.busy_seconds) < 0.1
@@ -121,13 +135,22 @@ Load LoadMeter::Add(std::vector<UsageRow> step, double seconds, double slow_seco
       }
     }
   }
-  load.clients = BusiestFirst(std::move(clients));
+  std::vector<UsageRow> connections = BusiestFirst(std::move(clients));
+  std::map<decltype(ProcessOf({})), UsageRow> processes;
+  for (const UsageRow& row : connections) {
+    const auto [process, is_first] = processes.try_emplace(ProcessOf(row), row);
+    if (is_first) continue;
+    process->second.usage += row.usage;
+    process->second.queued_records += row.queued_records;
+    ++process->second.connections;
+  }
+  load.clients = BusiestFirst(std::move(processes));
   load.libraries = BusiestFirst(std::move(libraries));
-  RecallUsual(load.clients);
-  Judge(load, slow_seconds);
-  if (load.sufferer >= kMostClients) {
-    std::swap(load.clients[*load.sufferer], load.clients[kMostClients - 1]);
-    load.sufferer = kMostClients - 1;
+  RecallUsual(connections);
+  Judge(load, connections, slow_seconds);
+  if (load.slowed >= kMostClients) {
+    std::swap(load.clients[*load.slowed], load.clients[kMostClients - 1]);
+    load.slowed = kMostClients - 1;
   }
   load.clients.resize(std::min(load.clients.size(), kMostClients));
   return load;

@@ -18,11 +18,11 @@ struct Load {
 
   double seconds = 0;
   double busy_seconds = 0;
-  std::vector<UsageRow> clients;        // The busiest first. Of many, only the busiest and the one that `reason` names
-  std::vector<UsageRow> libraries;      // The busiest first, each summed over all its clients
-  std::string_view state;               // "slow", "busy", or empty
-  std::string reason;                   // For people: a line on who suffers, and one on who has the device
-  std::optional<std::size_t> sufferer;  // A place in `clients`
+  std::vector<UsageRow> clients;      // By process, the busiest first. Of many, only those and the one `reason` names
+  std::vector<UsageRow> libraries;    // The busiest first, each summed over all its clients
+  std::string_view state;             // "slow", "busy", or empty
+  std::string reason;                 // For people: a line on who is slowed, and one on who has the device
+  std::optional<std::size_t> slowed;  // A place in `clients`
 };
 
 class LoadMeter {

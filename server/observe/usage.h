@@ -14,6 +14,7 @@ struct Usage {
     requests += more.requests;
     busy_seconds += more.busy_seconds;
     turns += more.turns;
+    batches += more.batches;
     queue_seconds += more.queue_seconds;
     latencies += more.latencies;
   }
@@ -23,6 +24,7 @@ struct Usage {
   double turns = 0;          // A job has a turn in each batch that holds some of it
   double queue_seconds = 0;  // The waits for those turns
   Latencies latencies;       // Of questions
+  double batches = 0;        // Its part of each batch, by its share of the requests, at their first pass
 };
 
 struct Caller {
@@ -40,6 +42,7 @@ struct UsageRow {
   double stalled_seconds = 0;          // The longest that one of those jobs had then gone without a turn
   std::optional<double> usual_median;  // The lowest median that it has lately had for questions of this size
   bool closed = false;
+  std::size_t connections = 1;  // Where it sums those of a process, `client` is the busiest
 };
 
 }  // namespace glyphd

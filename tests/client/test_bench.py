@@ -35,6 +35,15 @@ def test_the_closed_loop_reports_what_the_daemon_scored(daemon, tmp_path):
     assert daemon.metric("glyphd_connections_opened_total") >= 3
 
 
+def test_the_mean_batch_is_that_of_its_own_requests_whatever_others_send(daemon):
+    other, many = daemon.client(), oracle.records(5000).tobytes()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(bench, daemon, "--duration", 0.3, "--records", 3, "--connections", 1, "--pipeline", 1)
+        while not running.done():
+            other.execute_command("TOP", "book", 2, many)
+    assert running.result()[0]["mean_batch"] == 3
+
+
 def test_a_stall_delays_every_poisson_arrival_that_falls_in_it(daemon):
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(bench, daemon, "--rate", 500, "--duration", 2)

@@ -8,8 +8,9 @@ function node(tag, className, ...children) {
   return element;
 }
 
-function clientCell({ id, name, address }, closed) {
-  const details = [id && `client ${id}`, name && address, closed && "closed"].filter(Boolean).join(" · ");
+function clientCell({ client: { id, name, address }, connections, closed }) {
+  const others = connections > 1 ? ` and ${connections - 1} more` : "";
+  const details = [id && `client ${id}${others}`, name && address, closed && "closed"].filter(Boolean).join(" · ");
   return node("td", "who", node("b", "", name || address), node("small", "", details));
 }
 
@@ -31,7 +32,7 @@ function fill(id, rows) {
 
 export function drawUsage({ clients, slow_commands: commands }) {
   fill("clients", clients.map((row) =>
-    node("tr", row.slowed ? "slowed" : "", clientCell(row.client, row.closed), node("td", "name", row.library), ...usageCells("td", row))));
+    node("tr", row.slowed ? "slowed" : "", clientCell(row), node("td", "name", row.library), ...usageCells("td", row))));
   fill("slow", commands.map(({ end, seconds, words, client }) => {
     const old = Date.now() / 1000 - end > 12 * 3600;
     const when = old ? new Date(end * 1000).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : clock(end);

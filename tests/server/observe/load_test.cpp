@@ -52,8 +52,22 @@ TEST(LoadMeter, AClientThatNeverKnewBetterIsSlowWhereItMostlyWaitsForOthers) {
   LoadMeter meter;
   const Load load = Steadily(meter, step);
   ASSERT_EQ(load.clients.size(), LoadMeter::kMostClients);
-  EXPECT_EQ(load.clients.at(*load.sufferer).client.id, 1);
+  EXPECT_EQ(load.clients.at(*load.slowed).client.id, 1);
   EXPECT_NEAR(load.libraries.front().usage.busy_seconds / load.seconds, 0.9, 1e-9);
+}
+
+TEST(LoadMeter, ShowsTheConnectionsOfAProcessAsOneRow) {
+  std::vector<UsageRow> step{Asking(1, "book", 0.2, {}, milliseconds(1))};
+  for (std::uint64_t client = 2; client <= 31; ++client) {
+    step.push_back(Asking(client, "book", client == 9 ? 0.03 : 0.02, {}, milliseconds(1)));
+    step.back().client = {client, "10.0.0.7:" + std::to_string(5000 + client), "pool:42"};
+  }
+  LoadMeter meter;
+  const Load load = Steadily(meter, step);
+  ASSERT_EQ(load.clients.size(), 2);
+  EXPECT_EQ(load.clients[0].connections, 30);
+  EXPECT_NEAR(load.Share(load.clients[0].usage.busy_seconds), 0.61, 1e-9);
+  EXPECT_TRUE(load.reason.ends_with("its heaviest user is pool:42 (client 9 at 10.0.0.7:5009).")) << load.reason;
 }
 
 TEST(LoadMeter, LargerQuestionsAndAClientsOwnQueueAreNoSlowdown) {

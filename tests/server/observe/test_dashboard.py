@@ -127,6 +127,11 @@ def test_one_screen_says_whose_job_has_slowed_another_client(start_daemon, page)
                 "the page gives the cause",
                 60,
             )
+            page.resize(340)
+            scrolls = "return [...document.querySelectorAll('.now > *')].some((e) => e.scrollWidth > e.clientWidth)"
+            wait_until(lambda: not page.run(scrolls), "the tables fit a phone", 30)
+            page.keep("phone")
+            page.resize(1280)
             page.keep("slow")
             assert page.texts("#readiness") == ["slow"]
             assert page.texts("#clients .who b") == ["<b>reindex</b>", "viewer"]
