@@ -37,6 +37,9 @@ std::unique_ptr<DeviceGuard> GuardedDevice(const EngineOptions& options, Backend
     try {
       const DeviceInfo device = ChooseDevice(options.device);
       const bool always_launch = options.backend == "opencl";
+      if (!always_launch && options.device.empty() && !device.gpu && VariantsFor("", *Model::Default()).size() == 1) {
+        throw Error(ErrorKind::kDevice, device.platform + " can run only the portable kernel, which is slower");
+      }
       // A processor runs the host's own kernel, so launching it there gains little.
       const std::chrono::milliseconds build_after(options.long_lived || always_launch ? 0 : device.gpu ? 50 : 5000);
       return std::make_unique<DeviceGuard>(OpenTunedDevice(options, device), host,

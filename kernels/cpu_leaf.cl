@@ -213,6 +213,20 @@ OUTLINE uint FinishScores(const Scan* scan, global Scratch* scratch, const Visit
   return step.passed;
 }
 
+// Both steps for one request. With no loop to keep the leaf's cells for, they go from memory straight into the sums.
+OUTLINE uint ScoreAlone(const Scan* scan, global Scratch* scratch, const Visit* visit) {
+  Step step;
+  BeginStep(&step, scan, scratch, visit, LIVELY);
+  StartTile(&step, visit->quiet_bounds, 0, 1);
+  if (step.passed == 0) return 0;
+  OpenWindow windows[MAX_WINDOWS];
+  const OpenWindow* end = OpenWindows(scan->costs, visit, windows);
+  const Words absent = AbsentColumns(scan, visit->leaf);
+  BeginStep(&step, scan, scratch, visit, QUIET);
+  FinishTile(&step, windows, end, absent, 0, 1);
+  return step.passed;
+}
+
 // Adds the planes after the first, for a half and for those that have passed.
 OUTLINE void AddOtherPlanes(global const Costs* costs, global Scratch* scratch, global const Leaf* leaf, uint part,
                             uint count) {
@@ -332,8 +346,12 @@ OUTLINE void KeepColumns(const Scan* scan, global Scratch* scratch, const Visit*
 
 // For the first `count` that were chosen from the list.
 INLINE void ScoreLeaf(Scan* scan, global Scratch* scratch, const Visit* visit, uint count) {
-  count = StartScores(scan, scratch, visit, count);
-  if (count != 0) count = FinishScores(scan, scratch, visit, count);
+  if (count == 1) {
+    count = ScoreAlone(scan, scratch, visit);
+  } else {
+    count = StartScores(scan, scratch, visit, count);
+    if (count != 0) count = FinishScores(scan, scratch, visit, count);
+  }
   if (count == 0) return;
   if (PlaneCount(scan->costs) > 1) FOR_TILE(part, 2) AddOtherPlanes(scan->costs, scratch, visit->leaf, part, count);
   if (visit->list->restricted) ApplyRestrictions(scratch, visit, count);

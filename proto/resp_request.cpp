@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 
@@ -19,6 +20,7 @@ constexpr std::size_t kLargestRead = 256 * 1024;
 constexpr std::size_t kLargeWord = 32 * 1024;
 constexpr std::size_t kHugePage = 2 * 1024 * 1024;
 constexpr std::size_t kLargestStep = 1024 * 1024;
+constexpr std::size_t kMostKeptBytes = 8 * 1024 * 1024;
 constexpr std::size_t kMostDigits = 18;
 constexpr std::size_t kWordsWorthKeeping = 4096;
 constexpr char kTlsHandshake = 0x16;
@@ -47,6 +49,16 @@ void PreferHugePages(std::vector<Record>& storage) {
   if (bytes > 8 * kHugePage && std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
     madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
   }
+}
+
+// A vector sets every record before it can be read into, which adds an eighth to a large command's time on a GPU. So
+// each thread uses its last storage again, once nobody else holds that.
+std::shared_ptr<std::vector<Record>> StorageFor(std::size_t bytes) {
+  thread_local std::shared_ptr<std::vector<Record>> last;
+  if (bytes > kMostKeptBytes) return std::make_shared<std::vector<Record>>();
+  const bool fits = last.use_count() == 1 && last->capacity() / 2 <= RecordsToHold(bytes);
+  std::atomic_thread_fence(std::memory_order_acquire);  // After the other holders' reads
+  return fits ? last : last = std::make_shared<std::vector<Record>>();
 }
 
 }  // namespace
@@ -163,10 +175,10 @@ inline bool RequestParser::ReadLength(std::size_t& length) {
 void RequestParser::StartLargeWord() {
   large_size_ = word_size_;
   large_filled_ = end_ - position_;
-  auto storage = std::make_shared<std::vector<Record>>();
+  auto storage = StorageFor(word_size_);
   try {
     storage->reserve(RecordsToHold(word_size_));  // Address space only: pages are taken as they are written
-    storage->resize(RecordsToHold(large_filled_));
+    storage->resize(std::clamp(storage->size(), RecordsToHold(large_filled_), RecordsToHold(word_size_)));
     std::copy_n(buffer_.get() + position_, large_filled_, reinterpret_cast<char*>(storage->data()));
   } catch (const std::bad_alloc&) {
     storage = nullptr;

@@ -7,6 +7,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/server/main.cpp$")
 add_library(glyphd_server STATIC ${sources})
 target_include_directories(glyphd_server PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(glyphd_server PRIVATE -fno-semantic-interposition)  # Or nothing is inlined across its files
 target_compile_definitions(glyphd_server PRIVATE GLYPHD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(glyphd_server
   PUBLIC glyphd_engine glyphd_encoder Boost::json OpenSSL::SSL prometheus-cpp::core

@@ -45,7 +45,7 @@ void Batcher::Add(Ticket ticket, const Waiting& job) {
   if (job.fresh) fresh_.emplace(job.since, ticket);
   if (job.deferred) {
     if (deferred_.empty() && job.fresh) deferred_served_ = job.since;
-    deferred_.insert(ticket);
+    deferred_.emplace(job.since, ticket);
     return;
   }
   lanes_[job.lane][job.client].insert(ticket);
@@ -67,7 +67,7 @@ void Batcher::Remove(Ticket ticket) {
   if (!removed) return;
   const Waiting& job = removed.mapped();
   fresh_.erase({job.since, ticket});
-  if (deferred_.erase(ticket) != 0) return;
+  if (deferred_.erase({job.since, ticket}) != 0) return;
   auto& lane = lanes_.at(job.lane);
   lane.at(job.client).erase(ticket);
   if (lane.at(job.client).empty()) lane.erase(job.client);
@@ -113,7 +113,7 @@ std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of
   running_.clear();
   if (now >= NextDeferred()) {
     deferred_served_ = now;
-    return TakeAlone(*deferred_.begin(), options_.max_launch / kContendedDivisor, size_of);
+    return TakeAlone(deferred_.begin()->second, options_.max_launch / kContendedDivisor, size_of);
   }
   std::set<Lane> still_filling;
   for (const auto& [turn, client] : turns_) {

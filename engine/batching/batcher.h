@@ -83,7 +83,7 @@ class Batcher {
   BatchOptions options_;
   std::map<Ticket, Waiting> waiting_;
   std::set<std::pair<Time, Ticket>> fresh_;
-  std::set<Ticket> deferred_;                                        // These are in no lane, and take no turn
+  std::set<std::pair<Time, Ticket>> deferred_;  // These are in no lane, and take turns only among themselves
   std::map<Lane, std::map<std::uint64_t, std::set<Ticket>>> lanes_;  // Each lane's jobs, by client
   std::map<std::uint64_t, Client> clients_;
   std::map<Turn, std::uint64_t> turns_;

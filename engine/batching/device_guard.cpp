@@ -1,6 +1,7 @@
 #include "engine/batching/device_guard.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -149,6 +150,8 @@ void DeviceGuard::Failed(const Error& error, Fault fault, const Model& model, co
 }
 
 void DeviceGuard::Keep() {
+  // The host is scoring meanwhile, on the same cores and as fast, so this thread gives way to it.
+  if (!options_.gpu && !options_.always_launch) std::ignore = nice(10);
   for (bool built = false;;) {
     Model model;
     {

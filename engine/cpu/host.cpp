@@ -173,11 +173,12 @@ class HostBackend final : public Backend {
     spdlog::error("the host's kernel {} is not used: an answer differs from the serial loop's", kernel.variant.name);
   }
 
-  // A small scan is left unchecked: the serial loop would hold up the thread that brought it, and all its callers.
+  // A small scan is normally left unchecked: the serial loop would hold up the thread that brought it, and all its
+  // callers.
   void Audited(const Scan& scan, const auto& score, const auto& agrees) {
     if (scan.requests.empty()) return;
     while (DirectKernel* kernel = KernelFor(scan.model)) {
-      if (IsSmall(scan.requests.size(), scan.Pairs())) return score(*kernel);
+      if (!sampler_.AtAnyCost() && IsSmall(scan.requests.size(), scan.Pairs())) return score(*kernel);
       const auto start = std::chrono::steady_clock::now();
       score(*kernel);
       if (sampler_.Passes(scan, std::chrono::steady_clock::now() - start, agrees)) return;

@@ -11,20 +11,20 @@ namespace glyphd {
 namespace {
 
 using cpu_layout::kColumns;
-static_assert(Tree::kLeafEntries == kColumns && Tree::kBranchEntries == kColumns * kColumns);
+static_assert(kLeafEntries == kColumns && kBranchEntries == kColumns * kColumns);
 
 // The boxes of a segment: those of its leaves, then those of its branches.
 class BoxList {
  public:
   explicit BoxList(const Segment& segment)
-      : order_(segment.tree.order), leaves_((segment.Size() + kColumns - 1) / kColumns) {}
+      : order_(segment.order), leaves_((segment.Size() + kColumns - 1) / kColumns) {}
 
   [[nodiscard]] std::size_t Leaves() const { return leaves_; }
   [[nodiscard]] std::size_t size() const { return leaves_ + (leaves_ + kColumns - 1) / kColumns; }
   [[nodiscard]] std::size_t BranchOf(std::size_t leaf) const { return leaves_ + leaf / kColumns; }
 
   [[nodiscard]] std::span<const std::uint32_t> Indexes(std::size_t box) const {
-    const std::size_t width = box < leaves_ ? Tree::kLeafEntries : Tree::kBranchEntries;
+    const std::size_t width = box < leaves_ ? kLeafEntries : kBranchEntries;
     const auto rest = order_.subspan((box < leaves_ ? box : box - leaves_) * width);
     return rest.first(std::min(width, rest.size()));
   }
@@ -165,13 +165,15 @@ void AddWindows(cpu_layout::Leaf& leaf, unsigned width, std::vector<cpu_layout::
 }
 
 // In the order of BoxList.
-std::vector<Box> BoxesOf(const Tree& tree, const BoxList& list) {
+std::vector<Box> BoxesOf(std::span<const Record> records, const BoxList& list) {
   std::vector<Box> boxes(list.size());
-  for (const Tree::Node& node : tree.nodes) {
-    const std::size_t leaf = node.first / kColumns;
-    if (node.IsLeaf()) boxes[leaf] = node.box;
-    const std::size_t branch = list.BranchOf(leaf);
-    if (leaf % kColumns == 0 && node.count == list.Indexes(branch).size()) boxes[branch] = node.box;
+  for (std::size_t leaf = 0; leaf < list.Leaves(); ++leaf) {
+    const auto indexes = list.Indexes(leaf);
+    for (const std::uint32_t index : indexes) __builtin_prefetch(&records[index].cells[16]);
+    Box& box = boxes[leaf] = Box::Of(records[indexes[0]], indexes[0]);
+    for (const std::uint32_t index : indexes) box.Include(Box::Of(records[index], index));
+    if (leaf % kColumns == 0) boxes[list.BranchOf(leaf)] = box;
+    boxes[list.BranchOf(leaf)].Include(box);
   }
   return boxes;
 }
@@ -183,7 +185,7 @@ std::span<const Box> RunOf(std::span<const Box> boxes, std::size_t run) {
 template <std::size_t kStep>
 AlignedBytes PackTree(const Segment& segment, std::uint32_t lanes) {
   const BoxList list(segment);
-  const std::vector<Box> boxes = BoxesOf(segment.tree, list);
+  const std::vector<Box> boxes = BoxesOf(segment.records, list);
   const auto leaves = std::span(boxes).first(list.Leaves());
   const auto branches = std::span(boxes).subspan(list.Leaves());
   const std::size_t runs = (branches.size() + kColumns - 1) / kColumns;
@@ -283,7 +285,7 @@ AlignedBytes PackGroups(const Segment& segment, const std::vector<std::uint32_t>
   AlignedBytes packed(boxes_start + boxes.size() * sizeof(cpu_layout::BoxTags));
   for (std::size_t place = 0; place < numbers.size(); ++place) {
     PutAt(packed, 0, place, numbers[place]);
-    const std::uint32_t number = numbers[segment.tree.order[place]];
+    const std::uint32_t number = numbers[segment.order[place]];
     PutAt(packed, tags_start, place, static_cast<std::uint16_t>(std::min(number, cpu_layout::kLargeTag)));
   }
   for (std::size_t box = 0; box < boxes.size(); ++box) {

@@ -4,8 +4,9 @@
 
 namespace glyphd {
 
-Segment::Segment(std::vector<std::uint32_t> entry_ids, std::vector<Record> entry_records, const Tables& tables)
-    : ids(std::move(entry_ids)), records(std::move(entry_records)), tree(BuildTree(records, tables)) {}
+Segment::Segment(std::vector<std::uint32_t> entry_ids, std::vector<Record> entry_records, const Tables& tables,
+                 std::span<const std::uint32_t> earlier_order)
+    : ids(std::move(entry_ids)), records(std::move(entry_records)), order(TreeOrder(records, tables, earlier_order)) {}
 
 std::uint32_t Segment::CountBelow(std::uint32_t id) const {
   if (id <= ids.front()) return 0;

@@ -13,7 +13,8 @@ namespace glyphd {
 // Entries stand in order of id, so an entry's position here, its index, breaks ties as its id does.
 struct Segment {
   // `entry_ids` ascend and are not empty. `tables` only guide the tree's shape: the segment serves any model.
-  Segment(std::vector<std::uint32_t> entry_ids, std::vector<Record> entry_records, const Tables& tables);
+  Segment(std::vector<std::uint32_t> entry_ids, std::vector<Record> entry_records, const Tables& tables,
+          std::span<const std::uint32_t> earlier_order = {});
 
   [[nodiscard]] std::uint32_t Size() const { return static_cast<std::uint32_t>(ids.size()); }
   // How many of the ids are below `id`.
@@ -22,7 +23,7 @@ struct Segment {
 
   std::vector<std::uint32_t> ids;
   std::vector<Record> records;
-  Tree tree;
+  std::vector<std::uint32_t> order;  // See TreeOrder
   Attachments attachments;
 };
 

@@ -112,7 +112,9 @@ void Snapshot::Load(std::vector<std::uint32_t> ids, std::vector<Record> records,
   labels_.Set(new_labels);
   size_ += ids.size();
 
+  std::vector<std::uint32_t> tail_order;
   if (SealedParts() < parts_.size()) {
+    if (parts_.back().Present() == nullptr) tail_order = parts_.back().GetSegment().order;
     std::vector<std::uint32_t> tail_ids;
     std::vector<Record> tail_records;
     AppendPresent(parts_.back(), tail_ids, tail_records);
@@ -121,7 +123,8 @@ void Snapshot::Load(std::vector<std::uint32_t> ids, std::vector<Record> records,
     parts_.pop_back();
   }
   if (ids.size() <= max_segment_entries_) {
-    parts_.emplace_back(std::make_shared<const Segment>(std::move(ids), std::move(records), model_->tables));
+    parts_.emplace_back(
+        std::make_shared<const Segment>(std::move(ids), std::move(records), model_->tables, tail_order));
     return;
   }
   for (std::size_t first = 0; first < ids.size(); first += max_segment_entries_) {

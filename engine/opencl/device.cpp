@@ -105,6 +105,8 @@ cl::Program Device::Build(const std::string& source, const std::string& options)
   cl::Program program(context, source);
   try {
     program.build(handle, ("-cl-std=CL1.2 -w " + options).c_str());
+    // PoCL then generates the code here, rather than on one of the threads that run launches.
+    if (own_processor) std::ignore = program.getInfo<CL_PROGRAM_BINARY_SIZES>();
   } catch (const cl::BuildError& error) {
     if (error.err() == CL_OUT_OF_HOST_MEMORY) throw;
     throw Error(ErrorKind::kDevice, Describe(error) + ": " + program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle));

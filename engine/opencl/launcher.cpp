@@ -108,7 +108,7 @@ void Launcher::Fetch(std::size_t start, std::size_t end) {
 }
 
 void Launcher::Wait(Work& work, cl_ulong* counted_until) {
-  // PoCL generates a kernel's code in its first launch.
+  // PoCL may generate a kernel's code in its first launch.
   constexpr std::chrono::milliseconds kFirstTimeout = std::chrono::minutes(5);
   const std::chrono::milliseconds timeout = launched_ || !device_.pocl ? timeout_ : std::max(timeout_, kFirstTimeout);
   queue_.flush();

@@ -51,6 +51,7 @@ void PreparePoclEnvironment() {
   static std::once_flag once;
   std::call_once(once, [] {
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);  // Or the first launch would generate the code again
     // The limit on its threads has one name up to PoCL 3, and another since. Either works with both. Left alone, it
     // starts one for each of the machine's cores.
     if (const char* limit = std::getenv("POCL_CPU_MAX_CU_COUNT")) setenv("POCL_MAX_PTHREAD_COUNT", limit, 0);

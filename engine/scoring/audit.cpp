@@ -72,7 +72,7 @@ bool Sampler::Passes(const Scan& scan, std::chrono::nanoseconds kernel_time,
     owed_ = std::min(owed_, 1.0) + share_ * static_cast<double>(requests);
     allowance_ = std::min(allowance_, each) + kernel_time * 10 * share_;
     count = std::min(static_cast<std::size_t>(owed_), requests);
-    if (share_ < 0.1) count = std::min(count, static_cast<std::size_t>(std::max(allowance_ / each, 0.0)));
+    if (!AtAnyCost()) count = std::min(count, static_cast<std::size_t>(std::max(allowance_ / each, 0.0)));
     if (count == 0) return true;
     owed_ -= static_cast<double>(count);
     allowance_ -= each * count;

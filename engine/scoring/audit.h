@@ -34,6 +34,7 @@ class Sampler {
  public:
   explicit Sampler(double share) : share_(share), owed_(share > 0 ? 1 : 0) {}
 
+  [[nodiscard]] bool AtAnyCost() const { return share_ >= 0.1; }
   // For a scan that a kernel has just done. False if a sample is due, and `agrees` says no.
   bool Passes(const Scan& scan, std::chrono::nanoseconds kernel_time, const std::function<bool(const Sample&)>& agrees);
 

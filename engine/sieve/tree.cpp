@@ -6,13 +6,6 @@
 #include "engine/sieve/splitter.h"
 
 namespace glyphd {
-namespace {
-
-std::uint32_t CutStep(std::uint32_t count) {
-  return count > Tree::kBranchEntries ? Tree::kBranchEntries : Tree::kLeafEntries;
-}
-
-}  // namespace
 
 Box Box::Of(const Record& record, std::uint32_t index) {
   Box box;
@@ -44,38 +37,27 @@ void Box::Include(const Box& other) {
   first_index = std::min(first_index, copy.first_index);
 }
 
-Tree BuildTree(std::span<const Record> records, const Tables& tables) {
-  const auto size = static_cast<std::uint32_t>(records.size());
-  Tree tree;
-  tree.order.resize(size);
-  std::iota(tree.order.begin(), tree.order.end(), 0);
-  tree.nodes.reserve(2 * (size / Tree::kLeafEntries + 1));
-  tree.nodes.push_back({.first = 0, .count = size});
-
+std::vector<std::uint32_t> TreeOrder(std::span<const Record> records, const Tables& tables,
+                                     std::span<const std::uint32_t> earlier) {
+  std::vector<std::uint32_t> order(records.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (records.size() / kLeafEntries == earlier.size() / kLeafEntries) {
+    std::ranges::copy(earlier, order.begin());
+    return order;
+  }
   Splitter splitter(records, tables);
   // Depth first, so that a group's records are still in the cache when its halves are split.
-  for (std::vector<std::uint32_t> waiting = {0}; !waiting.empty();) {
-    Tree::Node& node = tree.nodes[waiting.back()];
+  for (std::vector<std::span<std::uint32_t>> waiting = {order}; !waiting.empty();) {
+    const std::span<std::uint32_t> group = waiting.back();
     waiting.pop_back();
-    const auto indexes = std::span(tree.order).subspan(node.first, node.count);
-    if (node.IsLeaf()) {
-      std::ranges::sort(indexes);
-      node.box = Box::Of(records[indexes[0]], indexes[0]);
-      for (const std::uint32_t index : indexes) node.box.Include(Box::Of(records[index], index));
+    if (group.size() <= kLeafEntries) {
+      std::ranges::sort(group);
       continue;
     }
-    const std::uint32_t cut = splitter.Split(indexes, CutStep(node.count));
-    node.left = static_cast<std::uint32_t>(tree.nodes.size());
-    waiting.insert(waiting.end(), {node.left + 1, node.left});
-    const std::array<Tree::Node, 2> halves = {{{node.first, cut}, {node.first + cut, node.count - cut}}};
-    tree.nodes.insert(tree.nodes.end(), halves.begin(), halves.end());
+    const std::uint32_t cut = splitter.Split(group, group.size() > kBranchEntries ? kBranchEntries : kLeafEntries);
+    waiting.insert(waiting.end(), {group.subspan(cut), group.first(cut)});
   }
-  for (auto node = tree.nodes.rbegin(); node != tree.nodes.rend(); ++node) {
-    if (node->IsLeaf()) continue;
-    node->box = tree.nodes[node->left].box;
-    node->box.Include(tree.nodes[node->left + 1].box);
-  }
-  return tree;
+  return order;
 }
 
 }  // namespace glyphd

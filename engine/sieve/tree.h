@@ -24,30 +24,15 @@ struct Box {
   std::uint32_t first_index;
 };
 
-// Binary, with its cuts at multiples of a branch, and within one at multiples of a leaf. So each run of that many
-// entries in `order`, and the shorter run at its end, is a node.
-struct Tree {
-  static constexpr std::uint32_t kLeafEntries = 32;
-  static constexpr std::uint32_t kBranchEntries = 1024;
+inline constexpr std::uint32_t kLeafEntries = 32;
+inline constexpr std::uint32_t kBranchEntries = 1024;
 
-  struct Node {
-    [[nodiscard]] bool IsLeaf() const { return count <= kLeafEntries; }
-
-    std::uint32_t first;  // Its entries are order[first] to order[first + count - 1]
-    std::uint32_t count;
-    std::uint32_t left;  // Its children are nodes[left] and nodes[left + 1]
-    Box box;
-  };
-
-  [[nodiscard]] std::span<const std::uint32_t> Indexes(const Node& node) const {
-    return std::span(order).subspan(node.first, node.count);
-  }
-
-  std::vector<std::uint32_t> order;  // Indexes of entries, ascending within each leaf
-  std::vector<Node> nodes;           // The root first
-};
-
-// `records` is not empty. The shape affects speed only, so floating point here cannot change a result.
-Tree BuildTree(std::span<const Record> records, const Tables& tables);
+// The tree is this order of the entries' indexes: each run of kLeafEntries, and the shorter run at the end, is a leaf,
+// and likewise for branches. Indexes ascend within a leaf. The order affects speed only, so floating point here cannot
+// change a result.
+//
+// `earlier` may be the order of the first records. Where the others fit in its last leaf, they just go there.
+std::vector<std::uint32_t> TreeOrder(std::span<const Record> records, const Tables& tables,
+                                     std::span<const std::uint32_t> earlier = {});
 
 }  // namespace glyphd

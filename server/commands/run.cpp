@@ -70,7 +70,7 @@ std::size_t Run::ReplyBytesFor(std::size_t most_bytes) const {
 }
 
 bool Run::HasRoom(const Command& command, const QuestionCommand& asked, std::string_view records) const {
-  return !shared_ && !command.StorageOf(asked.records_word) && Asks(asked) &&
+  return !shared_ && !command.StorageOf(asked.records_word) &&
          most_bytes_ + MostBytes(command, asked, records) <= max_reply_ &&
          requests_.size_bytes() + std::span(ids_).size_bytes() < kMostBytes &&
          (asked.form == ReplyForm::kPacked || ReplyBytes() < kMostTextBytes);
@@ -92,9 +92,10 @@ void Run::Add(const Command& command, const QuestionCommand& asked, std::string_
     ranges_.resize(before);
     ranges_.resize(before + count, range);
   }
-  if (asked.form == ReplyForm::kPacked) shared_ = command.StorageOf(asked.records_word);
+  if (asked.form == ReplyForm::kPacked && before == 0) shared_ = command.StorageOf(asked.records_word);
   if (!shared_ && count > 0) {
-    copied_.resize(before + count);
+    if (copied_.size() == before) copied_.emplace_back();  // Much quicker than resizing by one
+    if (copied_.size() < before + count) copied_.resize(before + count);
     std::memcpy(&copied_[before], records.data(), records.size());
     requests_ = {copied_.data(), before};
   }

@@ -37,12 +37,14 @@ class Run : public std::enable_shared_from_this<Run> {
   void RemoveLastMember();
 
   [[nodiscard]] bool Asks(const QuestionCommand& asked) const;
-  // Whether this command may join. Commands share a run only if their replies are sure to fit max_reply together, so
+  // Whether such a command may join. Commands share a run only if their replies are sure to fit max_reply together, so
   // that one which is too large fails alone.
   [[nodiscard]] bool HasRoom(const Command& command, const QuestionCommand& asked, std::string_view records) const;
   // Throws Error, and adds nothing, where the reply is known to be too large. The records are copied, unless the
   // command has them in storage of their own: the run then shares that, and takes no other command.
   void Add(const Command& command, const QuestionCommand& asked, std::string_view records);
+  // A right guess saves moving the records as they grow.
+  void Expect(std::size_t records) { copied_.reserve(records); }
 
   [[nodiscard]] Job MakeJob() const;
   // For the accounts.

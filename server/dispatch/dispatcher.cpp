@@ -62,7 +62,7 @@ void Dispatcher::EndOfInput() {
 void Dispatcher::Received(std::size_t bytes) {
   parser_.Filled(bytes);
   received_ += bytes;
-  small_read_ = bytes < RunQueue::kSharedBytes;
+  read_bytes_ = bytes;
   session_.heard = hub_.TurnBegan();
   unparsed_ = true;
 }
@@ -164,10 +164,11 @@ void Dispatcher::Perform(const CommandSpec& spec, Command& command) {
     const QuestionCommand asked = (*read)(context, command);
     // A pipeline mostly repeats one command with other records, which need not be read again.
     const bool may_repeat = !session_.replay && asked.form != ReplyForm::kMatch;
-    do {
-      runs_.Add(session_, asked, command, small_read_);
-    } while (may_repeat && !Backlogged() &&
-             parser_.NextAlike(asked.records_word, std::max(asked.records_word, asked.ids_word)));
+    runs_.Add(session_, asked, command, read_bytes_);
+    while (may_repeat && !Backlogged() &&
+           parser_.NextAlike(asked.records_word, std::max(asked.records_word, asked.ids_word))) {
+      runs_.AddAlike(session_, asked, command, read_bytes_);
+    }
   } else if (const auto* changes = std::get_if<commands::Changes*>(&spec.handler)) {
     std::optional<ChangeCommand> change = (*changes)(context, session_, command);
     change ? StartChange(spec.name, std::move(*change)) : Reply().Status("OK");
@@ -265,6 +266,7 @@ void Dispatcher::Drop(std::string complaint) {
 }
 
 void Dispatcher::CheckUnread() {
+  if (session_.reply_lost) return Drop("out of memory");
   const std::size_t unsent = session_.replies.Unsent();
   const std::size_t limit = hub_.GetSettings().max_unread.bytes;
   if (unsent > limit) return Drop(fmt::format("its unread replies pass max_unread ({} bytes)", limit));

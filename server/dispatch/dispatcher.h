@@ -69,7 +69,7 @@ class Dispatcher {
   Command* held_ = nullptr;  // It waits for this connection's changes, or for its turn to try a password
   std::size_t changes_pending_ = 0;
   std::size_t received_ = 0;
-  bool small_read_ = false;  // The last read brought a few commands at most
+  std::size_t read_bytes_ = 0;  // Of the last read
   bool unparsed_ = false;
   bool input_ended_ = false;
   bool dropped_ = false;

@@ -101,7 +101,7 @@ std::function<void()> Hub::Callback(std::uint64_t id, Task task) {
     try {
       task(dispatcher);
     } catch (const std::bad_alloc&) {
-      DropForMemory(id);
+      if (dispatcher != nullptr) dispatcher->GetSession().reply_lost = true;
     }
   });
 }
@@ -129,10 +129,6 @@ bool Hub::ChangesFull() const {
 void Hub::WakeWhenRoomForQuestions(std::uint64_t id) {
   if (!waiting_for_questions_.insert(id).second) return;
   context_.engine.WhenRoom(Callback(id, [this, id](Dispatcher*) { waiting_for_questions_.erase(id); }));
-}
-
-void Hub::DropForMemory(std::uint64_t id) {
-  if (Dispatcher* dispatcher = Find(id)) dispatcher->Drop("out of memory");
 }
 
 void Hub::LimitUnread() {

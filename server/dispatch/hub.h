@@ -66,7 +66,6 @@ class Hub {
 
   // Drops the connections with the most unread replies while the total is past max_unread_total.
   void LimitUnread();
-  void DropForMemory(std::uint64_t id);
 
  private:
   struct Seat {

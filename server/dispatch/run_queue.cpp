@@ -8,6 +8,8 @@
 namespace glyphd {
 namespace {
 
+// A read or a command of this size has a run of its own: a small caller does not wait for it, and it can be cancelled.
+constexpr std::size_t kSharedBytes = 4096;
 constexpr std::size_t kMostSharedRequests = 256;
 constexpr std::size_t kMostGathering = 16;
 // Once a turn has scored for this long, its other runs go to the queue.
@@ -15,19 +17,32 @@ constexpr std::chrono::milliseconds kTimeOnTheSpot{1};
 
 }  // namespace
 
-void RunQueue::Add(Session& session, const QuestionCommand& asked, const Command& command, bool small_read) {
-  const std::string_view records = RecordBytes(asked, command, decoded_);
-  const bool shares = small_read && records.size() + command[asked.ids_word].size() < kSharedBytes;
-  Pending& run = RunFor(shares ? 0 : session.id, asked, command, records);
-  const std::span<const Run::Member> members = run.Members();
-  const bool follows =
-      !members.empty() && members.back().session == &session && session.replies.IsLast(members.back().place);
-  if (follows) {
-    const std::size_t before = members.back().reply_bytes;
-    run.Add(command, asked, records);
-    session.awaited_bytes += members.back().reply_bytes - before;
-    return;
+void RunQueue::Extend(Pending& run, const QuestionCommand& asked, const Command& command, std::string_view records) {
+  const Run::Member& member = run.Members().back();
+  const std::size_t before = member.reply_bytes;
+  run.Add(command, asked, records);
+  member.session->awaited_bytes += member.reply_bytes - before;
+}
+
+void RunQueue::AddAlike(Session& session, const QuestionCommand& asked, const Command& command,
+                        std::size_t read_bytes) {
+  const std::string_view records = command[asked.records_word];
+  if (extendable_ != nullptr && asked.form == ReplyForm::kPacked && extendable_->HasRoom(command, asked, records)) {
+    return Extend(*extendable_, asked, command, records);
   }
+  Add(session, asked, command, read_bytes);
+}
+
+void RunQueue::Add(Session& session, const QuestionCommand& asked, const Command& command, std::size_t read_bytes) {
+  const std::string_view records = RecordBytes(asked, command, decoded_);
+  const bool shares = std::max(read_bytes, records.size() + command[asked.ids_word].size()) < kSharedBytes;
+  Pending& run = RunFor(shares ? 0 : session.id, asked, command, records);
+  extendable_ = shares ? nullptr : &run;
+  const std::span<const Run::Member> members = run.Members();
+  if (!members.empty() && members.back().session == &session && session.replies.IsLast(members.back().place)) {
+    return Extend(run, asked, command, records);
+  }
+  if (members.empty() && !shares) run.Expect(std::min(2 * read_bytes, Run::kMostBytes) / sizeof(Record) + 1);
   const std::size_t before = members.size();
   const ReplyQueue::Place place = session.replies.Open();
   try {
@@ -77,6 +92,7 @@ void RunQueue::EndTurn() {
 void RunQueue::Send(std::size_t position, bool on_the_spot) {
   std::shared_ptr<Pending> run = std::move(gathering_[position]);
   gathering_.erase(gathering_.begin() + static_cast<std::ptrdiff_t>(position));
+  extendable_ = nullptr;
   if (run->awaiting == 0) return;
   std::optional<Job::Outcome> outcome;
   const auto error = ErrorOf([&] {
@@ -150,12 +166,11 @@ void RunQueue::Reply(Pending& run, const auto& write) {
       if (session == nullptr) continue;
       finished_.push_back(run.FinishedBy(position, elapsed));
       session->replies.Fill(member.place, std::move(blocks));
-      Release(member, run);
     } catch (const std::bad_alloc&) {
       if (session == nullptr) continue;
-      Release(member, run);
-      hub_.DropForMemory(session->id);
+      session->reply_lost = true;
     }
+    Release(member, run);
   }
   hub_.GetContext().telemetry.RecordAnswered(finished_);
 }
@@ -184,24 +199,16 @@ void RunQueue::Defer(const Session& session) {
 }
 
 void RunQueue::Withdraw(Session& session, const Error* error) {
-  if (!session.replies.Waiting()) return;
-  const auto withdraw = [&](Run::Member& member, Pending& run) {
+  for (auto seat = away_.lower_bound({session.id, 0}); seat != away_.end() && seat->first.first == session.id;) {
+    const auto [run, position] = seat++->second;
+    Run::Member& member = run->Members()[position];
     if (error != nullptr) {
       ReplyWriter out(member.protocol);
       WriteErrors(out, *error, member.commands, hub_.GetContext().telemetry);
       session.replies.Fill(member.place, {ReplyBlock::TakeFrom(out)});
     }
-    Release(member, run);
-    if (run.awaiting == 0 && run.ticket) hub_.GetContext().engine.Cancel(*run.ticket);
-  };
-  for (const std::shared_ptr<Pending>& run : gathering_) {
-    for (Run::Member& member : run->Members()) {
-      if (member.session == &session) withdraw(member, *run);
-    }
-  }
-  for (auto seat = away_.lower_bound({session.id, 0}); seat != away_.end() && seat->first.first == session.id;) {
-    const auto [run, position] = seat++->second;
-    withdraw(run->Members()[position], *run);
+    Release(member, *run);
+    if (run->awaiting == 0 && run->ticket) hub_.GetContext().engine.Cancel(*run->ticket);
   }
 }
 

@@ -17,21 +17,20 @@ class Hub;
 
 class RunQueue {
  public:
-  // A read, or a command, of this many bytes has a run of its own: a small caller does not wait for it, and it can be
-  // cancelled.
-  static constexpr std::size_t kSharedBytes = 4096;
-
   explicit RunQueue(Hub& hub) : hub_(hub) {}
 
   // Keeps a place for the reply. Throws Error, and adds nothing, where that is known to be too large or the text is not
-  // hexadecimal.
-  void Add(Session& session, const QuestionCommand& asked, const Command& command, bool small_read);
+  // hexadecimal. `read_bytes` came in the read that ended the command.
+  void Add(Session& session, const QuestionCommand& asked, const Command& command, std::size_t read_bytes);
+  // Quicker, straight after an Add for a command that differed only in its records and ids.
+  void AddAlike(Session& session, const QuestionCommand& asked, const Command& command, std::size_t read_bytes);
   // Scores the runs that have been gathered, or gives them to the engine's queue.
   void EndTurn();
 
   // Lets the runs that only half-closed connections wait for give way to others.
   void Defer(const Session& session);
-  // Gives up each of the session's questions that has no reply yet. `error`, unless null, becomes that reply.
+  // Gives up each of the session's questions that has no reply yet. `error`, unless null, becomes that reply. Not for
+  // the part of a turn in which runs are gathered.
   void Withdraw(Session& session, const Error* error);
 
  private:
@@ -46,6 +45,7 @@ class RunQueue {
   using Seat = std::pair<std::uint64_t, ReplyQueue::Place>;  // A client, and the place of a member's replies
 
   Pending& RunFor(std::uint64_t owner, const QuestionCommand& asked, const Command& command, std::string_view records);
+  static void Extend(Pending& run, const QuestionCommand& asked, const Command& command, std::string_view records);
   void Send(std::size_t position, bool on_the_spot);
   void Queue(const std::shared_ptr<Pending>& run, Job job);
   void Await(const std::shared_ptr<Pending>& run);
@@ -57,6 +57,7 @@ class RunQueue {
 
   Hub& hub_;
   std::vector<std::shared_ptr<Pending>> gathering_;
+  Pending* extendable_ = nullptr;   // A connection's own run, if the last Add went to it and it is still being gathered
   std::shared_ptr<Pending> spare_;  // Its memory serves the next run
   std::map<Seat, std::pair<std::shared_ptr<Pending>, std::size_t>>
       away_;  // A run that another thread has, and which member

@@ -52,6 +52,7 @@ struct Session : Profile {
   std::unique_ptr<Group> replay;  // After EXEC: these commands run before any others
   bool closing = false;           // It takes no more commands
   bool half_closed = false;       // The client sends no more. It may still read, or it may be gone
+  bool reply_lost = false;        // For want of memory, so it cannot go on
   ReplyQueue replies;
   std::size_t awaited_bytes = 0;  // A guess at the size of the answers that are on their way
   std::function<void()> wake;     // Gives the connection a part in its loop's next turn, unless it has one in this

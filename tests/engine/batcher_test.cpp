@@ -159,7 +159,8 @@ TEST(Batcher, GivesAllDeferredJobsTogetherOneShortLaunchNowAndThenUnderConstantL
   for (auto now = kStart; now < kStart + 1s; now += 10ms) {
     for (const auto& [ticket, count] : queue.Next(now)) served[ticket] += count;
   }
-  EXPECT_EQ(served, (Counts{{0, 9 * 100}, {live, 91 * 800}}));
+  for (Ticket ticket = 0; ticket < live; ++ticket) EXPECT_EQ(served[ticket], 100);
+  EXPECT_EQ(served[live], 91 * 800);
 }
 
 TEST(Batcher, ExpiresOnlyJobsThatHaveNotStarted) {

@@ -63,8 +63,8 @@ class Matcher {
     std::string revision;    // Like the fingerprint, but it also covers the notes and next_id
   };
 
-  // Quick: with "auto" the host answers until the kernels are built. It sets environment variables for PoCL, and the
-  // process must not fork afterwards.
+  // Quick: with "auto" no kernel is built until large calls have repaid that. It sets environment variables for PoCL,
+  // and the process must not fork afterwards.
   explicit Matcher(const MatcherOptions& options = {});
   ~Matcher();
   Matcher(Matcher&& other) noexcept;
