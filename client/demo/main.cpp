@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "client/demo/press.h"
+#include "client/demo/ways.h"
 #include "glyphd/client.h"
 #include "ocr/base/refuse.h"
 
@@ -116,9 +117,9 @@ void RunDemo(const std::filesystem::path& folder) {
   RunGlyphctl(server, {"submit", "book", "--output", "book.txt", "--output", "report.html"}, scans, "scans/*.tif");
   Say("\nThe same pages as a record for each glyph, to time the matching alone:");
   RunGlyphctl(server, {"encode", "--output", "requests.npy"}, scans, "scans/*.tif");
-  RunGlyphctl(server, {"submit", "book", "requests.npy", "--output", "results.npy"});
+  Say("\n" + CompareWays(server, "book", "requests.npy"));
   Say(
-      fmt::format("\nThese pages are synthetic; docs/reading.md has figures for real books.\n"
+      fmt::format("These pages are synthetic; docs/reading.md has figures for real books.\n"
                   "The book's text is in {}. Open report.html, beside it, in a browser.",
                   std::filesystem::absolute("book.txt").string()));
 }

@@ -12,10 +12,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import callers  # noqa: E402
 import headline  # noqa: E402
 import latency  # noqa: E402
 import launches  # noqa: E402
-import python_matcher  # noqa: E402
+import matcher  # noqa: E402
 import questions  # noqa: E402
 import scale  # noqa: E402
 import storage  # noqa: E402
@@ -27,11 +28,13 @@ PARTS = {
     "main": lambda rig: headline.glyphs(rig, 1024),
     "large": lambda rig: headline.glyphs(rig, 65536),
     "codes": headline.codes,
+    "callers": callers.callers,
     "kernels": launches.instruction_sets,
     "batching": launches.batching,
     "questions": questions.questions,
     "random": launches.nothing_to_skip,
-    "python": python_matcher.against_cpp,
+    "python": matcher.against_cpp,
+    "singles": matcher.one_at_a_time,
     "latency": latency.lone_requests,
     "redis": latency.against_redis,
     "curves": lambda rig: scale.plot(scale.curves(rig), BIN.parent / "throughput.png"),
@@ -55,7 +58,13 @@ def parse_options():
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
     add("--short", action="store_true", help=f"3 rounds, one request in 32 checked; default: {', '.join(SHORT_PARTS)}")
     add("--against", type=Path, metavar="FOLDER", help="also time the build whose programs are there (its build/bin)")
-    add("--only", type=re.compile, default="", metavar="REGEX", help="only these rows of main, large and kernels")
+    add(
+        "--only",
+        type=re.compile,
+        default="",
+        metavar="REGEX",
+        help="only these rows of main, large, callers and kernels",
+    )
     add("--rounds", type=int, help="turns that each contender gets (default 5)")
     add("--thinning", type=int, default=1, metavar="N", help="use one request in N, for a quick look")
     options = parser.parse_intermixed_args()
@@ -78,15 +87,18 @@ def main():
 
     with tempfile.TemporaryDirectory(dir=BIN.parent) as folder, contextlib.ExitStack() as daemons:
 
-        def start(name, *flags, programs=BIN):
-            daemon = Daemon(Path(folder) / name, *flags, programs=programs)
+        def start(*flags, programs=BIN):
+            daemon = Daemon(Path(tempfile.mkdtemp(dir=folder)), *flags, programs=programs)
             daemon.start()
             daemons.callback(daemon.kill)
             return daemon
 
-        referee = Rig(glyphs, start("referee", "--backend", "host"), options)
-        other = options.against and Rig(glyphs, start("other", programs=options.against.resolve()), options, referee)
-        rig = Rig(glyphs, start("timed"), options, referee, other)
+        def start_other(*flags):
+            return start(*flags, programs=options.against.resolve())
+
+        referee = Rig(glyphs, start, ("--backend", "reference"), options)
+        other = options.against and Rig(glyphs, start_other, (), options, referee)
+        rig = Rig(glyphs, start, (), options, referee, other)
         if rig.client.info()["backend"] != "opencl":
             sys.exit(f"there is no OpenCL device to time:\n{rig.daemon.log()}")
         faiss = ", ".join(each.version for each in importlib.metadata.distributions(name="faiss-cpu"))

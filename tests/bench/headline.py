@@ -26,6 +26,7 @@ QUESTIONS = {
     "WITHIN, bound 60": ("WITHIN", "squared", 60),
 }
 PIPELINED = "SCORE, a pipelined command per record"
+ON_HOST = "SCORE, --backend host"
 SUBMIT = "glyphctl submit, .npy to CSV"
 SERIAL = "Serial loop, one core (timed on a sample)"
 
@@ -109,6 +110,11 @@ def glyphs(rig, size):
     with tempfile.TemporaryDirectory() as folder:
         if rig.only.search(PIPELINED):
             entrants += pipelined(rig, size, repeats)
+        if rig.only.search(ON_HOST):
+            host = rig.beside("--backend", "host")
+            entrants.append(
+                host.packed(ON_HOST, host.library("squared", size), rig.best("squared", size), None, repeats)
+            )
         if rig.only.search(SUBMIT):
             entrants += submitting(rig, size, Path(folder))
         vectors = rig.workload.vectors(rig.libraries[size]), rig.workload.vectors(rig.requests)
@@ -117,8 +123,8 @@ def glyphs(rig, size):
             flat.repeats, flat.pairs_scored = repeats // 2, len(rig.requests) * size
             entrants.append(flat)
             notes.append(note)
-        if rig.only.search("FAISS HNSW"):
-            entrants += rival.hnsw(*vectors, rig.best("squared", size)["score"])
+        for kind in filter(lambda kind: rig.only.search(f"FAISS {kind}"), rival.approximate_kinds(size)):
+            entrants += rival.approximate(kind, *vectors, rig.best("squared", size)["score"])
         if rig.only.search(SERIAL):
             entrants.append(rig.serial(SERIAL, "squared", size))
         title = f"{len(rig.requests):,} requests × {size:,} entries; the squared model unless another is named"

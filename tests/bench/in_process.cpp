@@ -1,12 +1,10 @@
 // The baselines and the engine as C functions, so that bench.py can time them turn about with everything else.
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <chrono>
 #include <memory>
 #include <span>
-#include <utility>
 
+#include "client/load/crowd.h"
 #include "engine/batching/progress.h"
 #include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
@@ -83,19 +81,10 @@ double ContenderScore(void* handle, const Record* requests, std::size_t count, s
   return 1 - static_cast<double>(work.skipped_pairs) / static_cast<double>(work.pairs);
 }
 
-// Sends `count` commands of `size` bytes one at a time, and gives the nanoseconds until each one's `reply_size` bytes
-// have come. Python would add more than the daemon takes.
-bool RoundTrips(int socket, const char* commands, std::size_t size, std::size_t count, char* replies,
-                std::size_t reply_size, std::int64_t* times) {
-  for (std::size_t row = 0; row < count; ++row) {
-    const auto start = std::chrono::steady_clock::now();
-    if (std::cmp_not_equal(send(socket, commands + row * size, size, 0), size) ||
-        std::cmp_not_equal(recv(socket, replies + row * reply_size, reply_size, MSG_WAITALL), reply_size)) {
-      return false;
-    }
-    times[row] = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-  }
-  return true;
+// Python would add more to each than the daemon takes.
+bool RoundTrips(const int* sockets, std::size_t callers, const char* commands, std::size_t command_bytes, char* replies,
+                std::size_t reply_bytes, std::chrono::nanoseconds* times, std::size_t count) {
+  return AskAsCrowd({sockets, callers}, {commands, command_bytes}, {replies, reply_bytes}, {times, count});
 }
 
 void CloseContender(void* handle) { delete static_cast<Contender*>(handle); }

@@ -42,11 +42,11 @@ def peak_pairs():
     return max(_module.PeakByteProducts(len(os.sched_getaffinity(0))) for _ in range(10)) / 80
 
 
-def round_trips(connection, commands, reply_size):
-    """The seconds that each of the equally long commands took, sent one at a time, and all the replies."""
+def round_trips(connections, commands, reply_size):
+    """The seconds that each of the equally long commands took, one at a time on each connection, and the replies."""
     replies, times = np.zeros(len(commands) * reply_size, np.uint8), np.zeros(len(commands), np.int64)
-    sent = b"".join(commands), c_size_t(len(commands[0])), c_size_t(len(commands))
-    assert _module.RoundTrips(connection.fileno(), *sent, _span(replies)[0], c_size_t(reply_size), _span(times)[0])
+    sockets, sent = np.array([each.fileno() for each in connections], np.intc), np.frombuffer(b"".join(commands), "u1")
+    assert _module.RoundTrips(*_span(sockets), *_span(sent), *_span(replies), *_span(times))
     return times / 1e9, replies.tobytes()
 
 

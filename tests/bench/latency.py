@@ -6,14 +6,14 @@ import threading
 import time
 
 import numpy as np
+from callers import redis_server
 from in_process import Contender, round_trips
 from race import at_least, at_most, duration, table
 from rig import bulk_each, command
-from support.daemon import free_ports, wait_until
 
 
 def ask_singly(connection, library, requests, expected):
-    times, replies = round_trips(connection, [command("SCORE", library, each.tobytes()) for each in requests], 14)
+    times, replies = round_trips([connection], [command("SCORE", library, each.tobytes()) for each in requests], 14)
     assert replies == bulk_each(expected)
     return times
 
@@ -23,7 +23,7 @@ def lone_requests(rig):
     connection, pings, alone = rig.connect(), [], []
     for first in range(0, len(rig.requests) // 4, 100):
         chosen = slice(first, first + 100)
-        pings.extend(round_trips(connection, [command("PING")] * 100, 7)[0])
+        pings.extend(round_trips([connection], [command("PING")] * 100, 7)[0])
         alone.extend(ask_singly(connection, small, rig.requests[chosen], rig.best("squared", 1024)[chosen]))
     rows = [
         ["PING, median", duration(np.median(pings))],
@@ -71,20 +71,13 @@ def rate_of(port, count, *words):
 
 
 def against_redis(rig):
-    library, (port,) = rig.library("squared", 1024), free_ports(1)
-    count = max(100_000, 2_000_000 // rig.thinning)
-    flags = ["--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(["redis-server", *flags], stdout=subprocess.DEVNULL) as server:
-        try:
-            store = ["redis-cli", "-p", str(port), "SET", "key", "xxx"]
-            wait_until(lambda: subprocess.run(store, capture_output=True).stdout == b"OK\n", "Redis answers")
-            theirs, ours = [], []
-            # redis-benchmark repeats one command, so each round takes another record.
-            for request in np.random.default_rng(1).choice(rig.requests, rig.rounds):
-                theirs.append(rate_of(port, count, "GET", "key"))
-                ours.append(rate_of(rig.daemon.port, count, "SCORE", library, request.tobytes().hex(), "TEXT"))
-        finally:
-            server.kill()
+    library, count = rig.library("squared", 1024), max(100_000, 2_000_000 // rig.thinning)
+    with redis_server() as port:
+        theirs, ours = [], []
+        # redis-benchmark repeats one command, so each round takes another record.
+        for request in np.random.default_rng(1).choice(rig.requests, rig.rounds):
+            theirs.append(rate_of(port, count, "GET", "key"))
+            ours.append(rate_of(rig.daemon.port, count, "SCORE", library, request.tobytes().hex(), "TEXT"))
     theirs, ours = statistics.median(theirs), statistics.median(ours)
     rows = [["Redis, GET", f"{theirs:,.0f}"], ["glyphd, SCORE … TEXT", f"{ours:,.0f}", at_least(ours / theirs, 0.5)]]
     table("redis-benchmark -P 1000", ["Server", "Commands a second", ""], rows)

@@ -1,5 +1,6 @@
 """The workload, running daemons, and entrants that go through their sockets."""
 
+import os
 import socket
 
 import numpy as np
@@ -30,14 +31,17 @@ def equal_to(expected):
 
 
 class Rig:
-    """One daemon. `referee` is a rig whose daemon uses no OpenCL, and `other` is one of another build."""
+    """One daemon. `referee` is a rig whose daemon runs the serial loop, and `other` is one of another build."""
 
-    def __init__(self, workload, daemon, options, referee=None, other=None):
-        self.workload, self.daemon, self.referee, self.other = workload, daemon, referee, other
+    def __init__(self, workload, start, flags, options, referee=None, other=None):
+        """`start(*flags)` gives a daemon."""
+        self.workload, self.daemon, self.referee, self.other = workload, start(*flags), referee, other
+        self.beside = lambda *more: Rig(workload, start, more, options, referee)
+        self.launching = referee is not None and "host" not in flags
         self.rounds, self.thinning, self.only = options.rounds, options.thinning, options.only
-        self.check_step = options.check_step
+        self.check_step, self.cores = options.check_step, len(os.sched_getaffinity(0))
         self.requests, self.libraries, self.models = workload.requests, workload.libraries, workload.models
-        self.client = daemon.client(protocol=2)
+        self.client = self.daemon.client(protocol=2)
         self._best = {}
 
     def connect(self):
@@ -55,7 +59,7 @@ class Rig:
             self.client.execute_command("ADD", name, entries.tobytes(), *labels)
             settle(self.daemon.process.pid)
             launches = self.launches()
-            while self.referee and self.launches() == launches:
+            while self.launching and self.launches() == launches:
                 self.client.execute_command("SCORE", name, entries[:1000].tobytes())
                 settle(self.daemon.process.pid)
         return name
@@ -70,12 +74,12 @@ class Rig:
         return verb, self.library(*library), *before, requests.tobytes(), *after
 
     def answer(self, question, library, requests):
-        """The reply, which must be the referee's too for one request in `check_step`."""
+        """The reply, which must be the referee's too for a sample of the requests that takes it a few seconds."""
         reply = self.client.execute_command(*self.words(question, library, requests))
         if self.referee:
             rows = reply if isinstance(reply, list) else np.frombuffer(reply, np.uint8).reshape(len(requests), -1)
-            sample = rows[:: self.check_step]
-            right = self.referee.answer(question, library, requests[:: self.check_step])
+            step = max(self.check_step, len(requests) * library[1] * self.thinning // 2**26)
+            sample, right = rows[::step], self.referee.answer(question, library, requests[::step])
             if right != (sample if isinstance(reply, list) else sample.tobytes()):
                 raise SystemExit(f"wrong answer to {question} against {self.library(*library)}")
         return reply
@@ -119,7 +123,7 @@ class Rig:
 
         def check(answer):
             entrant.launches, entrant.pairs_scored = totals() - before
-            return own_check(answer) and entrant.launches > 0
+            return own_check(answer) and (entrant.launches > 0) == self.launching
 
         before, own_check = np.zeros(2), entrant.check
         entrant.prepare, entrant.check, entrant.pid = prepare, check, self.daemon.process.pid

@@ -17,8 +17,6 @@ CORE_TYPES = {"Haswell": "avx2", "SkylakeX": "avx512bw"}
 # OpenMP threads, and calls side by side that each take a share of the queries.
 THREADS = sorted({(1, 1), (CORES, 1), (1, CORES)})
 TRIAL_PAIRS = 2**26
-HNSW_LINKS = 32
-HNSW_BREADTHS = (8, 16, 64)
 
 
 class _Search:
@@ -30,19 +28,21 @@ class _Search:
         faiss.omp_set_num_threads(CORES)
         binary = candidates.dtype == np.uint8
         self.index = faiss.index_binary_factory(256, kind) if binary else faiss.index_factory(queries.shape[1], kind)
+        self.index.train(candidates)
         self.index.add(candidates)
         self.faiss, self.queries, self.callers = faiss, queries, ThreadPoolExecutor(CORES)
 
-    def __call__(self, threads: tuple[int, int], count: int | None, radius: int = 0, breadth: int = 0) -> np.ndarray:
-        """Each query's best score; or, with a radius, how many candidates score below that."""
+    def __call__(self, threads: tuple[int, int], count: int | None, radius: int = 0, breadth: str = "") -> np.ndarray:
+        """Each query's best score; with a radius, how many candidates score below that; with a breadth, an id."""
         if breadth:
-            self.index.hnsw.efSearch = breadth
+            self.faiss.ParameterSpace().set_index_parameters(self.index, breadth)
 
         def search(queries: np.ndarray) -> np.ndarray:
             self.faiss.omp_set_num_threads(threads[0])
             if radius:
                 return np.diff(self.index.range_search(queries, radius)[0])
-            return self.index.search(queries, 1)[0][:, 0]
+            scores, ids = self.index.search(queries, 1)
+            return (ids if breadth else scores)[:, 0]
 
         if threads[1] == 1:
             return search(self.queries[:count])
@@ -97,13 +97,20 @@ def binary_flat(library: np.ndarray, requests: np.ndarray, wanted: np.ndarray, r
     return _fastest(name, [("", 1)], (library["cells"].copy(), requests["cells"].copy()), right, radius)
 
 
-def hnsw(candidates: np.ndarray, queries: np.ndarray, scores: np.ndarray) -> list[Entrant]:
-    """One entrant for each breadth of search. Each is named with its recall: how often it finds the best score."""
-    process, entrants = _process("", 1), []
-    process.keep("hnsw", _Search, f"HNSW{HNSW_LINKS}", candidates.astype(np.float32), queries.astype(np.float32))
-    for breadth in HNSW_BREADTHS:
-        arguments = "hnsw", (CORES, 1), None, 0, breadth
-        found = process.call(*arguments).answer
-        name = f"FAISS HNSW{HNSW_LINKS}, efSearch {breadth}: recall {np.mean(found == scores):.2%}"
-        entrants.append(process.entrant(name, functools.partial(np.array_equal, found), *arguments))
+def approximate_kinds(size: int) -> list[str]:
+    """The fastest of FAISS's inexact indexes on glyphs, and the best known."""
+    return [f"PCA72,IVF{2 * int(size**0.5)},FlatPanorama4", "HNSW32"]
+
+
+def approximate(kind: str, candidates: np.ndarray, queries: np.ndarray, scores: np.ndarray) -> list[Entrant]:
+    """One entrant for each breadth of search, with its best threads. Each is named with how often it finds the best."""
+    candidates, queries = (np.pad(each, ((0, 0), (0, 1))).astype(np.float32) for each in (candidates, queries))
+    process, entrants = _process(_blas_settings()[-1][0], 1), []
+    process.keep(kind, _Search, kind, candidates, queries)
+    for breadth in ("efSearch=8", "efSearch=64") if "HNSW" in kind else ("nprobe=4", "nprobe=16"):
+        threads = min(THREADS, key=lambda each, breadth=breadth: process.call(kind, each, 8192, 0, breadth).seconds)
+        found = process.call(kind, threads, None, 0, breadth).answer
+        recall = np.mean(np.minimum(((candidates[found] - queries) ** 2).sum(1), 65535) == scores)
+        name, right = f"FAISS {kind}, {breadth}: recall {recall:.2%}", functools.partial(np.array_equal, found)
+        entrants.append(process.entrant(name, right, kind, threads, None, 0, breadth))
     return entrants

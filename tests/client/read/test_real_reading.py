@@ -33,6 +33,8 @@ def test_the_demo(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "synthetic" in done.stdout
     assert float(re.search(r"Error rate: ([\d.]+)%", done.stdout)[1]) < 0.5
-    assert re.search(r"7\d{4} requests", done.stdout)
+    assert re.search(r"7\d,\d{3} requests", done.stdout)
+    assert "A serial loop" in done.stdout and "launch for each" in done.stdout
+    assert int(re.search(r"256 callers.* gathers (\d+) a batch", done.stdout)[1]) > 1
     assert "scans/01.tif" in (tmp_path / "report.html").read_text()
     assert not list(tmp_path.glob("daemon-*"))
