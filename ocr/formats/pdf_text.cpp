@@ -91,14 +91,16 @@ void PutLine(std::string& content, const Line& line, int page_height, BlankFont&
 }  // namespace
 
 Page WithoutWordsAt(Page page, std::span<const Box> visible) {
-  constexpr int kLargestAlike = 3;  // A watermark across the page hides nothing
+  constexpr int kLargestAlike = 5;  // In short letters. A watermark across the page hides nothing
+  const auto size = [&](const Box& box) {
+    return static_cast<float>(page.quarter_turns % 2 == 0 ? box.Height() : box.Width());
+  };
   for (Region& region : page.regions) {
     for (Line& line : region.lines) {
-      const int size = std::min(line.box.Width(), line.box.Height());
       std::erase_if(line.words, [&](const Word& word) {
         double shared = 0;
         for (const Box& box : visible) {
-          if (std::min(box.Width(), box.Height()) > kLargestAlike * size + 2 * line.text_size) continue;
+          if (size(box) > kLargestAlike * line.text_size) continue;
           shared += static_cast<double>(std::max(box.OverlapX(word.box), 0)) * std::max(box.OverlapY(word.box), 0);
         }
         return 2 * shared > static_cast<double>(word.box.Width()) * word.box.Height();

@@ -97,7 +97,7 @@ TEST(PdfText, IsSpelledAsPeopleType) {
 
 TEST(PdfText, LeavesOutWordsThatThePageHasAlreadyButNotThoseUnderAWatermark) {
   const Page page = PageSaying({"one two\nthree"});
-  EXPECT_EQ(WithoutWordsAt(page, std::vector<Box>{{95, -5, 185, 40}, {0, 0, 900, 900}}).Text(), "one\nthree\n");
+  EXPECT_EQ(WithoutWordsAt(page, std::vector<Box>{{95, -5, 185, 40}, {0, -20, 85, 120}}).Text(), "one\nthree\n");
 }
 
 }  // namespace
