@@ -17,7 +17,7 @@ from support.daemon import BIN, free_ports, wait_until
 from workload import random_records
 
 CROWDS = (1, 16, 256)
-CURVE = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+CURVE = (1, 4, 16, 64, 256)
 THREADS = max(1, len(os.sched_getaffinity(0)) // 3)  # That play the callers
 
 
@@ -27,7 +27,6 @@ class Round:
     median: float
     p99: float
     batch: float = 0
-    seconds: float = 0
 
 
 @contextlib.contextmanager
@@ -56,7 +55,7 @@ def crowd(port, callers, commands, expected):
         seconds = time.perf_counter() - start
     if b"".join(replies) != expected:
         raise SystemExit(f"wrong answer to one of {callers} callers")
-    return Round(len(commands) / seconds, *np.percentile(np.concatenate(times), [50, 99]), seconds=seconds)
+    return Round(len(commands) / seconds, *np.percentile(np.concatenate(times), [50, 99]))
 
 
 class Case:
@@ -110,9 +109,12 @@ def callers(rig):
         header = ["Entries", "Callers", "A second", "Of Redis's ECHO", "Median", "p99", "A batch", "All requests"]
         table("Callers that send one record and wait", [*header, "Other: a second"], rows)
         if rig.only.search("curve"):
-            ways = {f"SCORE, {case.title}": lambda count, case=case: case.ours(rig, count) for case in cases[:3:2]}
+            ways = {
+                f"glyphd, {case.library[1]:,} entries": lambda count, case=case: case.ours(rig, count)
+                for case in cases[:3:2]
+            }
             ways["Redis, ECHO"] = lambda count: cases[0].echoes(port, count)
-            plot(ways, min(rig.rounds, 3), BIN.parent / "callers.png")
+            plot(ways, rig.rounds, BIN.parent / "callers.png")
 
 
 def plot(ways, rounds, path):
@@ -122,20 +124,20 @@ def plot(ways, rounds, path):
     axes = figure.subplots()
     timed = {count: [[way(count) for way in ways.values()] for _ in range(rounds)] for count in CURVE}
     for place, name in enumerate(ways):
-        points = {count: middle([each[place] for each in timed[count]]) for count in CURVE}
+        points = {count: max(each[place] for each in timed[count]) for count in CURVE}
         style = {"color": "grey", "linestyle": "--"} if name.startswith("Redis") else {}
         rates, medians = zip(*((each.rate, each.median * 1e6) for each in points.values()), strict=True)
         (line,) = axes.semilogy(rates, medians, marker="o", markersize=4, label=name, **style)
         for count in () if style else CROWDS:
-            label = f"{count}" if count == 1 else f"{count}: {points[count].batch:.0f} a batch"
+            label = "1 caller" if count == 1 else f"{count} callers, {points[count].batch:.0f} a batch"
             at = points[count].rate, points[count].median * 1e6
             offset = {"xytext": (-6, 3), "textcoords": "offset points", "ha": "right"}
             axes.annotate(label, at, fontsize=8, color=line.get_color(), **offset)
     axes.set(xlabel="Requests a second", ylabel="Median latency, µs", xlim=(0, None))
-    axes.set_title(f"1 to {CURVE[-1]} callers that each send one record and wait")
+    axes.set_title(f"Callers that each send one record and wait; the best of {rounds} rounds")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.3)
-    axes.legend(frameon=False, loc="upper left")
+    axes.legend(frameon=False, loc="lower right")
     figure.savefig(path, dpi=120)
     print(f"\nThe plot is in {path}")
