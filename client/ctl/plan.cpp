@@ -103,6 +103,13 @@ void PlanOutputs(Plan& plan) {
     RefuseIf(table == "npy" && path == kStandardStream,
              "an .npy file cannot go to standard output: give --output FILE.npy");
   }
+  const auto wanted = [&](const Output& each) {
+    const std::string name = LowerAscii(plan.format);
+    return each.table == nullptr ? name == each.page_format
+                                 : name == each.table->name || name == each.table->other_name;
+  };
+  RefuseIf(!plan.format.empty() && std::ranges::none_of(plan.outputs, wanted),
+           "--format " + plan.format + " applies to no output: the name of each gives another format");
   plan.mode = plan.top > 0      ? Mode::kTop
               : plan.within     ? Mode::kWithin
               : plan.all_scores ? Mode::kScores

@@ -69,6 +69,7 @@ def test_lists_of_matches_and_a_bound_apply_to_the_characters_that_were_read(des
         (("page.png", "--within", "-o", "a.hocr"), "lists of matches"),
         (("page.png", "--characters", "a"), "is for fonts"),
         (("page.png", "-o", "folder/"), "give --format"),
+        (("page.png", "--format", "alto", "-o", "a.hocr"), "applies to no output"),
         (("requests.npy", "--plain-cuts"), "are for pages"),
         (("requests.npy", "--glyphs"), "is for image files"),
     ],

@@ -3,6 +3,19 @@
 from . import _same_release as _same_release
 from ._images import encode
 from ._matcher import Matcher
-from ._reader import Box, Character, LearntPage, Line, Page, Reader, Region, Rival, Word
+from ._reader import Box, Character, LearntPage, Line, Notice, Page, Reader, Region, Rival, Word
 
-__all__ = ["Box", "Character", "LearntPage", "Line", "Matcher", "Page", "Reader", "Region", "Rival", "Word", "encode"]
+__all__ = [
+    "Box",
+    "Character",
+    "LearntPage",
+    "Line",
+    "Matcher",
+    "Notice",
+    "Page",
+    "Reader",
+    "Region",
+    "Rival",
+    "Word",
+    "encode",
+]

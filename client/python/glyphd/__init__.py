@@ -57,6 +57,7 @@ _NATIVE_NAMES = (
     "LearntPage",
     "Line",
     "Matcher",
+    "Notice",
     "Page",
     "Reader",
     "Region",
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from glyphd_engine import LearntPage as LearntPage
     from glyphd_engine import Line as Line
     from glyphd_engine import Matcher as Matcher
+    from glyphd_engine import Notice as Notice
     from glyphd_engine import Page as Page
     from glyphd_engine import Reader as Reader
     from glyphd_engine import Region as Region
