@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 _Words: TypeAlias = bytes | NDArray[np.uint32]  # Ids, or the bytes of records
 _Buffer: TypeAlias = bytearray | memoryview
 _Bytes: TypeAlias = NDArray[np.uint8]
-_Given: TypeAlias = tuple[Path | None, _Bytes | None, str, str | None]
+_Given: TypeAlias = tuple[str | None, _Bytes | None, str, str | None]
 _Target: TypeAlias = Handle | tuple[str, str, bool, str, float, str]
 _Settings: TypeAlias = tuple[int, str, bool, bool, Callable[[float], object], str]
 

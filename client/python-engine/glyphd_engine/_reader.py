@@ -159,7 +159,7 @@ def _refuse_what_only_a_path_would_give(image: Any, alone: bool) -> None:
         raise ValueError("the image's pixels are not square: pass its path, so that they are evened out")
 
 
-def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]]:
+def _inputs(pages: Any, texts: Texts) -> list[tuple[str | None, NDArray[np.uint8] | None, str, str | None]]:
     several = isinstance(pages, Iterable) and not isinstance(pages, str)
     listed = list(pages) if several and not (isinstance(pages, np.ndarray) and is_one_image(pages)) else [pages]
     if not listed:
@@ -169,13 +169,13 @@ def _inputs(pages: Any, texts: Texts) -> list[tuple[Path | None, NDArray[np.uint
     transcriptions = [None] * len(listed) if texts is None else [texts] if isinstance(texts, str) else list(texts)
     if len(transcriptions) != len(listed):
         raise ValueError(f"{len(transcriptions)} texts for {len(listed)} pages")
-    inputs: list[tuple[Path | None, NDArray[np.uint8] | None, str, str | None]] = []
+    inputs: list[tuple[str | None, NDArray[np.uint8] | None, str, str | None]] = []
     for position, (page, text) in enumerate(zip(listed, transcriptions, strict=True)):
         if not isinstance(text, str | None):
             raise TypeError(f"a text is the transcription itself, as a str, not {type(text).__name__}")
         if isinstance(page, str | os.PathLike):
             os.stat(page)  # For Python's own error
-            inputs.append((Path(page), None, "", text))
+            inputs.append((str(Path(page)), None, "", text))  # Converting a Path later could swallow a Ctrl-C
         else:
             _refuse_what_only_a_path_would_give(page, alone=listed[0] is pages)
             inputs.append((None, grey_image(page), f"image {position}", text))
