@@ -36,6 +36,12 @@ class Writer::State {
   void Add(const Page& page) {
     const bool pdf = format_->make == MakePdf;  // It has a place for every page of its inputs, read or not
     if (!page.error.empty() && !pdf) return;
+    const bool needs_image =
+        pdf || format_->make == MakeProof || format_->make == MakeAlto || format_->make == MakePageXml;
+    if (std::error_code ignored; needs_image && page.error.empty() && !std::filesystem::exists(page.source, ignored)) {
+      RefuseInput("{} is not a file, and the format {} needs the page's image: save it, and read that file",
+                  page.source, format_->name);
+    }
     const bool same_input = std::exchange(source_, page.source) == page.source && page.number > number_;
     number_ = page.number;
     if (!folder_.empty() && !(pdf && same_input)) {

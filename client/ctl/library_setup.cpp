@@ -18,6 +18,33 @@ bool LibraryExists(client::Channel& channel, const std::string& library) {
   return std::ranges::count(channel.Call(client::Libraries()), library) > 0;
 }
 
+std::vector<Record> SampleOf(client::Channel& channel, const std::string& library,
+                             const client::Description& description) {
+  constexpr std::uint64_t kSample = 32;
+  std::vector<std::uint32_t> ids;
+  for (std::uint64_t id = 0; id < description.next_id; id += 1 + description.next_id / kSample) ids.push_back(id);
+  std::vector<Record> sample;
+  if (ids.empty()) return sample;
+  for (const std::optional<Record>& record : channel.Call(client::Records(library, ids))) {
+    if (record) sample.push_back(*record);
+  }
+  return sample;
+}
+
+// The width of the codes that zeros have filled up. 0 unless they are enough, and dense enough, to show it.
+std::size_t BitsOfCodes(std::span<const Record> codes) {
+  std::size_t bytes = 0;
+  std::size_t filled = 0;
+  for (const Record& code : codes) {
+    for (std::size_t at = 0; at < code.cells.size(); ++at) {
+      if (code.cells[at] == 0) continue;
+      bytes = std::max(bytes, at + 1);
+      ++filled;
+    }
+  }
+  return codes.size() >= 4 && bytes >= 8 && 10 * filled > 9 * bytes * codes.size() ? 8 * bytes : 0;
+}
+
 }  // namespace
 
 std::string ReadModel(const std::string& path) {
@@ -72,6 +99,13 @@ void OriginCheck::Check(const Chunk& chunk, const client::Description& descripti
         "or codes: give it images, or the records that `glyphctl encode` makes of them",
         chunk.source, library_);
   }
+  if (chunk.origin == Origin::kCodes) {
+    if (!code_bits_) code_bits_ = HoldsCodes(description) ? BitsOfCodes(SampleOf(channel_, library_, description)) : 0;
+    if (const std::size_t bits = *code_bits_ == 0 ? 0 : BitsOfCodes(chunk.records); bits != 0 && bits != *code_bits_) {
+      RefuseInput("{}: holds codes of {} bits, but those of library {} have {}", chunk.source, bits, library_,
+                  *code_bits_);
+    }
+  }
   if (chunk.origin != Origin::kImages || description.encoder == kEncoderName || takes_images_) return;
   if (!description.encoder.empty()) {
     RefuseInput(
@@ -84,12 +118,8 @@ void OriginCheck::Check(const Chunk& chunk, const client::Description& descripti
                 chunk.source, library_);
   }
   // The library names no encoder. Ours always knows some metrics, so entries with none are not from it.
-  constexpr std::uint64_t kSample = 12;
-  std::vector<std::uint32_t> ids;
-  for (std::uint64_t id = 0; id < description.next_id; id += 1 + description.next_id / kSample) ids.push_back(id);
-  auto sample = ids.empty() ? std::vector<std::optional<Record>>() : channel_.Call(client::Records(library_, ids));
-  std::erase(sample, std::nullopt);
-  if (!sample.empty() && std::ranges::all_of(sample, [](const auto& record) { return record->known == 0; })) {
+  const std::vector<Record> sample = SampleOf(channel_, library_, description);
+  if (!sample.empty() && std::ranges::all_of(sample, [](const auto& record) { return record.known == 0; })) {
     RefuseInput(
         "{}: library {} holds raw grids, but the encoder centres and scales images: give it grids, or import "
         "its glyphs as images into a new library",

@@ -27,7 +27,8 @@ class OriginCheck {
  private:
   client::Channel& channel_;
   std::string library_;
-  bool takes_images_ = false;  // Known by now
+  bool takes_images_ = false;             // Known by now
+  std::optional<std::size_t> code_bits_;  // Once the library has been looked at
 };
 
 }  // namespace glyphd::ctl

@@ -60,10 +60,11 @@ Rows RowsOf(const NpyReader& array, std::span<const std::uint8_t> sample, bool c
   const NpyHeader& header = array.Header();
   const auto& shape = header.shape;
   if (array.HoldsRecords()) return Rows::kRecords;
-  if (codes && HoldsNumbers(header) && shape.size() >= 2) {
+  if (codes && HoldsNumbers(header)) {
     const auto fits = [](std::uint64_t bits) { return bits >= 64 && bits <= 256; };
     const std::uint64_t items = header.row_bytes / header.item_bytes;
-    const bool packable = shape.size() == 2 && header.type[2] == 'u';
+    const bool packable = shape.size() == 1 ? header.item_bytes == 8 && header.type[2] != 'f'
+                                            : shape.size() == 2 && header.type[2] == 'u';
     if (packable && fits(8 * header.row_bytes)) return Rows::kPackedBits;
     const bool bits = AreBits(ToNumbers(header, sample));
     if (bits && fits(items)) return Rows::kBits;

@@ -45,6 +45,17 @@ def test_codes_in_any_form_get_their_exact_distances(desk, width):
         assert np.array_equal(np.load("out.npy"), distances), name
 
 
+def test_a_list_of_64_bit_hashes_is_codes_and_another_width_is_refused(desk):
+    rng = np.random.default_rng(1)
+    hashes = rng.integers(0, 2**64, 50, "u8")
+    desk.ctl("import", "codes", save("hashes", hashes), "--model", "hamming.toml")
+    rows = desk.rows("submit", "codes", save("near", hashes ^ np.uint64(5)))
+    assert [(row["id"], row["score"]) for row in rows] == [(str(at), "2") for at in range(50)]
+    wider = save("wider", rng.integers(0, 256, (5, 16), "u1"))
+    for verb in "submit", "import":
+        assert "128 bits, but those of library codes have 64" in desk.refusal(verb, "codes", wider)
+
+
 def test_wider_codes_are_refused_by_their_width(desk):
     bits = np.random.default_rng(1).random((5, 512)) < 0.5
     for form in FORMS.values():

@@ -11,6 +11,7 @@
 #include <list>
 
 #include "client/python-engine/native/calls.h"
+#include "client/records/record_files.h"
 #include "glyphd/client.h"
 
 namespace glyphd::python {
@@ -20,11 +21,13 @@ namespace {
 using Given =
     std::tuple<std::optional<std::filesystem::path>, std::optional<Pixels>, std::string, std::optional<std::string>>;
 
-std::vector<reader::Input> InputsOf(const std::vector<Given>& given) {
+std::vector<reader::Input> InputsOf(const std::vector<Given>& given, const reader::Options& options) {
   std::vector<reader::Input> inputs;
   inputs.reserve(given.size());
   for (const auto& [file, pixels, name, text] : given) {
-    inputs.push_back({file.value_or(""), pixels ? ImageOf(*pixels) : GlyphImage(), name, text});
+    const auto pages = file && !text ? PagesInFolder(*file, {options}) : std::vector<std::string>();
+    for (const std::string& page : pages) inputs.push_back({page});
+    if (pages.empty()) inputs.push_back({file.value_or(""), pixels ? ImageOf(*pixels) : GlyphImage(), name, text});
   }
   return inputs;
 }
@@ -114,7 +117,7 @@ void BindReader(nb::module_& module) {
   module.def("read", [](const Target& target, const std::vector<Given>& given, const Settings& settings,
                         const std::vector<std::filesystem::path>& outputs, const std::string& format, nb::handle take) {
     WithLibrary(target, settings, [&](reader::Library& library, const reader::Options& options) {
-      const std::vector<reader::Input> inputs = InputsOf(given);
+      const std::vector<reader::Input> inputs = InputsOf(given, options);
       const auto* daemon = std::get_if<Daemon>(&target);
       reader::WriteOptions writing{
           format, daemon != nullptr ? std::get<5>(*daemon) : "library", {}, options.use_boxes, options.texts};
@@ -135,7 +138,7 @@ void BindReader(nb::module_& module) {
   module.def("learn", [](const Target& target, const std::vector<Given>& given, const Settings& settings) {
     std::vector<reader::LearntPage> pages;
     WithLibrary(target, settings, [&](reader::Library& library, const reader::Options& options) {
-      pages = reader::Learn(library, InputsOf(given), options);
+      pages = reader::Learn(library, InputsOf(given, options), options);
     });
     return ListOf(pages, LearntFields);
   });

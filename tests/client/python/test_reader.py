@@ -138,6 +138,16 @@ def test_it_writes_documents_and_chooses_pages(reader, tmp_path):
         reader.read(outputs[1], output=outputs[1])
 
 
+def test_a_folder_is_its_pages_and_pixels_are_refused_for_a_format_that_needs_their_file(reader, tmp_path):
+    for name in "10", "2":
+        UNSEEN.save(tmp_path / f"{name}.png")
+    assert [page.source for page in reader.read(tmp_path)] == [f"{tmp_path}/2.png", f"{tmp_path}/10.png"]
+    for name in "a.pdf", "a.alto.xml":
+        with pytest.raises(glyphd.Error, match="image 0 is not a file"):
+            reader.read(UNSEEN, output=tmp_path / name)
+        assert not (tmp_path / name).exists()
+
+
 def test_it_learns_from_boxes_and_its_warnings_say_where(tmp_path):
     image, boxes = draw_page(UNSEEN_TEXT.splitlines())
     image.save(tmp_path / "page.png")
