@@ -45,6 +45,27 @@ std::size_t BitsOfCodes(std::span<const Record> codes) {
   return codes.size() >= 4 && bytes >= 8 && 10 * filled > 9 * bytes * codes.size() ? 8 * bytes : 0;
 }
 
+// Of the first few: the share whose levels have the root mean square, about 6.5, that our encoder gives them.
+double ShareScaled(std::span<const Record> records) {
+  records = records.first(std::min<std::size_t>(records.size(), 32));
+  const auto scaled = std::ranges::count_if(records, [](const Record& record) {
+    int sum = 0;
+    for (std::size_t cell = 0; cell < kCells; ++cell) sum += record.Level(cell) * record.Level(cell);
+    return sum > 5.5 * 5.5 * kCells && sum < 6.8 * 6.8 * kCells;
+  });
+  return 1.0 * scaled / records.size();
+}
+
+bool HaveNoMetrics(std::span<const Record> records) {
+  return !records.empty() && std::ranges::all_of(records, [](const Record& record) { return record.known == 0; });
+}
+
+bool SeemEncoded(std::span<const Record> records) {
+  return !records.empty() && records[0].Knows(kAspect) && ShareScaled(records) > 0.8;
+}
+
+bool SeemRaw(std::span<const Record> records) { return HaveNoMetrics(records) && ShareScaled(records) < 0.5; }
+
 }  // namespace
 
 std::string ReadModel(const std::string& path) {
@@ -93,18 +114,30 @@ bool HoldsCodes(client::Channel& channel, const Plan& plan) {
 }
 
 void OriginCheck::Check(const Chunk& chunk, const client::Description& description) {
-  if (chunk.origin == Origin::kCodes && description.encoder == kEncoderName) {
+  const auto sample = [&]() -> std::span<const Record> {
+    if (!sample_) sample_ = SampleOf(channel_, library_, description);
+    return *sample_;
+  };
+  const bool unnamed = description.encoder.empty();
+  if (chunk.origin == Origin::kCodes &&
+      (description.encoder == kEncoderName || (unnamed && SeemRaw(chunk.records) && SeemEncoded(sample())))) {
     RefuseInput(
         "{}: library {} was made by the encoder, which centres and scales each glyph, but these are raw grids "
         "or codes: give it images, or the records that `glyphctl encode` makes of them",
         chunk.source, library_);
   }
   if (chunk.origin == Origin::kCodes) {
-    if (!code_bits_) code_bits_ = HoldsCodes(description) ? BitsOfCodes(SampleOf(channel_, library_, description)) : 0;
+    if (!code_bits_) code_bits_ = HoldsCodes(description) ? BitsOfCodes(sample()) : 0;
     if (const std::size_t bits = *code_bits_ == 0 ? 0 : BitsOfCodes(chunk.records); bits != 0 && bits != *code_bits_) {
       RefuseInput("{}: holds codes of {} bits, but those of library {} have {}", chunk.source, bits, library_,
                   *code_bits_);
     }
+  }
+  if (chunk.origin == Origin::kRecords && unnamed && SeemEncoded(chunk.records) && SeemRaw(sample())) {
+    RefuseInput(
+        "{}: these records come from the encoder, but library {} holds raw grids or codes: give it the same as "
+        "it was filled with, and not through `glyphctl encode`",
+        chunk.source, library_);
   }
   if (chunk.origin != Origin::kImages || description.encoder == kEncoderName || takes_images_) return;
   if (!description.encoder.empty()) {
@@ -118,8 +151,7 @@ void OriginCheck::Check(const Chunk& chunk, const client::Description& descripti
                 chunk.source, library_);
   }
   // The library names no encoder. Ours always knows some metrics, so entries with none are not from it.
-  const std::vector<Record> sample = SampleOf(channel_, library_, description);
-  if (!sample.empty() && std::ranges::all_of(sample, [](const auto& record) { return record.known == 0; })) {
+  if (HaveNoMetrics(sample())) {
     RefuseInput(
         "{}: library {} holds raw grids, but the encoder centres and scales images: give it grids, or import "
         "its glyphs as images into a new library",

@@ -27,8 +27,9 @@ class OriginCheck {
  private:
   client::Channel& channel_;
   std::string library_;
-  bool takes_images_ = false;             // Known by now
-  std::optional<std::size_t> code_bits_;  // Once the library has been looked at
+  bool takes_images_ = false;                  // Known by now
+  std::optional<std::vector<Record>> sample_;  // These two, once they have been needed
+  std::optional<std::size_t> code_bits_;
 };
 
 }  // namespace glyphd::ctl

@@ -105,6 +105,10 @@ Amendment PageStore::Prune(bool entries) {
         change.notes[name] = "";
       }
     }
+    if (entries && owned.empty() && change.notes.empty()) {
+      RefuseInput(
+          "no page has taught this library, so that would remove all its labelled entries: import the pages first");
+    }
     if (entries) {
       for (const Library::Entry& entry : EntriesWithout(version, std::move(owned))) change.remove.push_back(entry.id);
     }

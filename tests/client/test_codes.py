@@ -73,4 +73,11 @@ def test_codes_and_images_are_not_taken_for_each_other(desk):
         assert "holds binary codes" in desk.refusal(verb, "codes", images)
         assert "raw grids" in desk.refusal(verb, "font", cells)
         assert "holds raw grids" in desk.refusal(verb, "grids", images)
+    desk.ctl("encode", FONT, "-o", "encoded.npy")
+    desk.ctl("import", "unnamed", "encoded.npy")
+    noise = save("noise", np.random.default_rng(1).integers(0, 256, (40, 32), "u1"))
+    desk.ctl("import", "noise", noise, "--model", "hamming.toml")
+    assert "raw grids" in desk.refusal("submit", "unnamed", noise)
+    assert "come from the encoder" in desk.refusal("submit", "noise", "encoded.npy")
+    assert len(desk.rows("submit", "unnamed", save("own", np.load("encoded.npy")["cells"]))) == 94
     assert "needs a --bound" in desk.refusal("submit", "codes", cells, "--learn", status=2)

@@ -172,6 +172,7 @@ def test_prune_removes_damaged_notes_and_the_entries_of_no_page(desk, write_page
     assert desk.ctl("prune", "new").stdout == "new: removed 1 damaged note and 0 entries\n"
     assert desk.ctl("submit", "new", "a.pgm", "--ignore-boxes", "--format", "txt").stdout.startswith("HOT")
     assert "and 2 entries" in desk.ctl("import", "new", "a.pgm", "--prune").stdout
+    assert "no page has taught" in desk.refusal("prune", "book", "--entries") and size(desk, "book") == 100
     assert size(desk) == 7 and b"mine" in notes(desk)
 
 
