@@ -42,12 +42,11 @@ void Batcher::SetOptions(const BatchOptions& options) {
 
 void Batcher::Add(Ticket ticket, const Waiting& job) {
   waiting_.emplace(ticket, job);
-  if (job.fresh) fresh_.emplace(job.since, ticket);
   if (job.deferred) {
-    if (deferred_.empty() && job.fresh) deferred_served_ = job.since;
     deferred_.emplace(job.since, ticket);
     return;
   }
+  if (job.fresh) fresh_.emplace(job.since, ticket);
   lanes_[job.lane][job.client].insert(ticket);
   if (!running_.empty() && !running_.contains(job.client)) contended_until_ = job.since + kContentionLasts;
   const auto [client, is_new] = clients_.try_emplace(job.client);
@@ -111,9 +110,10 @@ void Batcher::KeepLikeSizes(std::vector<Claim>& claims, std::uint64_t lead) {
 std::optional<Batcher::Batch> Batcher::TakeReady(Time now, const SizeOf& size_of) {
   if (!running_.empty()) others_served_ = now;
   running_.clear();
-  if (now >= NextDeferred()) {
-    deferred_served_ = now;
-    return TakeAlone(deferred_.begin()->second, options_.max_launch / kContendedDivisor, size_of);
+  const auto short_launch = std::chrono::nanoseconds(options_.max_launch) / kContendedDivisor;
+  if (!deferred_.empty() && now >= deferred_served_ + kLongestDeferral) deferred_served_ = now;
+  if (now >= NextDeferred() || (!deferred_.empty() && now < deferred_served_ + short_launch / 2)) {
+    return TakeAlone(deferred_.begin()->second, short_launch, size_of);
   }
   std::set<Lane> still_filling;
   for (const auto& [turn, client] : turns_) {

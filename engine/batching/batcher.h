@@ -22,7 +22,7 @@ class Batcher {
   using SizeOf = std::function<std::size_t(Ticket, std::chrono::nanoseconds)>;
 
   // A deferred job waits until nobody else has had a batch for the first of these. So that it is answered even under
-  // constant load, it does get a short launch as often as the second.
+  // constant load, such jobs do get a short launch's time as often as the second. They never expire.
   static constexpr std::chrono::milliseconds kQuietBeforeDeferred{20};
   static constexpr std::chrono::milliseconds kLongestDeferral{100};
 
@@ -52,6 +52,8 @@ class Batcher {
   void Clear();
   [[nodiscard]] bool Empty() const { return waiting_.empty(); }
 
+  // Somebody was served without the queue, so deferred jobs give way.
+  void ServedElsewhere(Time when) { others_served_ = std::max(others_served_, when); }
   // For a free device: the next batch, which counts as running until the next call.
   std::optional<Batch> TakeReady(Time now, const SizeOf& size_of);
   // When TakeReady, having given nothing, will give a batch even if no job is added.
@@ -91,8 +93,8 @@ class Batcher {
   std::uint64_t turns_given_ = 0;
   std::set<std::uint64_t> running_;  // The clients in the running batch
   Time running_since_;
-  Time others_served_ = Time::min();  // When the last batch without deferred jobs was seen to run
-  Time deferred_served_ = Time::min();
+  Time others_served_ = Time::min();    // When the last batch without deferred jobs was seen to run
+  Time deferred_served_ = Time::min();  // When deferred jobs last began a turn of their own
   Time contended_until_ = Time::min();
 };
 

@@ -41,6 +41,7 @@ DeviceGuard::~DeviceGuard() {
 DeviceStatus DeviceGuard::Status() const {
   const Lock lock(mutex_);
   DeviceStatus status = status_;
+  status.mismatches += host_.Mismatches();
   status.building = !status.set_aside && !expected_.empty();
   return status;
 }

@@ -66,9 +66,4 @@ class BatchScorer {
   std::vector<Match> matches_;
 };
 
-// Puts a question straight to one backend, for tests and benchmarks. `shortlists` may be null. Throws Error.
-Answers Answer(Backend& backend, const Snapshot& library, const Question& question, std::span<const Record> requests,
-               const Shortlists* shortlists, Work& work,
-               std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
-
 }  // namespace glyphd

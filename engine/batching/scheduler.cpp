@@ -87,7 +87,8 @@ std::optional<Job::Outcome> Scheduler::AskOnTheSpot(Job& job) {
   constexpr std::uint64_t kTriflePairs = 1U << 14U;
   if (always_launch_ || (holds_jobs_ && !job.for_change)) return std::nullopt;
   const std::uint64_t pairs = TotalPairs(job, host_);
-  if (!IsSmall(job.requests.size(), pairs) || (pairs > kTriflePairs && host_.Name() != "host")) return std::nullopt;
+  if (!IsSmall(job.requests.size(), pairs) || (pairs > kTriflePairs && host_.Serial(job.library->GetModel())))
+    return std::nullopt;
   // Threads beyond the cores gain more by sharing a batch in the queue.
   const auto leave = [](std::atomic<std::size_t>* threads) { --*threads; };
   const std::unique_ptr<std::atomic<std::size_t>, decltype(leave)> counted(pairs > kTriflePairs ? &on_the_spot_
@@ -103,6 +104,7 @@ std::optional<Job::Outcome> Scheduler::AskOnTheSpot(Job& job) {
   report.work = {};
   AddShares(progress, progress.job.requests.size(), {}, report);
   const auto start = Clock::now();
+  if (records_ > 0) last_on_the_spot_ = start;
   BatchScorer().ScoreWhole(host_, progress, report.work);
   report.scoring = Clock::now() - start;
   if (report_) report_(report);
@@ -264,6 +266,7 @@ bool Scheduler::WaitForLaunch(Thread thread, Launch& launch, Jobs& finished) {
     try {
       std::optional<Batcher::Batch> batch;
       if (thread == Thread::kLaunching) {
+        batcher_.ServedElsewhere(last_on_the_spot_);
         // Once stopping, nothing more will come to fill a batch.
         batch = batcher_.TakeReady(stopping_ ? now + batcher_.Options().max_wait : now, size_of);
       } else if (!always_launch_) {

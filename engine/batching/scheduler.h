@@ -71,6 +71,7 @@ class Scheduler {
   DeviceGuard& device_;
   const bool always_launch_;  // The host scores only what the device cannot
   const Report report_;
+  std::atomic<Clock::time_point> last_on_the_spot_ = Clock::time_point::min();  // Kept only while there are jobs
   std::atomic<std::size_t> on_the_spot_ = 0;  // The threads that are scoring more than a trifle there
 
   Mutex mutex_;

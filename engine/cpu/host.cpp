@@ -121,6 +121,12 @@ class HostBackend final : public Backend {
     const DirectKernel* kernel = KernelFor(model);
     return kernel == nullptr || kernel->HasTiles(segment);
   }
+  [[nodiscard]] bool Serial(const Model& model) const override {
+    return sampler_.AtAnyCost() || KernelFor(model) == nullptr;
+  }
+  [[nodiscard]] std::uint64_t Mismatches() const override {
+    return std::ranges::count_if(kernels_, [](const DirectKernel& kernel) { return kernel.faulty.load(); });
+  }
 
   void Prepare(const Model& model, const Segment& segment) override {
     if (DirectKernel* kernel = KernelFor(model)) kernel->Prepare(model, segment);

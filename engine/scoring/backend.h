@@ -123,6 +123,10 @@ class Backend : public Scorer {
   [[nodiscard]] virtual bool Ready(const Model& /*model*/) const { return true; }
   // Whether Prepare would return at once. Only the host knows.
   [[nodiscard]] virtual bool Prepared(const Model& /*model*/, const Segment& /*segment*/) const { return true; }
+  // Whether the serial loop goes through every scan with this model, to score it or to check it.
+  [[nodiscard]] virtual bool Serial(const Model& /*model*/) const { return Name() == "reference"; }
+  // How many of the host's kernels have given a wrong answer.
+  [[nodiscard]] virtual std::uint64_t Mismatches() const { return 0; }
   // A device has got this scan wrong, and the host may have the same kernel. `ranking` is null for Below.
   virtual void Recheck(const Scan& /*scan*/, const Ranking* /*ranking*/) {}
 };

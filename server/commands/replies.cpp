@@ -38,7 +38,7 @@ RunWriter::RunWriter(const Run& run, Job::Outcome outcome, Telemetry& telemetry)
 bool RunWriter::Slow() const {
   if (error_) return false;
   if (run_.asked_.question.kind != Question::Kind::kWithin) {
-    return run_.asked_.form != ReplyForm::kPacked && run_.ReplyBytes() > kQuickBytes;
+    return (run_.asked_.form != ReplyForm::kPacked || run_.members_.size() > 1) && run_.ReplyBytes() > kQuickBytes;
   }
   std::size_t bytes = 0;
   for (auto list = answers_->lists.begin(); list != answers_->lists.end() && bytes <= kQuickBytes; ++list) {
@@ -97,7 +97,9 @@ std::span<const std::uint16_t> RunWriter::Scores(std::size_t first, std::size_t 
 
 template <typename Value>
 void RunWriter::WriteBulk(std::span<const Value> values, const auto& owner) {
-  if (values.size_bytes() < kWorthSharing) return out_->Packed(values);
+  // A part of answers that are several members' would keep them all alive, and count as only that part.
+  const bool own = run_.members_.size() == 1 || run_.asked_.question.kind == Question::Kind::kWithin;
+  if (values.size_bytes() < kWorthSharing || !own) return out_->Packed(values);
   out_->StartBulk(values.size_bytes());
   blocks_.push_back(ReplyBlock::TakeFrom(*out_));
   blocks_.push_back({owner(), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});

@@ -12,7 +12,7 @@ class RunWriter {
  public:
   RunWriter(const Run& run, Job::Outcome outcome, Telemetry& telemetry);
 
-  // Whether the writing would hold up a thread for long. Large packed answers do not, as they are never copied.
+  // Whether the writing would hold up a thread for long. One member's packed answers do not: they are not copied.
   [[nodiscard]] bool Slow() const;
   // Writes to `out`, which is empty. What is better sent from where it lies is returned, and comes before `out`.
   std::vector<ReplyBlock> WriteNext(ReplyWriter& out);

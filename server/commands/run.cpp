@@ -113,6 +113,11 @@ Finished Run::FinishedBy(std::size_t member, std::chrono::nanoseconds elapsed) c
 }
 
 Job Run::MakeJob() const {
+  // A run of several clients takes its own turns, lest it wait behind the other jobs of one of them.
+  std::uint64_t client = callers_.front().client;
+  if (std::ranges::any_of(callers_, [&](const Job::Caller& caller) { return caller.client != client; })) {
+    client = std::uint64_t{1} << 63U | reinterpret_cast<std::uintptr_t>(this);
+  }
   Job job{.library = asked_.library,
           .question = asked_.question,
           .requests = requests_,
@@ -120,7 +125,7 @@ Job Run::MakeJob() const {
           .max_bytes = max_reply_,
           .library_name = library_name_,
           .callers = callers_,
-          .client = callers_.front().client};
+          .client = client};
   if (asked_.ids_word != 0) job.shortlists = Shortlists{ids_, std::span(ranges_).first(requests_.size())};
   return job;
 }

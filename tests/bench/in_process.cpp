@@ -5,10 +5,10 @@
 #include <span>
 
 #include "client/load/crowd.h"
-#include "engine/batching/progress.h"
 #include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
 #include "engine/opencl/pocl.h"
+#include "tests/engine/answer.h"
 
 namespace glyphd {
 namespace {

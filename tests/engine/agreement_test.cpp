@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <set>
 
-#include "engine/batching/progress.h"
 #include "engine/cpu/host.h"
 #include "engine/cpu/variants.h"
 #include "engine/opencl/opencl.h"
 #include "engine/scoring/reference.h"
+#include "tests/engine/answer.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {

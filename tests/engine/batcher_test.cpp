@@ -142,6 +142,7 @@ TEST(Batcher, LetsOtherClientsOvertakeOnceTheBatchIsOverdue) {
 TEST(Batcher, GivesDeferredJobsShortLaunchesOnceNobodyElseHasHadOneForAWhile) {
   Queue queue({.max_launch = 8ms}, 10us);
   const auto deferred = queue.Add(90000, 1, kBook, kStart, true);
+  EXPECT_EQ(queue.Next(kStart - 1ms), (Counts{{deferred, 100}}));
   const auto live = queue.Add(1600, 2);
   EXPECT_EQ(queue.Next(), (Counts{{live, 800}}));
   EXPECT_EQ(queue.Next(kStart + 8ms), (Counts{{live, 800}}));
@@ -149,6 +150,18 @@ TEST(Batcher, GivesDeferredJobsShortLaunchesOnceNobodyElseHasHadOneForAWhile) {
   EXPECT_EQ(queue.batcher.NextReady(), kStart + 16ms + Batcher::kQuietBeforeDeferred);
   EXPECT_EQ(queue.Next(queue.batcher.NextReady()), (Counts{{deferred, 100}}));
   EXPECT_EQ(queue.Next(kStart + 40ms), (Counts{{deferred, 100}}));
+  queue.batcher.ServedElsewhere(kStart + 41ms);
+  EXPECT_EQ(queue.Next(kStart + 42ms), Counts{});
+}
+
+TEST(Batcher, AnswersManySmallDeferredJobsInOneTurnAndExpiresNone) {
+  Queue queue({});
+  queue.Add(1'000'000'000, 2);
+  for (int job = 0; job < 40; ++job) queue.Add(1, 1, kBook, kStart, true);
+  for (Ticket ticket = 1; ticket <= 40; ++ticket) EXPECT_EQ(queue.Next(kStart + ticket * 10us), (Counts{{ticket, 1}}));
+  queue.Add(1, 1, kBook, kStart, true);
+  EXPECT_TRUE(queue.Next(kStart + 5ms).contains(0));
+  EXPECT_FALSE(queue.batcher.TakeExpired(kStart + 100s));
 }
 
 TEST(Batcher, GivesAllDeferredJobsTogetherOneShortLaunchNowAndThenUnderConstantLoad) {
@@ -156,11 +169,11 @@ TEST(Batcher, GivesAllDeferredJobsTogetherOneShortLaunchNowAndThenUnderConstantL
   for (std::uint64_t client = 1; client <= 9; ++client) queue.Add(90000, client, kBook, kStart, true);
   const auto live = queue.Add(1'000'000, 10);
   Counts served;
-  for (auto now = kStart; now < kStart + 1s; now += 10ms) {
+  for (auto now = kStart + 1ms; now < kStart + 900ms; now += 10ms) {
     for (const auto& [ticket, count] : queue.Next(now)) served[ticket] += count;
   }
   for (Ticket ticket = 0; ticket < live; ++ticket) EXPECT_EQ(served[ticket], 100);
-  EXPECT_EQ(served[live], 91 * 800);
+  EXPECT_EQ(served[live], 81 * 800);
 }
 
 TEST(Batcher, ExpiresOnlyJobsThatHaveNotStarted) {

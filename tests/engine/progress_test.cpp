@@ -8,6 +8,7 @@
 
 #include "engine/cpu/host.h"
 #include "engine/scoring/samples.h"
+#include "tests/engine/answer.h"
 
 namespace glyphd {
 namespace {

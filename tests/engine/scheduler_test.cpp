@@ -9,6 +9,7 @@
 
 #include "engine/cpu/host.h"
 #include "engine/scoring/reference.h"
+#include "tests/engine/answer.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {

@@ -6,11 +6,11 @@
 #include <set>
 #include <tuple>
 
-#include "engine/batching/progress.h"
 #include "engine/cpu/host.h"
 #include "engine/opencl/opencl.h"
 #include "engine/store/learn.h"
 #include "glyphd/error.h"
+#include "tests/engine/answer.h"
 #include "tests/engine/random_cases.h"
 
 namespace glyphd {

@@ -1,5 +1,6 @@
 """Clients that misbehave, or come in crowds, harm nobody else."""
 
+import contextlib
 import os
 import resource
 import runpy
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import oracle
 from support.daemon import wait_until
-from support.wire import Wire, encode
+from support.wire import Wire, encode, resident_mib
 
 REQUESTS = oracle.records(3000, seed=1)
 EXPECTED = oracle.best(oracle.records(64), REQUESTS).tobytes()
@@ -64,14 +65,20 @@ def test_a_thousand_connections_get_their_own_answers(serve, loops):
         client.close()
 
 
+@contextlib.contextmanager
+def frozen(daemon):
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
+    yield
+    daemon.process.send_signal(signal.SIGCONT)
+
+
 def ask_at_once(daemon, clients, commands_of):
     """Every client's commands are there when the daemon next looks."""
     assert all(client.must("PING") == "PONG" for client in clients)
-    daemon.process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
-    for each, client in enumerate(clients):
-        client.send(*commands_of(each))
-    daemon.process.send_signal(signal.SIGCONT)
+    with frozen(daemon):
+        for each, client in enumerate(clients):
+            client.send(*commands_of(each))
     return [[client.read() for _ in commands_of(each)] for each, client in enumerate(clients)]
 
 
@@ -114,6 +121,31 @@ def test_callers_in_one_batch_keep_their_own_order_protocol_errors_and_accounts(
     for each, client in enumerate(clients):
         assert f" records={2 + (each % 3 > 0) + each % 4} " in client.must("CLIENT", "INFO").decode()
         assert replies[each] == [client.call(*command) for command in commands_of(each)]
+
+
+def test_a_caller_does_not_wait_behind_the_long_job_of_one_that_shares_its_run(serve):
+    daemon, wire = serve("--event-loops", 1, "--backend", "reference", "--max-queue-time", "10min", size=5000)
+    busy, other = Wire(daemon), Wire(daemon)
+    busy.send(("SCORE", "book", REQUESTS.tobytes() * 100))
+    wait_until(lambda: wire.info("queued_records") == "300000", "the long job is accepted")
+    with frozen(daemon):
+        for client in (busy, other):
+            client.send(("SCORE", "book", REQUESTS[:20]))
+    assert other.read() == oracle.best(oracle.records(5000), REQUESTS[:20]).tobytes()
+    assert wire.info("queued_records") == "300000"
+
+
+@pytest.mark.release_only
+def test_a_slow_reader_keeps_only_its_own_part_of_shared_answers(serve):
+    daemon, wire = serve("--event-loops", 1, size=30000)
+    slow, before = Wire(daemon), resident_mib(daemon)
+    slow.send(*[("ECHO", bytes(1 << 20))] * 12)  # Fills its socket
+    for _ in range(40):
+        with frozen(daemon):
+            slow.send(("SCORES", "book", REQUESTS[:1]))
+            wire.send(("SCORES", "book", REQUESTS[:80]))
+        assert len(wire.read()) == 80 * 30000 * 2
+    assert resident_mib(daemon) - before < 100  # All the answers would be 185 MiB
 
 
 def test_the_clients_of_every_event_loop_are_listed_and_can_be_ended(serve):
