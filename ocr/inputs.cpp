@@ -87,6 +87,31 @@ void GivePartsOfText(PageText whole, const PageFile& file, std::vector<SourcePag
   }
 }
 
+// From one file for all the pages, or from one for each.
+void GiveLayouts(const std::filesystem::path& image, TranscriptionFinder& finder, std::vector<SourcePage>& pages) {
+  const auto read = [&](const std::filesystem::path& named) {
+    const auto file = finder.FindMarkup(named);
+    try {
+      return file ? ReadMarkup(*file) : std::vector<MarkupPage>();
+    } catch (const Error& error) {
+      RefuseInput("{}: {}", file->filename().string(), error.what());
+    }
+  };
+  const std::vector<MarkupPage> all = read(image);
+  for (SourcePage& page : pages) {
+    const auto found = page.pages_in_file == 1 ? all.begin() : std::ranges::find(all, page.number, &MarkupPage::number);
+    if (found != all.end()) {
+      page.layout = *found;
+    } else if (std::vector<MarkupPage> own = read(NameOfPage(image, page.number)); !own.empty()) {
+      page.layout = std::move(own[0]);
+    }
+    if (!page.layout) {
+      page.error = fmt::format("has no layout to use: there is no PAGE or ALTO file {}.xml for it",
+                               (page.pages_in_file == 1 ? image : NameOfPage(image, page.number)).stem().string());
+    }
+  }
+}
+
 std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options, TranscriptionFinder& finder) {
   const auto file = std::make_shared<const PageFile>(input.file, options.pages, options.max_pixels);
   const std::string source = input.file.string();
@@ -97,7 +122,8 @@ std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options, 
                      file->Count() > 1 ? fmt::format("{}: page {} of {}", source, number + 1, file->Count()) : source,
                      [file, index] { return file->Read(index); }});
   }
-  if (!input.text && options.use_boxes && GiveBoxes(input.file, *file, pages)) return pages;
+  if (options.use_layout) GiveLayouts(input.file, finder, pages);
+  if (!input.text && options.use_boxes && !options.use_layout && GiveBoxes(input.file, *file, pages)) return pages;
   std::optional<PageText> text = input.text ? GivenText(*input.text) : TextOf(input.file, finder);
   if (file->Count() == 1 && (text || LowerExtension(input.file) != ".pdf")) {
     pages[0].text = std::move(text);
@@ -113,7 +139,7 @@ std::vector<SourcePage> PagesOfFile(const Input& input, const Options& options, 
 std::vector<SourcePage> PagesOfCorrections(const std::filesystem::path& file, std::uint64_t max_pixels) {
   std::vector<Correction> lines = ReadCorrections(file);
   std::vector<SourcePage> pages;
-  for (auto& [place, png, text, misread] : lines) {
+  for (auto& [place, png, text, misread, checked] : lines) {
     const int number = static_cast<int>(pages.size());
     std::ranges::replace_if(place, [](unsigned char letter) { return letter < ' '; }, ' ');
     pages.push_back(
@@ -121,6 +147,7 @@ std::vector<SourcePage> PagesOfCorrections(const std::filesystem::path& file, st
          fmt::format("{}: {}", file.string(), place.empty() ? fmt::format("correction {}", number + 1) : place),
          [bytes = std::move(png), max_pixels] { return GreyPage{ToImage(FromPng(bytes, max_pixels))}; },
          PageText{.file = "its correction", .text = std::move(text), .misread = std::move(misread)}});
+    pages.back().checked = std::move(checked);
   }
   return pages;
 }
@@ -135,6 +162,14 @@ GreyPage PageOfPixels(const GlyphImage& image) {
 }
 
 }  // namespace
+
+Scan ScanOf(const SourcePage& source) {
+  Scan scan = ScanOf(source.decode());
+  if (!source.layout) return scan;
+  const Box page = scan.Extent();
+  scan.layout = source.layout->ScaledTo(page.right, page.bottom);
+  return scan;
+}
 
 std::vector<SourcePage> PagesOf(const Input& input, const Options& options, TranscriptionFinder& finder) try {
   if (HoldsCorrections(input.file)) return PagesOfCorrections(input.file, options.max_pixels);

@@ -8,9 +8,12 @@
 
 #include "glyphd/reader.h"
 #include "ocr/base/parallel.h"
+#include "ocr/formats/markup.h"
 #include "ocr/formats/transcription.h"
 #include "ocr/formats/transcription_finder.h"
 #include "ocr/image/page_file.h"
+#include "ocr/layout/scan.h"
+#include "ocr/page/checked_line.h"
 #include "ocr/page/labelled_box.h"
 
 namespace glyphd::reader {
@@ -26,10 +29,15 @@ struct SourcePage {
   std::optional<std::vector<LabelledBox>> boxes;
   bool untranscribed = false;  // It has no text, though other pages of its file have
   std::string error;           // If not empty: why the file gave no pages
+  std::optional<MarkupPage> layout;
+  std::optional<CheckedLine> checked;  // Of a line from a proof
 };
 
 // Decodes nothing. A file that cannot be opened gives one page, with an error.
 std::vector<SourcePage> PagesOf(const Input& input, const Options& options, TranscriptionFinder& finder);
+
+// Decodes and binarises the page, and gives it its layout if it has one. Throws Error.
+Scan ScanOf(const SourcePage& source);
 
 // Has the messages of a Page or LearntPage name their page.
 void NameMessages(auto& page, const std::string& name) {

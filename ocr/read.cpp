@@ -4,6 +4,7 @@
 #include "ocr/page/error_count.h"
 #include "ocr/recognise/plain_cuts.h"
 #include "ocr/recognise/recogniser.h"
+#include "ocr/train/typed_text.h"
 
 namespace glyphd::reader {
 namespace {
@@ -38,7 +39,7 @@ void WarnIfPoor(Page& page) {
 // The one place where the kind of cut is chosen. `recogniser` may be null.
 Page Cut(const SourcePage& source, Recogniser* recogniser, const Options& options) {
   if (!source.error.empty()) RefuseInput("{}", source.error);
-  const Scan scan = ScanOf(source.decode());
+  const Scan scan = ScanOf(source);
   const bool matching = !source.boxes && !options.plain_cuts && recogniser != nullptr && recogniser->HasLabels();
   Page page = matching       ? recogniser->Read(scan, options.crops)
               : source.boxes ? CutAtBoxes(scan, *source.boxes, options.crops)
@@ -46,8 +47,17 @@ Page Cut(const SourcePage& source, Recogniser* recogniser, const Options& option
   page.resolution = scan.resolution.x;
   if (recogniser == nullptr) return page;
   if (!matching) recogniser->Name(page);
+  if (matching) UseCheckedLines(recogniser->CheckedLinesOf(scan.digest), page);
   if (source.text && recogniser->HasLabels()) CheckAgainst(*source.text, page);
-  if (matching) WarnIfPoor(page);
+  if (options.use_transcriptions && source.text) {
+    if (!source.text->error.empty()) RefuseInput("{}", source.text->error);
+    if (source.text->shared)
+      RefuseInput("{} is the text of all its file's pages: part them with form feeds", source.text->file);
+    UseTranscription(source.text->text, page);
+  } else if (matching) {
+    WarnIfPoor(page);
+  }
+  if (matching || options.use_transcriptions) recogniser->NameTyped(page);
   return page;
 }
 

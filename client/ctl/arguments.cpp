@@ -59,6 +59,8 @@ void AddInput(CLI::App& command, Plan& to) {
   command
       .add_flag("--plain-cuts", read.plain_cuts, "Cut pages into pieces of ink, not by matching or by a transcription")
       ->group(group);
+  command.add_flag("--use-layout", read.use_layout, "Keep the regions and lines of each page's PAGE or ALTO file")
+      ->group(group);
   command.add_flag("--glyphs", read.single_glyphs, "Each image is one glyph, not a page")->group(group);
   AddText(command, "--characters", read.characters, "LIST", "To take from fonts: abc, a-z0-9, U+00C0-U+00FF")
       ->group(group);
@@ -82,6 +84,8 @@ void AddImport(CLI::App& app, Plan& to) {
       to);
   AddText(command, "--model", to.model_file, "FILE", "The model of a new library, as TOML");
   AddText(command, "--encoder", to.encoder, "NAME", "What made the records of a new library");
+  AddText(command, "--tesseract", to.read.tesseract, "LANGUAGE",
+          "Learn from its reading of a few of the pages that have no text");
   command.add_flag("--prune", to.prune_entries, "Afterwards do as `prune --entries` does");
   AddNumber(command, "--skip", to.skip, 0, INT64_MAX, "Leave out the first N glyphs, to go on after a failure");
   AddInput(command, to);
@@ -141,6 +145,8 @@ void AddSubmit(CLI::App& app, Plan& to) {
       fmt::format("One of {}, {}", kTableFormatNames, reader::kPageFormatNames) +
       ": for standard output (default csv), another extension, or a folder that gets a file for each page";
   AddText(command, "--format", to.format, "NAME", formats.c_str());
+  command.add_flag("--use-transcriptions", to.read.use_transcriptions,
+                   "Pages that have a transcription come out with that text");
   AddMatching(command, to);
   AddInput(command, to);
 }
@@ -166,7 +172,9 @@ void AddManagement(CLI::App& app, Plan& to) {
   };
   auto* model = only("--model", Detail::kModel, "Only the model");
   auto* fingerprint = only("--fingerprint", Detail::kFingerprint, "Only the fingerprint")->excludes(model);
-  only("--labels", Detail::kLabels, "Only the ids and labels, as CSV")->excludes(model, fingerprint);
+  auto* labels = only("--labels", Detail::kLabels, "Only the ids and labels, as CSV")->excludes(model, fingerprint);
+  only("--alphabet", Detail::kAlphabet, "An HTML page that shows the entries of each label")
+      ->excludes(model, fingerprint, labels);
 
   CLI::App& relabel = add(Verb::kRelabel, "relabel", "Change labels",
                           "  glyphctl relabel book book-labels.csv      # as the sheet of clusters saves it\n"

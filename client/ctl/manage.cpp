@@ -3,12 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iostream>
 #include <numeric>
 
 #include "client/ctl/id_lists.h"
 #include "client/ctl/library_setup.h"
 #include "client/ctl/verbs.h"
+#include "client/libraries/daemon_library.h"
 #include "client/load/status.h"
+#include "client/tables/alphabet.h"
 #include "ocr/base/files.h"
 #include "ocr/base/quoting.h"
 #include "ocr/train/page_store.h"
@@ -77,6 +80,9 @@ void Describe(client::Channel& channel, const std::string& library, Detail detai
       break;
     case Detail::kLabels:
       PrintLabels(channel, library, description);
+      break;
+    case Detail::kAlphabet:
+      WriteAlphabet(std::cout, library, reader::DaemonLibrary(channel, library, {}).Pin()->Entries());
       break;
     case Detail::kOverview:
       fmt::print("name: {}\nsize: {}\nnext_id: {}\nencoder: {}\nfingerprint: {}\n", library, description.size,

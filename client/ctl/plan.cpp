@@ -49,6 +49,12 @@ void PlanInputs(Plan& plan) {
   }
   RefuseIf((read.plain_cuts || !read.use_boxes || !read.texts.empty()) && !MayHave(plan, InputKind::kPages),
            "--texts, --plain-cuts and --ignore-boxes are for pages, and no input is one");
+  RefuseIf((read.use_layout || read.use_transcriptions || !read.tesseract.empty()) && !MayHave(plan, InputKind::kPages),
+           "--use-layout, --use-transcriptions and --tesseract are for pages, and no input is one");
+  RefuseIf(!read.tesseract.empty() && (plan.ignore_labels || read.plain_cuts),
+           "--tesseract excludes --ignore-labels and --plain-cuts");
+  RefuseIf(read.use_transcriptions && (plan.learn || plan.top > 0 || plan.within || plan.all_scores),
+           "--use-transcriptions excludes --learn, --top, --within and --all-scores");
   RefuseIf(read.single_glyphs && !MayHave(plan, InputKind::kGlyphImages),
            "--glyphs is for image files, and no input is one");
   RefuseIf(!read.characters.empty() && !MayHave(plan, InputKind::kFont),

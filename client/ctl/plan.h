@@ -29,7 +29,7 @@ enum class Verb {
   kBench
 };
 
-enum class Detail { kOverview, kModel, kFingerprint, kLabels };
+enum class Detail { kOverview, kModel, kFingerprint, kLabels, kAlphabet };
 
 // For `--learn`: it suits our encoder under the default model.
 inline constexpr std::uint16_t kDefaultLearnBound = 250;

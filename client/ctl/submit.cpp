@@ -56,7 +56,7 @@ void Narrow(reader::Page& page, std::uint16_t bound, std::uint16_t margin) {
   for (reader::Character* each : CharactersOf(page)) {
     std::erase_if(each->rivals,
                   [&](const auto& rival) { return rival.score >= bound || rival.score > each->score + margin; });
-    if (each->score < bound) continue;
+    if (each->score < bound || each->confidence == 1) continue;  // Only what was typed is so sure
     static_cast<reader::Match&>(*each) = {.score = bound};
     each->confidence = 0;
   }

@@ -1,3 +1,5 @@
+glyphd_embed(kAlphabetBody html/alphabet.html)
+glyphd_embed(kAlphabetScript html/alphabet.js)
 glyphd_embed(kReportBody html/report.html)
 glyphd_embed(kReportScript html/report.js)
 glyphd_embed(kSheetBody html/sheet.html)

@@ -12,7 +12,12 @@ import tempfile
 from pathlib import Path
 
 # Of these, headers or drawn letters are compiled in.
-COMPILED_IN = ("/usr/include/boost/version.hpp", "/usr/include/CL/opencl.hpp", "/usr/include/CL/cl.h")
+COMPILED_IN = (
+    "/usr/include/boost/version.hpp",
+    "/usr/include/CL/opencl.hpp",
+    "/usr/include/CL/cl.h",
+    "/usr/include/eigen3/Eigen/Cholesky",
+)
 FONT_PACKAGES = ("fonts-oldstandard", "fonts-ebgaramond")
 
 

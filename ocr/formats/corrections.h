@@ -3,8 +3,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "ocr/page/checked_line.h"
 
 namespace glyphd::reader {
 
@@ -12,7 +15,8 @@ struct Correction {
   std::string place;  // For messages
   std::string png;
   std::string text;
-  std::string misread;  // The text before it was corrected
+  std::string misread;                 // The text before it was corrected
+  std::optional<CheckedLine> checked;  // Where the line stands, if the file says
 };
 
 // An .xml file is known by its first bytes, since a browser renames a second download. Throws Error.

@@ -1,5 +1,6 @@
-// Gathers the data of the proofreading page; pages/proof.js shows it.
+// Gathers the data of the proofreading page; html/proof.js shows it.
 #include <fmt/core.h>
+#include <leptonica/allheaders.h>
 
 #include <algorithm>
 #include <cmath>
@@ -66,9 +67,11 @@ std::vector<ProofLine> ProofLinesOf(const Layout& layout, const Page& upright) {
     }
   }
   // A line of which nothing was read is the one that most needs typing, unless it is only a few specks.
-  constexpr std::size_t kFewestPieces = 4;
-  std::erase_if(lines,
-                [](const ProofLine& line) { return line.words.empty() && line.found->pieces.size() < kFewestPieces; });
+  constexpr std::ptrdiff_t kFewestPieces = 4;
+  std::erase_if(lines, [](const ProofLine& line) {
+    return line.words.empty() &&
+           std::ranges::count(line.found->pieces, Piece::Kind::kInWord, &Piece::kind) < kFewestPieces;
+  });
   return lines;
 }
 
@@ -132,8 +135,8 @@ std::vector<ProofPart> PartsOf(const Layout& layout, const ProofLine& line) {
   return parts;
 }
 
-// [id, PNG, width, height, errors expected, parts]. A part is sure text, or a doubtful character as
-// [label, left, right, confidence in per cent, [its rivals' labels]].
+// [id, PNG, width, height, errors expected, parts, left, top, box on the scan]. A part is sure text, or a doubtful
+// character as [label, left, right, confidence in per cent, [its rivals' labels]].
 void PutProofLine(std::string& json, const Layout& layout, const ProofLine& line) {
   std::string parts;
   std::string sure;
@@ -150,18 +153,50 @@ void PutProofLine(std::string& json, const Layout& layout, const ProofLine& line
     parts += "],";
   }
   const std::string png = ToPng(PaintLine(layout.components, line), 2);
-  json += fmt::format("\n[\"{:x}\",{},{},{},{:.2f},[{}{}]]", std::hash<std::string>()(png), PackBytes(png),
-                      line.box.Width(), line.box.Height(), errors, parts, JsonString(sure));
+  const Box place = layout.frame.ToScan(line.found->box);
+  json += fmt::format("\n[\"{:x}\",{},{},{},{:.2f},[{}{}],{},{},\"{} {} {} {}\"]", std::hash<std::string>()(png),
+                      PackBytes(png), line.box.Width(), line.box.Height(), errors, parts, JsonString(sure),
+                      line.box.left, line.box.top, place.left, place.top, place.right, place.bottom);
 }
 
-// [file, page, text size, lines]
+// The upright scan as a PNG if it is bilevel, or else as a JPEG that is no finer than its text needs.
+std::string PictureOfPage(const PageFile& file, const Page& page, double text_size) {
+  constexpr double kShownTextSize = 20;
+  constexpr int kQuality = 70;
+  Image image = OwnImage(pixRotateOrth(file.ReadOriginal(page.number).upright.image.get(), page.quarter_turns));
+  const bool bilevel = pixGetDepth(image.get()) == 1;
+  if (const auto scale = static_cast<float>(kShownTextSize / text_size); scale < 1 && !bilevel)
+    image = OwnImage(pixScale(image.get(), scale, scale));
+  l_uint8* bytes = nullptr;
+  std::size_t size = 0;
+  if ((bilevel ? pixWriteMemPng(&bytes, &size, image.get(), 0)
+               : pixWriteMemJpeg(&bytes, &size, image.get(), kQuality, 0)) != 0)
+    throw Error(ErrorKind::kLimit, "its picture is too large for a proof");
+  const std::unique_ptr<l_uint8, decltype(&lept_free)> owner(bytes, lept_free);
+  return fmt::format("\"{}\",{}", bilevel ? "png" : "jpeg", PackBytes({reinterpret_cast<const char*>(bytes), size}));
+}
+
+// [file, page, text size, lines, digest, width, height, kind of picture, picture, regions]. A region is [type, left,
+// top, right, bottom].
 std::string ProofOfPage(const PageFile& file, const Page& page) {
-  const Layout layout = LayOut(ScanOf(file.Read(page.number)), page.quarter_turns);
+  Scan scan = ScanOf(file.Read(page.number));
+  if (std::ranges::any_of(page.regions,
+                          [](const Region& region) { return !region.id.empty() || !region.outline.empty(); }))
+    scan.layout = page.regions;
+  const Layout layout = LayOut(scan, page.quarter_turns);
   const Page upright = Upright(page);
   std::string json;
   Put(json, '[', JsonString(page.source), ',', file.size() > 1 ? page.number + 1 : 0, ',',
       std::lround(layout.text_size), ',');
   PutList(json, ProofLinesOf(layout, upright), [&](const ProofLine& line) { PutProofLine(json, layout, line); });
+  json +=
+      fmt::format(",\"{:x}\",{},{},{},", scan.digest, layout.components.Page().right, layout.components.Page().bottom,
+                  PictureOfPage(file, page, layout.frame.HeightOnScan(layout.text_size)));
+  const PagePoint stretch = StretchOf(layout.frame);
+  PutList(json, upright.regions, [&](const Region& region) {
+    json += fmt::format("[{},{:.0f},{:.0f},{:.0f},{:.0f}]", static_cast<int>(region.type), region.box.left * stretch.x,
+                        region.box.top * stretch.y, region.box.right * stretch.x, region.box.bottom * stretch.y);
+  });
   return json + ']';
 }
 

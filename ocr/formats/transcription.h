@@ -13,11 +13,12 @@ inline constexpr std::size_t kMostPageTextBytes = 200'000;
 struct PageText {
   std::string file;  // For messages
   std::string text;
-  int first_line = 1;   // Of the file
-  std::string error;    // If not empty: why the file gave no text
-  bool shared = false;  // It is the text of all the input's pages, with no form feed between them
-  std::string misread;  // Of a line that was proofread: its text before that
-  bool own = false;     // It is a reading of ours that nobody has edited
+  int first_line = 1;       // Of the file
+  std::string error;        // If not empty: why the file gave no text
+  bool shared = false;      // It is the text of all the input's pages, with no form feed between them
+  std::string misread;      // Of a line that was proofread: its text before that
+  bool own = false;         // It is a reading of ours that nobody has edited
+  bool by_machine = false;  // It is another program's reading, which nobody is asked to correct
 };
 
 // The text as its page shows it, in NFC: without the marks of italics, and with a hyphen for a soft one that ends a

@@ -115,7 +115,11 @@ std::optional<fs::path> TranscriptionFinder::FindByImage(const fs::path& image) 
   return largest;
 }
 
-std::optional<fs::path> TranscriptionFinder::Find(const fs::path& image) {
+std::optional<fs::path> TranscriptionFinder::Find(const fs::path& image) { return Search(image, false); }
+
+std::optional<fs::path> TranscriptionFinder::FindMarkup(const fs::path& image) { return Search(image, true); }
+
+std::optional<fs::path> TranscriptionFinder::Search(const fs::path& image, bool only_xml) {
   std::vector<fs::path> folders{folder_.empty() ? image.parent_path() : folder_};
   for (const char* name : kTextFolders) {
     for (const fs::path& folder : FilesNamed(FilesIn(folders[0]), name)) folders.push_back(folder);
@@ -123,7 +127,7 @@ std::optional<fs::path> TranscriptionFinder::Find(const fs::path& image) {
   std::optional<fs::path> reading;
   for (const fs::path& folder : folders) {
     for (const fs::path& file : FindByName(image, folder)) {
-      if (!HoldsText(file)) continue;
+      if ((only_xml && LowerExtension(file) != ".xml") || !HoldsText(file)) continue;
       if (!IsUneditedReading(file)) return file;
       if (!reading) reading = file;
     }

@@ -18,10 +18,13 @@ class TranscriptionFinder {
   // docs/inputs.md gives the names and their order; an unedited reading of ours comes last.
   // Throws Error (kInvalid) for a .box file that cannot be read.
   std::optional<std::filesystem::path> Find(const std::filesystem::path& image);
+  // Likewise, but only an XML file.
+  std::optional<std::filesystem::path> FindMarkup(const std::filesystem::path& image);
 
  private:
   using Files = std::multimap<std::string, std::filesystem::path>;  // By a name in lower case
 
+  std::optional<std::filesystem::path> Search(const std::filesystem::path& image, bool only_xml);
   const Files& FilesIn(const std::filesystem::path& folder);
   // The PAGE and ALTO files, by the stem of the image that each names.
   const Files& MarkupIn(const std::filesystem::path& folder);

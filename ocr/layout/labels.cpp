@@ -58,6 +58,7 @@ class Labeller {
     }
     if (words_.letters == 0) {  // Only now can what is left be measured
       std::vector<bool> left;
+      left.reserve(all_.size());
       for (const InkLabel label : labels_.of) left.push_back(label == InkLabel::kText);
       labels_.text_size = size_ = TextSize(components_, left);
       LabelRulesAndMargins();

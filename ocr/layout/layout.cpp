@@ -31,7 +31,7 @@ struct Sheet {
 
 // Resolutions that differ by little, or by more than any scanner's do, are mistakes.
 PageFrame FrameOf(const Scan& scan) {
-  PageFrame frame{pixGetWidth(scan.ink.get()) / scan.enlargement, pixGetHeight(scan.ink.get()) / scan.enlargement};
+  PageFrame frame{scan.Extent().right, scan.Extent().bottom};
   const double ratio = scan.resolution.x > 0 && scan.resolution.y > 0 ? scan.resolution.x / scan.resolution.y : 1;
   const double stretch = std::max(ratio, 1 / ratio);
   if (stretch > 1.1 && stretch < 4.5) (ratio > 1 ? frame.stretch_y : frame.stretch_x) = stretch;
@@ -99,7 +99,7 @@ bool FindRegions(const InkLabels& labels, const Words& words, std::span<const Re
 
 Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   if (FillOutlines(sheet.components, *sheet.ink)) sheet.Renew();
-  const auto [rules, hide_letters] =
+  const std::vector<Box> rules =
       LiftRules(sheet.components, TextSize(sheet.components, sheet.words.in_word), *sheet.ink);
   if (!rules.empty()) sheet.Renew();
   InkLabels labels = LabelInk(sheet.components, sheet.words);
@@ -131,8 +131,6 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   if (!labels.pictures.empty()) layout.warnings.push_back(OversizeWarning(labels.pictures, frame));
   warn(labels.specks_like_dots, Notice::Kind::kInk,
        "the page is strewn with specks as large as dots: check its punctuation");
-  warn(hide_letters, Notice::Kind::kLayout,
-       "some letters end in an underline, which may hide their feet or tails: check them");
   warn(doubtful, Notice::Kind::kLayout,
        "some lines may be in columns, but were read across: if so, give the layout in a PAGE or ALTO file");
   const Box& page = layout.components.Page();

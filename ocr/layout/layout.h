@@ -29,7 +29,7 @@ struct LayoutLine {
   std::vector<Piece> pieces;  // At least one; in the order of their left edges
   double slope = 0;
   double text_size = 0;         // Its region's: matching may find another
-  const Line* given = nullptr;  // In the scan's layout
+  const Line* given = nullptr;  // In the scan's layout, which must outlive its use
 };
 
 // A column, a heading that spans columns, or a marginal note.

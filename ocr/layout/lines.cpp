@@ -182,6 +182,7 @@ class LineFinder {
     }
     for (Chain& chain : chains) {
       std::vector<int> heights;
+      heights.reserve(chain.bodies.size());
       for (const Piece& body : chain.bodies) heights.push_back(body.box.Height());
       chain.height = Quantile(heights, 0.25);
     }

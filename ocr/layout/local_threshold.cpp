@@ -82,7 +82,7 @@ void SetRow(Pix& image, int y, const std::vector<std::uint8_t>& set) {
 
 }  // namespace
 
-Image ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters) {
+Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters) {
   const int side = std::clamp(static_cast<int>(std::lround(kBlockSide * text_size)), 2, 256);
   const int reach = std::clamp(static_cast<int>(std::lround(kBlurReach * text_size)), 1, 7);  // Sums fit 16 bits
   const int width = grey.width;
@@ -122,7 +122,8 @@ Image ThresholdLocally(const Picture& grey, double text_size, std::span<const Bo
     std::transform(&columns[reach], &columns[reach + width], row_at(y - reach), &columns[reach], std::minus());
   }
   pixSeedfillBinary(print.get(), print.get(), ink.get(), 8);
-  return print;
+  pixSubtract(ink.get(), ink.get(), print.get());
+  return {std::move(print), std::move(ink)};
 }
 
 }  // namespace glyphd::reader

@@ -53,9 +53,12 @@ Edge FindEdge(std::span<const Box> letters, int side, double slope, double text_
     const auto start = std::ranges::find_if(begin, [](int count) { return count > 0; }) - begin.begin();
     const auto inmost =
         start + static_cast<std::ptrdiff_t>(static_cast<double>(std::ssize(cover) - start) / (1 + kWidestNotes));
+    const int deepest = std::ranges::max(cover);
     int outside = 0;
     for (auto at = std::ssize(cover) - 1; at > std::max<std::ptrdiff_t>(inmost, kInside); --at) {
-      const double lines = std::reduce(&cover[at - kInside], &cover[at]) / (0.7 * kInside);
+      // Ragged lines need a wide gap after the longest.
+      const int beside = std::reduce(&cover[at - kInside], &cover[at]);
+      const double lines = beside == 0 ? deepest / 2.0 + 2 : beside / (0.7 * kInside);
       const double crossing = (cover[at] + 0.3) / std::max(lines, 1.0);
       outside += at + kStepsInSize < std::ssize(begin) ? begin[at + kStepsInSize] : 0;
       if (outside < kFewestNoteLetters || lines < kFewestLines || crossing >= best.crossing) continue;

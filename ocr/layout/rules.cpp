@@ -121,8 +121,6 @@ class RuleEraser {
     stood_on_ = std::ranges::count_if(slices_, touched) > 0.3 * static_cast<double>(slices_.size());
   }
 
-  [[nodiscard]] bool IsTouchedFromAbove(int at) const { return slices_[at].above > ragged_; }
-
   // The rows to erase in the column `at`, from the first up to the second.
   [[nodiscard]] std::pair<int, int> Erased(int at) const {
     const Slice& slice = slices_[at];
@@ -168,7 +166,6 @@ struct Lifting {
   std::vector<Box> rules;
   std::vector<Box> erased;
   std::int64_t ink = 0;
-  int guessed = 0;  // Columns in which a letter ends in the rule
   bool frees_anything = false;
 };
 
@@ -185,7 +182,6 @@ void FindRules(const Cutout& cutout, double text_size, bool slanting, const std:
     const RuleEraser eraser(std::move(slices), text_size);
     for (int x = rule.box.left; x < rule.box.right; ++x) {
       const auto [top, bottom] = eraser.Erased(x - rule.box.left);
-      lifting.guessed += top < bottom && eraser.IsTouchedFromAbove(x - rule.box.left) ? 1 : 0;
       if (top < bottom) lifting.erased.push_back(cutout.OnPage({x, top, x + 1, bottom}));
     }
     lifting.rules.push_back(cutout.OnPage(rule.box));
@@ -201,9 +197,8 @@ bool MayHoldRules(const Component& piece, const Box& page, double text_size) {
 
 }  // namespace
 
-LiftedRules LiftRules(const Components& components, double text_size, Pix& ink) {
+std::vector<Box> LiftRules(const Components& components, double text_size, Pix& ink) {
   std::vector<Box> rules;
-  int guessed = 0;
   for (int index = 0; index < std::ssize(components.All()); ++index) {
     const Component& piece = components.All()[index];
     const auto is_long_run = [&](const InkRun& run) { return run.right - run.left >= 1.3 * text_size; };
@@ -238,9 +233,8 @@ LiftedRules LiftRules(const Components& components, double text_size, Pix& ink) 
       lifting.rules.assign(1,
                            {piece.box.left, piece.box.top, piece.box.left + 1, piece.box.top + 1});  // It parts nothing
     rules.insert(rules.end(), lifting.rules.begin(), lifting.rules.end());
-    guessed += by_pen || tall || IsBlackMargin(piece.box, components.Page(), text_size) ? 0 : lifting.guessed;
   }
-  return {std::move(rules), guessed > 0.5 * text_size};
+  return rules;
 }
 
 }  // namespace glyphd::reader

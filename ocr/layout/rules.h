@@ -7,12 +7,7 @@
 
 namespace glyphd::reader {
 
-struct LiftedRules {
-  std::vector<Box> boxes;
-  bool hide_letters = false;  // Letters end within an underline, so their lowest parts had to be guessed
-};
-
-// Erases them from `ink`, which `components` were made of, and leaves the letters.
-LiftedRules LiftRules(const Components& components, double text_size, Pix& ink);
+// Erases them from `ink`, which `components` were made of, and leaves the letters. Gives their boxes.
+std::vector<Box> LiftRules(const Components& components, double text_size, Pix& ink);
 
 }  // namespace glyphd::reader

@@ -11,9 +11,12 @@
 
 namespace glyphd::reader {
 
+Box Scan::Extent() const { return {0, 0, pixGetWidth(ink.get()) / enlargement, pixGetHeight(ink.get()) / enlargement}; }
+
 Scan ScanOf(GreyPage page) {
   constexpr double kSmallestText = 18;  // In pixels. Smaller letters lose their shapes to the pixel grid
   constexpr std::size_t kFewestLetters = 8;
+  constexpr std::size_t kFewestPaleLetters = 20;
   constexpr double kMostEnlargedPixels = 64e6;
   Binarised rough = Binarise(std::move(page.image));
   if (rough.shows_through) {
@@ -33,13 +36,19 @@ Scan ScanOf(GreyPage page) {
                           : LooksLikeALetter(piece) && piece.box.Height() >= kLeastBodyHeight * size)
       letters.push_back(piece.box);
   }
-  if (letters.size() < kFewestLetters) return scan;
+  if (letters.size() < kFewestLetters || (words.letters == 0 && IsNoisy(components))) return scan;
   const double room = std::sqrt(kMostEnlargedPixels / static_cast<double>(rough.grey.pixels.size()));
   scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, 3.0})));
   const int times = scan.enlargement;
   for (Box& box : letters) box = {times * box.left, times * box.top, times * box.right, times * box.bottom};
   if (times > 1) rough.grey = ToPicture(*OwnImage(pixScaleGrayLI(ToImage(rough.grey).get(), times, times)));
-  scan.ink = ThresholdLocally(rough.grey, size * scan.enlargement, letters);
+  auto [print, too_pale] = ThresholdLocally(rough.grey, size * times, letters);
+  scan.ink = std::move(print);
+  if (const Components pale(*too_pale); FindWords(pale).letters >= kFewestPaleLetters && !rough.shows_through) {
+    scan.warnings.push_back({Notice::Kind::kInk,
+                             "some words are too pale beside the rest to be read; unless they show through from the "
+                             "other side, darken them"});
+  }
   return scan;
 }
 

@@ -8,6 +8,7 @@ namespace glyphd::reader {
 namespace {
 
 constexpr int kLeastLetterHeight = 6;
+constexpr double kSmallestAmidNoise = 10;  // Noise makes rows of smaller shapes by chance
 constexpr int kBandHeight = 16;
 
 // For each piece, the nearest on its right that is of like height and level with it; or -1. They run from the left.
@@ -80,6 +81,12 @@ bool LooksLikeALetter(const Component& component) {
          component.holes <= 2 * most_runs;
 }
 
+bool IsNoisy(const Components& components) {
+  constexpr std::int64_t kPixelsEach = 60;
+  return kPixelsEach * std::ssize(components.All()) >
+         std::int64_t{components.Page().Width()} * components.Page().Height();
+}
+
 Words FindWords(const Components& components, RowsRun rows) {
   const std::vector<Component>& all = components.All();
   const bool across = rows == RowsRun::kAcross;
@@ -118,6 +125,10 @@ Words FindWords(const Components& components, RowsRun rows) {
     const bool is_word = found[row_of[at]].IsText();
     words.in_word[pieces[at].component] = is_word;
     words.letters += is_word ? 1 : 0;
+  }
+  if (IsNoisy(components) && TextSize(components, words.in_word) < kSmallestAmidNoise) {
+    words.in_word.assign(all.size(), false);
+    words.letters = 0;
   }
   return words;
 }

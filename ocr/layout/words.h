@@ -11,6 +11,9 @@ namespace glyphd::reader {
 // Made of strokes, unlike a blot, a dot of a halftone or a wisp of dither. Not every letter is: l and I are not.
 bool LooksLikeALetter(const Component& component);
 
+// It has far more components for its area than print has.
+bool IsNoisy(const Components& components);
+
 struct Words {
   std::vector<bool> in_word;  // For each component
   std::vector<int> gaps;      // For each component, to its nearest neighbour of like size along the row; or kFar

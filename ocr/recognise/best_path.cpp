@@ -32,6 +32,7 @@ constexpr float kHalfQuotesCost = 5;
 
 // The cost of a space where there is only the usual gap between letters. It falls evenly to none at the least space.
 constexpr float kSpaceWithoutGap = 5.7F;
+constexpr float kGapWeightInRow = 3;  // Of marks, about which spelling knows little
 constexpr float kSameSpace = 0.02F;
 constexpr float kSurelySpace = 2.5F;  // In text sizes: as between the cells of a table
 constexpr float kMostForSpace = 12;
@@ -239,10 +240,10 @@ class PathSearch {
     const Option& last = options_[state.last];
     const float gap = GapBetween(last, option);
     // A drop capital keeps the same room whether it is a word or begins one.
-    const float for_space =
-        lattice_.slices[last.from].kind == Piece::Kind::kDropCapital
-            ? -kSpaceInBracket
-            : kSpaceWithoutGap * (gap - least_spaces_[option.from]) / (gaps_.LeastSpace() - gaps_.letter);
+    float for_space = lattice_.slices[last.from].kind == Piece::Kind::kDropCapital
+                          ? -kSpaceInBracket
+                          : kSpaceWithoutGap * (gap - least_spaces_[option.from]) / (gaps_.LeastSpace() - gaps_.letter);
+    if (lattice_.slices[option.from].kind == Piece::Kind::kMarkInRow) for_space *= kGapWeightInRow;
     const CharacterKind before = last.letter->last_kind;
     const CharacterKind after = option.letter->first_kind;
     const bool in_bracket = after == CharacterKind::kClosing || before == CharacterKind::kOpening;

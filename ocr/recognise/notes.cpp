@@ -34,10 +34,9 @@ std::string FormatNote(const PageNote& note) {
     for (const int byte : shape.record.metrics) out << ' ' << byte;
     out << ' ' << int{shape.record.known} << '\n';
   }
-  if (note.checked) {
-    const Box& box = note.checked->box;
-    out << "line " << note.checked->page << ' ' << box.left << ' ' << box.top << ' ' << box.right << ' ' << box.bottom
-        << ' ' << std::quoted(note.checked->text) << '\n';
+  for (const auto& [page, box, text] : note.checked) {
+    out << "line " << page << ' ' << box.left << ' ' << box.top << ' ' << box.right << ' ' << box.bottom << ' '
+        << std::quoted(text) << '\n';
   }
   return std::move(out).str();
 }
@@ -62,10 +61,9 @@ std::optional<PageNote> ParseSoundNote(std::string_view name, std::string_view b
       for (std::uint8_t& byte : shape.record.metrics) byte = ReadByte(in);
       shape.record.known = ReadByte(in);
     } else if (kind == "line") {
-      auto& [page, box, text] = note.checked.emplace();
+      auto& [page, box, text] = note.checked.emplace_back();
       in >> page >> box.left >> box.top >> box.right >> box.bottom >> std::quoted(text);
-      if (std::min(box.left, box.top) < 0 || box.right <= box.left || box.bottom <= box.top)
-        in.setstate(std::ios::failbit);
+      if (!note.checked.back().HasBox()) in.setstate(std::ios::failbit);
     } else {
       in.setstate(std::ios::failbit);
     }

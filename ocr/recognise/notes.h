@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "glyphd/page.h"
+#include "ocr/page/checked_line.h"
 
 namespace glyphd::reader {
 
@@ -27,13 +27,6 @@ struct AccentShape {
   Record record;
 };
 
-// A line of a page, as a proofreader left it.
-struct CheckedLine {
-  std::uint64_t page = 0;  // Its digest
-  Box box;
-  std::string text;
-};
-
 struct PageNote {
   std::uint32_t first_id = 0;  // Of the entries that the page gave
   std::uint32_t entries = 0;
@@ -42,7 +35,7 @@ struct PageNote {
   int words_broken = 0;  // and those that it has in two
   std::vector<GapCount> gaps;
   std::vector<AccentShape> accents;
-  std::optional<CheckedLine> checked;  // Where the "page" is one line of a proof
+  std::vector<CheckedLine> checked;  // Where the "page" is a line of a proof: each place where it stands
 };
 
 std::string FormatNote(const PageNote& note);

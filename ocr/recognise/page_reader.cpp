@@ -133,10 +133,14 @@ std::vector<Point> BaselineOf(const LayoutLine& line, double text_size, const Pa
   return points;
 }
 
-// A logistic curve, fitted to the characters of several books.
+// A logistic curve, which `./run bench confidence` fits to the characters of several books.
 float Confidence(float share, unsigned score) {
+  constexpr float kOdds = 3.0F;
+  constexpr float kOddsByShare = 0.48F;
+  constexpr float kOddsByDistance = -0.17F;
   const float doubt = std::clamp(1 - share, 0.001F, 0.999F);
-  const float odds = 5.5F + 0.6F * std::log((1 - doubt) / doubt) - 0.35F * std::sqrt(static_cast<float>(score));
+  const float odds =
+      kOdds + kOddsByShare * std::log((1 - doubt) / doubt) + kOddsByDistance * std::sqrt(static_cast<float>(score));
   return 1 / (1 + std::exp(-odds));
 }
 

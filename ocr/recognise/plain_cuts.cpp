@@ -134,10 +134,8 @@ Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops
   const Components components(*scan.ink);
   const double text_size = TextSize(components);
   const int times = scan.enlargement;
-  Page page{.width = components.Page().Width() / times,
-            .height = components.Page().Height() / times,
-            .cuts = Cuts::kBoxes,
-            .warnings = scan.warnings};
+  Page page{
+      .width = scan.Extent().right, .height = scan.Extent().bottom, .cuts = Cuts::kBoxes, .warnings = scan.warnings};
   std::vector<Piece> pieces;
   std::vector<Box> oversize;
   std::vector<std::string_view> labels;
@@ -170,8 +168,11 @@ Page CutAtBoxes(const Scan& scan, std::span<const LabelledBox> boxes, bool crops
     warn("its .box file has no box for the page; --ignore-boxes finds the glyphs instead");
   }
   if (!blank_lines.empty()) {
-    warn(fmt::format("there is no ink in {} of its {} boxes, the first on line {}: was the image scaled or cropped?",
-                     blank_lines.size(), boxes.size(), blank_lines.front()));
+    const std::string blank =
+        fmt::format("there is no ink in {} of its {} boxes, the first on line {}: was the image scaled or cropped?",
+                    blank_lines.size(), boxes.size(), blank_lines.front());
+    if (blank_lines.size() >= 5 && 10 * blank_lines.size() > boxes.size()) RefuseInput("{}", blank);
+    warn(blank);
   }
 
   const double slope = FindSlope(pieces, text_size);

@@ -47,7 +47,31 @@ const Typeface& Recogniser::GetTypeface() {
   }
   std::vector<PageNote> notes;
   for (const auto& [name, bytes] : version_->ReadNotes(kPageNotePrefix)) notes.push_back(ParseNote(name, bytes));
+  for (const PageNote& note : notes) {
+    for (const CheckedLine& line : note.checked) checked_.emplace(line.page, std::pair(note.first_id, line));
+  }
   return typeface_.emplace(entries_, notes);
+}
+
+std::vector<CheckedLine> Recogniser::CheckedLinesOf(std::uint64_t digest) const {
+  std::multimap<std::uint32_t, CheckedLine> by_age;
+  for (auto [each, end] = checked_.equal_range(digest); each != end; ++each) by_age.insert(each->second);
+  std::vector<CheckedLine> lines;
+  lines.reserve(by_age.size());
+  for (const auto& [id, line] : by_age) lines.push_back(line);
+  return lines;
+}
+
+void Recogniser::NameTyped(Page& page) const {
+  for (Character* character : CharactersOf(page)) {
+    if (character->id != kNoMatch) continue;
+    const Shape shape(character->record);
+    for (const Library::Entry& entry : entries_) {
+      const int score = entry.label == character->label ? shape.Score(Shape(entry.record)) : kLoosestBound;
+      if (score < character->score)
+        static_cast<Match&>(*character) = {entry.id, entry.label, static_cast<std::uint16_t>(score)};
+    }
+  }
 }
 
 Page Recogniser::Read(const Scan& scan, bool crops) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,10 @@ class Recogniser {
   Page Read(const Scan& scan, bool crops);
   // Gives each character of a page that is already cut its best match and a rival.
   void Name(Page& page);
+  // Those of the page with this digest, the latest last. Only after Read.
+  [[nodiscard]] std::vector<CheckedLine> CheckedLinesOf(std::uint64_t digest) const;
+  // Gives each character that was typed, and not matched, the nearest entry with its label, if there is one.
+  void NameTyped(Page& page) const;
 
  private:
   const Typeface& GetTypeface();
@@ -36,8 +41,9 @@ class Recogniser {
   std::unique_ptr<Library::Version> version_;
   bool default_model_;
   std::vector<Library::Entry> entries_;
-  std::mutex mutex_;                  // Guards the next
+  std::mutex mutex_;                  // Guards the making of the next two
   std::optional<Typeface> typeface_;  // Made for the first page that needs it
+  std::multimap<std::uint64_t, std::pair<std::uint32_t, CheckedLine>> checked_;  // By page; with its note's first id
 };
 
 }  // namespace glyphd::reader

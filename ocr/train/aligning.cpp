@@ -40,6 +40,7 @@ class LineAligner {
     if (4 * std::ranges::count(tokens, CharacterKind::kLower, &Token::kind) <
         std::ranges::count(tokens, CharacterKind::kUpper, &Token::kind)) {
       std::vector<int> heights;
+      heights.reserve(lattice.slices.size());
       for (const Slice& slice : lattice.slices) heights.push_back(slice.box.Height());
       capitals_scale_ = static_cast<float>(Quantile(heights, 0.7) / (kCapitalHeight * lattice.text_size));
     }

@@ -77,7 +77,9 @@ bool Assess(TranscribedPage& transcribed, const AlignedPage& page, bool too_litt
     const std::string found =
         fmt::format("only {} of the {} characters of {} were found on the page, so it taught nothing", learnt.aligned,
                     page.text.size(), file);
-    if (too_little) {
+    if (transcribed.checked || transcribed.text.by_machine) {
+      warn(found);
+    } else if (too_little) {
       learnt.error = found + ": a new library needs several lines at once to start from";
     } else if (possible >= kFewestToJudge && !page.unlike_the_rest) {
       learnt.error = found + ": the text seems to belong to another page";
@@ -87,11 +89,10 @@ bool Assess(TranscribedPage& transcribed, const AlignedPage& page, bool too_litt
     learnt.aligned = 0;
     return false;
   }
+  if (transcribed.text.by_machine) return true;
   if (5 * learnt.aligned < 3 * std::min(learnt.characters, slices / 2) && possible >= kFewestToJudge) {
-    warn(
-        fmt::format("only {}% of {} aligned, so it may have taught wrong letters, which will then be read with "
-                    "confidence: correct the text and import it again",
-                    100 * learnt.aligned / learnt.characters, file));
+    warn(fmt::format("only {}% of {} aligned, and taught anything: correct the text and import it again",
+                     100 * learnt.aligned / learnt.characters, file));
   }
   std::vector<std::string> parts =
       transcribed.text.shared ? std::vector<std::string>() : UnalignedParts(page.text, aligned);
@@ -172,6 +173,10 @@ void Learner::Finish() {
   std::vector<TranscribedPage*> teaching;
   std::vector<PageEntries> entries;
   for (TranscribedPage& transcribed : given) {
+    if (transcribed.checked) {
+      if (!transcribed.entries) transcribed.entries.emplace();
+      transcribed.entries->note.checked = {*transcribed.checked};
+    }
     if (!transcribed.entries) continue;
     teaching.push_back(&transcribed);
     entries.push_back(std::move(*transcribed.entries));

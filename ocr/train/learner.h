@@ -21,6 +21,7 @@ struct TranscribedPage {
   std::uint64_t digest = 0;
   std::optional<AlignedPage> page;     // Still to be aligned
   std::optional<PageEntries> entries;  // Ready to be stored
+  std::optional<CheckedLine> checked;  // It is kept, whether or not the line teaches anything
 };
 
 // Both are safe from any thread, and throw Error for a bad transcription.

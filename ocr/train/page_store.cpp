@@ -59,6 +59,7 @@ Amendment Replacement(Library::Version& version, std::span<PageEntries> pages) {
   for (std::size_t at = 0; at < pages.size(); ++at) {
     PageEntries& page = pages[at];
     if (last[page.digest] != at) {
+      std::ranges::copy(page.note.checked, std::back_inserter(pages[last[page.digest]].note.checked));
       page = {.digest = page.digest};
       continue;
     }
@@ -67,7 +68,8 @@ Amendment Replacement(Library::Version& version, std::span<PageEntries> pages) {
     page.removed = outdated.size();
     page.note.first_id = version.next_id + change.records.size();
     page.note.entries = page.records.size();
-    change.notes[NoteName(page.digest)] = page.records.empty() && page.note.text.empty() ? "" : FormatNote(page.note);
+    change.notes[NoteName(page.digest)] =
+        page.records.empty() && page.note.text.empty() && page.note.checked.empty() ? "" : FormatNote(page.note);
     change.records.insert(change.records.end(), page.records.begin(), page.records.end());
     change.labels.insert(change.labels.end(), page.labels.begin(), page.labels.end());
   }

@@ -21,7 +21,7 @@ std::vector<Character> LettersOf(const Line& line) {
       const auto count = static_cast<int>(tokens.size());
       for (int at = 0; at < count; ++at) {
         Character& letter = letters.emplace_back(character);
-        letter.label = tokens[at].label;
+        if (count > 1) static_cast<Match&>(letter) = {.label = tokens[at].label};
         letter.box.left += character.box.Width() * at / count;
         letter.box.right = character.box.left + character.box.Width() * (at + 1) / count;
       }
@@ -55,6 +55,20 @@ std::vector<int> Counterparts(std::span<const Token> typed, std::span<const Char
   return counterparts;
 }
 
+// Viewers of a PDF tell words apart by the room between them.
+void KeepWordsApart(Line& line) {
+  const auto room = static_cast<int>(0.7 * line.text_size) + 1;
+  for (Word& word : line.words) word.box = BoxAround(word.characters);
+  for (std::size_t at = 0; at + 1 < line.words.size(); ++at) {
+    const Box& box = line.words[at].box;
+    const int width = std::max(line.words[at + 1].box.left - room - box.left, box.Width() / 4 + 1);
+    for (Character& each : width < box.Width() ? std::span(line.words[at].characters) : std::span<Character>()) {
+      each.box.left = box.left + (each.box.left - box.left) * width / box.Width();
+      each.box.right = std::max(box.left + (each.box.right - box.left) * width / box.Width(), each.box.left + 1);
+    }
+  }
+}
+
 // The line is upright. Letters that were not read share the room between those that were.
 void Retype(Line& line, std::span<const Token> typed) {
   const std::vector<Character> read = LettersOf(line);
@@ -71,12 +85,14 @@ void Retype(Line& line, std::span<const Token> typed) {
       left = std::min(left, line.box.right - 1);
       character.box = {left, line.box.top, left + std::max(1, room / static_cast<int>(next - at)), line.box.bottom};
     }
+    character.rivals.clear();
     if (character.label != token.label) static_cast<Match&>(character) = {.label = token.label};
     character.confidence = 1;
     left = character.box.right;
     if (line.words.empty() || token.before != Break::kNone) line.words.emplace_back();
     line.words.back().characters.push_back(std::move(character));
   }
+  KeepWordsApart(line);
 }
 
 Line UnreadLine(const Box& box) {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "glyphd/page.h"
-#include "ocr/recognise/notes.h"
+#include "ocr/page/checked_line.h"
 
 namespace glyphd::reader {
 

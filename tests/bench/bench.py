@@ -43,6 +43,7 @@ PARTS = {
     "nats": storage.through_nats,
     "accuracy": lambda _: run_script("accuracy.py"),
     "reading": lambda _: run_script("reading.py"),
+    "confidence": lambda _: run_script("confidence.py"),
     "proofreading": lambda _: run_script("proofreading.py"),
 }
 SHORT_PARTS = ["main", "large", "codes", "kernels"]

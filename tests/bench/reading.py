@@ -18,7 +18,8 @@ from support import books  # noqa: E402
 from support.daemon import BIN, ROOT, Daemon  # noqa: E402
 from support.pages import edit_distance  # noqa: E402
 
-LANGUAGES = {"goethe": "frk", "grenzboten": "frk", "made-up Greek": "grc"}
+LANGUAGES = {"goethe": "frk", "grenzboten": "frk", "clauren1815": "frk", "made-up Greek": "grc"}
+LANGUAGES |= dict.fromkeys(["gothic16", "kovalewsky1893", "margins17", "utopie1550"], "fra")
 # Transcribers differ on these.
 ALIKE = str.maketrans("ſ“”„«»‘’‚⸗¬–", 's"""""\'\'\'--—')
 
@@ -34,10 +35,23 @@ def made_up(folder):
         yield folder / name
 
 
-def error_rate(texts, pages):
-    def plain(text):
-        return " ".join(unicodedata.normalize("NFC", text).translate(ALIKE).split())
+def real_books():
+    data = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared")).resolve()
+    found = [path.parent for kind in ("books", "library-scans") for path in sorted(data.glob(f"{kind}/*/learn"))]
+    if not found:
+        print(f"There are no real books in {data}, so only made-up ones are read.")
+    return found
 
+
+def scans(folder):
+    return sorted([*folder.glob("*.tif"), *folder.glob("*.jpg")])
+
+
+def plain(text):
+    return " ".join(unicodedata.normalize("NFC", text).translate(ALIKE).split())
+
+
+def error_rate(texts, pages):
     truths = [plain(page.with_suffix(".gt.txt").read_text(encoding="utf-8", errors="replace")) for page in pages]
     return 100 * sum(map(edit_distance, map(plain, texts), truths)) / sum(map(len, truths))
 
@@ -63,9 +77,9 @@ def by_tesseract(pages, language):
 
 
 def measure(daemon, book, folder):
-    library, test = re.sub(r"\W", "", book.name), sorted(book.glob("test/*.tif"))
+    library, test = re.sub(r"\W", "", book.name), scans(book / "test")
     start = time.perf_counter()
-    daemon.ctl("import", library, *sorted(book.glob("learn/*.tif")))
+    daemon.ctl("import", library, *scans(book / "learn"))
     learning = time.perf_counter() - start
     folder.mkdir()
     pages = [Path(shutil.copy(page, folder)) for page in test]  # Away from their transcriptions
@@ -87,10 +101,7 @@ def measure(daemon, book, folder):
 
 
 def main():
-    data = Path(os.environ.get("GLYPHD_TEST_DATA", ROOT.parent / "shared")).resolve() / "books"
-    real = sorted(path.parent for path in data.glob("*/learn"))
-    if not real:
-        print(f"There are no real books in {data}, so only made-up ones are read.")
+    real = real_books()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         daemon = Daemon(folder / "daemon")

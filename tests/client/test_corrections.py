@@ -64,7 +64,7 @@ def test_the_file_teaches_the_same_however_an_editor_saves_it(desk, lines):
 def test_damage_is_named_and_the_sound_lines_still_teach(desk, lines):
     text = SAVED.read_text()
     SAVED.write_text(text[:-30])
-    assert "is not well-formed XML, at byte" in desk.refusal("import", "new", SAVED)
+    assert "is not well-formed XML" in desk.refusal("import", "new", SAVED)
     SAVED.write_text("<proofread/>")
     assert "holds no corrected line" in desk.refusal("import", "new", SAVED)
     SAVED.write_text(text.replace(lines[1].png, lines[1].png[:200]))

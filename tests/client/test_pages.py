@@ -66,8 +66,9 @@ class Page:
         return self.driver.execute_script("return [...document.querySelectorAll('textarea')].map((each) => each.value)")
 
     def ink(self, selector):
-        """Of an image, from 0 to 1."""
-        png = base64.b64decode(self.find(selector).get_attribute("src").partition(",")[2] + "==")
+        """Of an image or a canvas, from 0 to 1."""
+        source = self.driver.execute_script("return arguments[0].src ?? arguments[0].toDataURL()", self.find(selector))
+        png = base64.b64decode(source.partition(",")[2] + "==")
         return 1 - np.asarray(Image.open(io.BytesIO(png)).convert("L")) / 255
 
     def numbers(self, selector):
@@ -224,9 +225,13 @@ def proof(desk, page):
 
 def test_the_proof_shows_each_line_over_its_text_and_leads_to_the_doubtful_by_keyboard(desk, proof):
     assert proof.texts(".place") == [f"<i>page.png, line {number}" for number in (1, 2, 3, 4)]
-    first = np.asarray(Image.open("boxed.png"))[:100] == 0
-    assert proof.ink(".line img").sum() == first.sum()
-    assert proof.find(".line img").rect["y"] < proof.find(".line textarea").rect["y"]
+    first = 1 - np.asarray(Image.open("boxed.png"))[:100] / 255
+    assert proof.ink(".line canvas").sum() == pytest.approx(first.sum(), rel=0.08)
+    assert proof.find(".line canvas").rect["y"] < proof.find(".line textarea").rect["y"]
+    top = proof.find("#map .current").rect["y"]
+    proof.press(Keys.DOWN)
+    assert proof.find("#map .current").rect["y"] > top and proof.find("#legend").text == "■ body"
+    proof.press(Keys.UP)
     read = proof.values()
     assert (
         read[2] != LINES[2] and len(proof.texts("#lines mark")) == len(proof.texts(".line:nth-child(3) .scan i")) == 1
@@ -256,7 +261,7 @@ def test_labels_and_what_is_typed_stay_text_in_the_proof(desk, proof):
     desk.ctl("relabel", "type", 0, MARKUP)
     desk.ctl("submit", "type", "boxed.png", "-o", "type.proof.html")
     proof.driver.refresh()
-    assert proof.values()[0] == MARKUP + LINES[0][1:] and len(proof.texts("img")) == 4
+    assert proof.values()[0] == MARKUP + LINES[0][1:] and len(proof.texts("img")) == 1
     proof.retype("</text>&amp; ]]> ")
     proof.chord(Keys.ALT, "1")
     proof.chord(Keys.CONTROL, "s")

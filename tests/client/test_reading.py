@@ -180,7 +180,7 @@ def taught(tmp_path_factory):
         unseen = {}
         for name, book in ("roman", books.roman(1, italic=books.SLANTED, pictures=True)), ("greek", books.greek(2)):
             daemon.ctl("import", name, *book.write(folder / name / "learn", 3, line_breaks=False))
-            unseen[name] = book.write(folder / name / "test", 1, line_breaks=False)[0]
+            unseen[name] = book.write(folder / name / "test", 3, line_breaks=False)
         yield daemon, unseen
     finally:
         daemon.kill()
@@ -198,7 +198,8 @@ def test_the_fragments_of_small_worn_type_are_taken_neither_for_speckle_nor_for_
 @pytest.mark.release_only
 def test_worn_books_are_read_with_honest_confidence_and_another_face_gets_a_warning(taught, tmp_path):
     daemon, unseen = taught
-    for name, page in unseen.items():
+    all_errors = all_expected = 0
+    for name, page in ((name, page) for name, pages in unseen.items() for page in pages):
         alone = shutil.copy(page, tmp_path)
         done = daemon.ctl("submit", name, alone, "-o", tmp_path / "page.txt", "-o", tmp_path / "page.csv")
         truth = " ".join(page.with_suffix(".gt.txt").read_text(encoding="utf-8").split())
@@ -206,9 +207,10 @@ def test_worn_books_are_read_with_honest_confidence_and_another_face_gets_a_warn
         assert errors < 0.03 * len(truth) and "reads badly" not in done.stderr
         with (tmp_path / "page.csv").open(encoding="utf-8") as rows:
             expected = sum(1 - float(row["confidence"]) for row in csv.DictReader(rows))
-        assert errors / 4 < expected < 4 * errors + 10
-    told = daemon.ctl("submit", "roman", unseen["greek"]).stderr
-    assert re.search(rf"{unseen['greek'].name}: (reads badly|left out ink)", told)
+        all_errors, all_expected = all_errors + errors, all_expected + expected
+    assert 1 / 1.5 < all_expected / all_errors < 1.5
+    told = daemon.ctl("submit", "roman", unseen["greek"][0]).stderr
+    assert re.search(rf"{unseen['greek'][0].name}: (reads badly|left out ink)", told)
 
 
 @pytest.mark.release_only

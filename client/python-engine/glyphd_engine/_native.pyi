@@ -10,7 +10,7 @@ _Buffer: TypeAlias = bytearray | memoryview
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Given: TypeAlias = tuple[str | None, _Bytes | None, str, str | None]
 _Target: TypeAlias = Handle | tuple[str, str, bool, str, float, str]
-_Settings: TypeAlias = tuple[int, str, bool, bool, Callable[[float], object], str]
+_Settings: TypeAlias = tuple[int, str, bool, bool, Callable[[float], object], str, bool, bool, str]
 
 POLARITY_SAMPLE: int
 VERSION: str

@@ -80,10 +80,12 @@ class Line:
 
 @dataclass(slots=True)
 class Region:
-    """A column, or a block such as a heading."""
+    """A column, or a block such as a heading. `type` is one of TYPES."""
 
+    TYPES = ("body", "heading", "running head", "page number", "marginal note", "footnote", "table")
     box: Box
     lines: list[Line] = field(repr=False)
+    type: str = "body"
 
 
 @dataclass(slots=True)
@@ -147,7 +149,9 @@ def _line(text: str, box: Any, confidence: float, baseline: list[Any], text_size
 
 def _page(fields: Any) -> Page:
     page = Page(*fields)
-    page.regions = [Region(Box(*box), [_line(*line) for line in lines]) for box, lines in fields[-1]]
+    page.regions = [
+        Region(Box(*box), [_line(*line) for line in lines], Region.TYPES[kind]) for box, lines, kind in fields[-1]
+    ]
     return page
 
 
@@ -202,7 +206,8 @@ class Reader:
 
     A page is a path to an image or a PDF, which may hold many pages, or an array, or a Pillow image. `only` chooses
     among the pages of each file, counting from 1: "1-10,15,20-". A page with a .box file is cut at those `boxes`.
-    `texts` is each page's text, or a Path to the folder of their files.
+    `texts` is each page's text, or a Path to the folder of their files. With `use_layout`, the regions and lines of
+    each page's PAGE or ALTO file are kept.
     `progress` is called with the share that is done. A bad page gives a warning and has its `error` set; if all are
     bad, that is raised.
     """
@@ -215,17 +220,26 @@ class Reader:
         self._library, self._threads = library, threads
 
     def learn(
-        self, pages: Pages, texts: Texts = None, *, only: str = "", boxes: bool = True, progress: Progress | None = None
+        self,
+        pages: Pages,
+        texts: Texts = None,
+        *,
+        only: str = "",
+        boxes: bool = True,
+        use_layout: bool = False,
+        tesseract: str = "",
+        progress: Progress | None = None,
     ) -> list[LearntPage]:
         """Aligns each page with its text, which for a path may be left to NAME.gt.txt beside it. Learning a page again
-        replaces what it taught before. A daemon's library is created if need be."""
+        replaces what it taught before. A daemon's library is created if need be. With `tesseract`, the name of one of
+        its models, that reads a few of the pages that have no text."""
         inputs = _inputs(pages, texts)
         for path, _, name, text in inputs:
-            if path is None and text is None:
+            if path is None and text is None and not tesseract:
                 raise ValueError(f"{name} has no text: call learn(pages, texts), with each page's transcription")
         if isinstance(self.matcher, Client) and self._library not in self.matcher.libraries():
             self.matcher.create(self._library, encoder=ENCODER)
-        settings = self._threads, only, False, boxes, progress or float, _folder(texts)
+        settings = self._threads, only, False, boxes, progress or float, _folder(texts), use_layout, False, tesseract
         learnt = [LearntPage(*each) for each in _native.learn(self._target(), inputs, settings)]
         _report(learnt)
         return learnt
@@ -240,15 +254,28 @@ class Reader:
         only: str = "",
         boxes: bool = True,
         plain_cuts: bool = False,
+        use_layout: bool = False,
+        use_transcriptions: bool = False,
         progress: Progress | None = None,
     ) -> list[Page]:
-        """The pages in order. `texts` serve only to measure each one's `error_rate`. The pages are also written to each
-        `output`, a file or a folder, in the format that its name gives, or else in `format`."""
+        """The pages in order. `texts` measure each one's `error_rate`, and with `use_transcriptions` become its text.
+        The pages are also written to each `output`, a file or a folder, in the format that its name gives, or else in
+        `format`."""
         read: list[Page] = []
         outputs = [os.fspath(each) for each in ([output] if isinstance(output, str | os.PathLike) else output)]
         inputs, settings = (
             _inputs(pages, texts),
-            (self._threads, only, plain_cuts, boxes, progress or float, _folder(texts)),
+            (
+                self._threads,
+                only,
+                plain_cuts,
+                boxes,
+                progress or float,
+                _folder(texts),
+                use_layout,
+                use_transcriptions,
+                "",
+            ),
         )
         _native.read(self._target(), inputs, settings, outputs, format, lambda fields: read.append(_page(fields)))
         _report(read)

@@ -36,11 +36,12 @@ std::vector<reader::Input> InputsOf(const std::vector<Given>& given, const reade
 using Daemon = std::tuple<std::string, std::string, bool, std::string, double, std::string>;
 using Target = std::variant<const Handle*, Daemon>;
 // Threads, pages, plain cuts, whether to use boxes, the progress function, and the folder of texts.
-using Settings = std::tuple<unsigned, std::string, bool, bool, nb::handle, std::string>;
+using Settings = std::tuple<unsigned, std::string, bool, bool, nb::handle, std::string, bool, bool, std::string>;
 
 // Gives `call` the library and the options, without the GIL.
 void WithLibrary(const Target& target, const Settings& settings, const auto& call) {
-  const auto& [threads, pages, plain_cuts, use_boxes, progress, texts] = settings;
+  const auto& [threads, pages, plain_cuts, use_boxes, progress, texts, use_layout, use_transcriptions, tesseract] =
+      settings;
   const auto tell = [function = progress](double share) {
     CheckInterrupts();
     const nb::gil_scoped_acquire gil;
@@ -51,6 +52,9 @@ void WithLibrary(const Target& target, const Settings& settings, const auto& cal
                                 .pages = pages,
                                 .use_boxes = use_boxes,
                                 .texts = texts,
+                                .use_layout = use_layout,
+                                .tesseract = tesseract,
+                                .use_transcriptions = use_transcriptions,
                                 .plain_cuts = plain_cuts};
   if (const auto* handle = std::get_if<const Handle*>(&target)) {
     return (*handle)->With([&](Matcher& matcher) { call(*reader::LibraryOf(matcher), options); });
@@ -93,7 +97,7 @@ nb::tuple LineFields(const reader::Line& line) {
 }
 
 nb::tuple RegionFields(const reader::Region& region) {
-  return nb::make_tuple(BoxFields(region.box), ListOf(region.lines, LineFields));
+  return nb::make_tuple(BoxFields(region.box), ListOf(region.lines, LineFields), static_cast<int>(region.type));
 }
 
 nb::tuple PageFields(const reader::Page& page) {

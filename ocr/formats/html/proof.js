@@ -3,14 +3,22 @@ const UNREAD = "\uFFFD";
 const savedName = `${data.library}.proofread.xml`;
 
 const labelOf = (part) => (Array.isArray(part) ? part[0] : part);
-const pages = data.pages.map(([file, pageNumber, textSize, lines]) =>
-  lines.map(([id, png, width, height, errors, parts], index) => {
+// By RegionType.
+const REGION_TYPES = [["body", "#2f6fde"], ["heading", "#c2410c"], ["running head", "#9333ea"], ["page number", "#db2777"],
+  ["marginal note", "#15803d"], ["footnote", "#0e7490"], ["table", "#a16207"]];
+const SPECIAL = /\P{M}\p{M}+|[^\0-\x7F\uFFFD]/gu;
+const MOST_LETTER_KEYS = 40;
+
+const pages = data.pages.map(([file, pageNumber, textSize, lines, digest, pageWidth, pageHeight, kind, picture, regions]) => {
+  const page = { digest, width: pageWidth, height: pageHeight, source: `data:image/${kind};base64,${picture}`, regions };
+  return lines.map(([id, png, width, height, errors, parts, left, top, box], index) => {
     const read = parts.map(labelOf).join("");
     const nothingRead = /^[\uFFFD ]*$/.test(read);
     const place = `${file}${pageNumber ? `, page ${pageNumber}` : ""}, line ${index + 1}`;
     const zoom = SHORT_LETTER_HEIGHT / Math.max(1, textSize);
-    return { id, png, width, height, zoom, errors, place, parts: nothingRead ? [] : parts, read: nothingRead ? "" : read };
-  }));
+    return { id, png, page, left, top, width, height, box, zoom, errors, place, parts: nothingRead ? [] : parts, read: nothingRead ? "" : read };
+  });
+});
 const lines = pages.flat();
 let shown = lines;
 let fields = [];
@@ -20,7 +28,7 @@ let fields = [];
 const keyOf = (line) => `glyphd:proof:${data.library}:${line.id}`;
 const orderKey = `glyphd:proof:${data.library}:order`;
 const textOf = (line) => line.checked ?? line.read;
-const teaching = () => lines.filter((line) => line.checked?.trim());
+const checkedLines = () => lines.filter((line) => line.checked !== null);
 let atRisk = false;
 
 function setChecked(line, text) {
@@ -30,21 +38,23 @@ function setChecked(line, text) {
 }
 
 function showProgress() {
-  const checked = lines.filter((line) => line.checked !== null);
+  const checked = checkedLines();
   const changed = checked.filter((line) => line.checked !== line.read);
   const warning = atRisk ? ". This browser is not keeping them, so save before you leave" : "";
   byId("done").textContent = `${number(checked.length)} of ${counted(lines.length, "line")} checked, ${number(changed.length)} changed${warning}`;
-  byId("save").disabled = teaching().length === 0;
+  byId("save").disabled = checked.length === 0;
 }
 
 // docs/outputs.md gives the format.
 function saveCorrections() {
-  if (teaching().length === 0) return;
+  if (checkedLines().length === 0) return;
   const xml = document.implementation.createDocument(null, "proofread");
   const allowedInXml = (text) => text.toWellFormed().replace(/[\0-\x08\x0A-\x1F\uFFFE\uFFFF]/g, " ");
-  for (const line of teaching()) {
+  for (const line of checkedLines()) {
     const element = xml.createElement("line");
     element.setAttribute("place", allowedInXml(line.place));
+    element.setAttribute("page", line.page.digest);
+    element.setAttribute("box", line.box);
     for (const [name, text] of Object.entries({ text: line.checked, read: line.read, png: line.png })) {
       element.appendChild(xml.createElement(name)).textContent = allowedInXml(text);
     }
@@ -86,7 +96,29 @@ function afterEdit(doubts, before, after, caret) {
 function moveTo(rank) {
   if (rank === fields.length) showMore();
   fields[rank]?.focus({ preventScroll: true });
+  if (fields[rank]) showPlace(shown[rank]);
   fields[rank]?.closest(".line").scrollIntoView({ block: "nearest" });
+}
+
+// The line as it stands in the scan.
+function pictureOf({ page, left, top, width, height }) {
+  const canvas = make("canvas", { width, height });
+  page.image ??= make("img", { src: page.source, alt: "" });
+  page.loaded ??= new Promise((resolve) => (page.image.onload = resolve));
+  page.loaded.then(() => canvas.getContext("2d").drawImage(page.image, -left, -top, page.width, page.height));
+  return canvas;
+}
+
+// The line's page, with the regions that layout found.
+function showPlace({ page, left, top, width, height }) {
+  const over = (x, y, across, down) =>
+    `left: ${(100 * x) / page.width}%; top: ${(100 * y) / page.height}%; width: ${(100 * across) / page.width}%; height: ${(100 * down) / page.height}%`;
+  byId("map").style.aspectRatio = page.width / page.height;
+  byId("map").replaceChildren(page.image,
+    ...page.regions.map(([type, x, y, right, bottom]) => make("i", { style: `${over(x, y, right - x, bottom - y)}; color: ${REGION_TYPES[type][1]}` })),
+    make("i", { className: "current", style: over(left, top, width, height) }));
+  byId("legend").replaceChildren(...[...new Set(page.regions.map(([type]) => REGION_TYPES[type]))].map(([name, colour]) =>
+    make("span", {}, make("b", { style: `color: ${colour}` }, "■ "), name)));
 }
 
 function row(line) {
@@ -97,7 +129,7 @@ function row(line) {
   // A field cannot colour its own text, so the marks lie on a copy behind it.
   const behind = make("div", { className: "behind", ariaHidden: "true" });
   const spots = make("span", {});
-  const image = make("img", { src: `data:image/png;base64,${line.png}`, width: line.width, height: line.height, alt: "" });
+  const image = pictureOf(line);
   const hint = make("span", { className: "hint" });
   const element = make("div", { className: "line" },
     make("small", { className: "row muted" }, make("span", { className: "place grow" }, line.place), hint),
@@ -130,6 +162,7 @@ function row(line) {
   }
 
   field.setSelectionRange(0, 0);
+  field.onfocus = () => showPlace(line);
   field.oninput = () => {
     if (field.value.includes("\n")) field.value = field.value.replaceAll("\n", " ").trim();
     doubts = afterEdit(doubts, textOf(line), field.value, field.selectionEnd);
@@ -188,13 +221,15 @@ function setOrder(doubtfulFirst) {
   showLines();
 }
 
-// The book's commonest characters that a keyboard is unlikely to have.
+// The book's characters that a keyboard is unlikely to have, the commonest first. Rivals show those that were misread.
 function unusualLetters() {
   const counts = new Map();
   for (const line of lines) {
-    for (const letter of textOf(line).match(/\P{M}\p{M}+|[^\0-\x7F\uFFFD]/gu) ?? []) counts.set(letter, (counts.get(letter) ?? 0) + 1);
+    const rivals = line.parts.flatMap((part) => (Array.isArray(part) ? part[4] : []));
+    for (const letter of rivals.join(" ").match(SPECIAL) ?? []) counts.set(letter, counts.get(letter) ?? 0);
+    for (const letter of textOf(line).match(SPECIAL) ?? []) counts.set(letter, (counts.get(letter) ?? 0) + 1);
   }
-  return [...counts.keys()].sort((one, other) => counts.get(other) - counts.get(one)).slice(0, 9);
+  return [...counts.keys()].sort((one, other) => counts.get(other) - counts.get(one)).slice(0, MOST_LETTER_KEYS);
 }
 
 function typeLetter(letter) {
@@ -206,7 +241,7 @@ const letters = unusualLetters();
 byId("letters").hidden = letters.length === 0;
 byId("letters").append(...letters.map((letter, at) =>
   make("button", { tabIndex: -1, onmousedown: (event) => event.preventDefault(), onclick: () => typeLetter(letter) },
-    make("span", { className: "label" }, letter), " ", make("kbd", {}, `Alt+${at + 1}`))));
+    make("span", { className: "label" }, letter), ...(at < 9 ? [" ", make("kbd", {}, `Alt+${at + 1}`)] : []))));
 
 // AltGr, and Option on a Mac, type characters with some of these keys. Those stay as they are.
 document.onkeydown = (event) => {

@@ -50,10 +50,14 @@ struct Options {
   std::uint64_t max_pixels = 200'000'000;  // A larger image is refused before it is decoded
   bool use_boxes = true;                   // A page with a .box file is cut at those
   std::filesystem::path texts;  // The folder of the transcriptions. Default: beside each file, or in its page/ or alto/
+  bool use_layout = false;      // Each page has a PAGE or ALTO file, whose regions and lines are kept
+  // For Learn: a model of Tesseract's, such as "eng". It reads a few of the pages that have no transcription.
+  std::string tesseract;
   // For Read:
-  bool plain_cuts = false;   // Other pages are cut into their pieces of ink, and not by matching
-  bool crops = false;        // Characters get their pictures, each shrunk to at most 96 pixels a side
-  bool needs_labels = true;  // Otherwise a library with no labels gives plain cuts, and is not refused
+  bool use_transcriptions = false;  // A page that has one comes out with that text
+  bool plain_cuts = false;          // Other pages are cut into their pieces of ink, and not by matching
+  bool crops = false;               // Characters get their pictures, each shrunk to at most 96 pixels a side
+  bool needs_labels = true;         // Otherwise a library with no labels gives plain cuts, and is not refused
 };
 
 // Read and Learn hand over each page in order, on the caller's thread, so memory does not grow with the number of

@@ -7,8 +7,6 @@ from support.daemon import Daemon
 from support.pages import encode, run_encode
 from support.typesetting import SERIF, Sheet
 
-pytestmark = pytest.mark.release_only
-
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):

@@ -169,12 +169,16 @@ def test_a_jpeg_is_turned_as_its_exif_tag_says(tmp_path):
         assert encode(tmp_path / "a.jpg") == encode(tmp_path / "a.png"), orientation
 
 
-def test_pale_print_beside_black_is_read(tmp_path):
+def test_pale_print_beside_black_is_read_or_else_gets_a_warning(tmp_path):
     GREY.save(tmp_path / "even.png")
     page = np.vstack([GREY, GREY, 255 - (255 - np.asarray(GREY)) * 0.45])
     Image.fromarray(page.astype(np.uint8)).save(tmp_path / "faded.png")
     even, faded = (len(run_encode(tmp_path / name).stdout.splitlines()) - 1 for name in ("even.png", "faded.png"))
-    assert faded == pytest.approx(3 * even, abs=3)
+    assert faded == pytest.approx(3 * even, rel=0.02)
+    assert "too pale" not in run_encode(tmp_path / "faded.png").stderr
+    page[2 * GREY.height :] = 255 - (255 - np.asarray(GREY)) * 0.33
+    Image.fromarray(page.astype(np.uint8)).save(tmp_path / "faded.png")
+    assert "too pale" in run_encode(tmp_path / "faded.png").stderr
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+glyphd_test(reading_test . glyphd_train)
