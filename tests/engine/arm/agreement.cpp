@@ -45,7 +45,7 @@ bool Agrees(const CpuVariant& variant) {
 
 int main() try {
   for (const glyphd::CpuVariant& variant : glyphd::CpuVariants()) {
-    std::printf("%s %s; ", variant.name.data(), glyphd::Agrees(variant) ? "agrees" : "DIFFERS");
+    std::printf("%s %s; ", std::string(variant.name).c_str(), glyphd::Agrees(variant) ? "agrees" : "DIFFERS");
   }
   return 0;
 } catch (const std::exception& error) {
