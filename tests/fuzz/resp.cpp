@@ -18,11 +18,12 @@ namespace {
 std::string Converse(std::string_view input, const Settings& settings, std::size_t piece, const BatchOptions& batches) {
   std::counting_semaphore<> wakes(0);
   Telemetry telemetry(settings.max_metric_libraries);
+  Hub::Peers peers{.write = [](const auto& write) { write(); }};
   std::optional<Hub> hub;  // It outlives the engine
   Engine engine({.backend = "host", .batches = batches, .libraries = {.max_library_size = 10000}});
   engine.Libraries().WaitUntilLoaded();
-  hub.emplace(Context{engine, telemetry, std::make_shared<const Settings>(settings)},
-              Hub::Threads{.wake = [&wakes] { wakes.release(); }, .write = [](const auto& write) { write(); }});
+  hub.emplace(Context{engine, telemetry, std::make_shared<const Settings>(settings)}, peers,
+              [&wakes] { wakes.release(); });
   Dispatcher dispatcher(*hub, "fuzzer", [] {});
   ReplyQueue& replies = dispatcher.GetSession().replies;
   std::string output;
@@ -35,12 +36,14 @@ std::string Converse(std::string_view input, const Settings& settings, std::size
       const std::size_t size = input.copy(space.data(), std::min(space.size(), piece));
       input.remove_prefix(size);
       dispatcher.Received(size);
-    } else if (replies.Waiting()) {
+    } else if (replies.Waiting() && !dispatcher.CanAdvance()) {
       wakes.acquire();  // libFuzzer reports a wait that never ends
       moved = true;
       hub->Deliver();
     }
-    moved |= dispatcher.Advance();
+    moved |= dispatcher.CanAdvance();
+    dispatcher.Advance();
+    hub->Runs().EndTurn();
     for (std::array<std::string_view, 1> sendable; replies.Sendable(sendable) > 0; moved = true) {
       output += sendable[0].substr(0, piece);
       replies.Sent(std::min(sendable[0].size(), piece));
