@@ -35,7 +35,7 @@ BlockCuts CutsOfBlocks(const Picture& grey, int side, std::span<const Box> lette
     const int rows = std::min(side, grey.height - top);
     std::vector<std::uint16_t> sums(grey.width);
     std::vector<std::uint8_t> least(grey.width, 255);
-    for (std::size_t y = top; y < static_cast<std::size_t>(top + rows); ++y) {
+    for (std::ptrdiff_t y = top; y < top + rows; ++y) {
       const std::uint8_t* __restrict row = &grey.pixels[y * grey.width];
       std::transform(sums.begin(), sums.end(), row, sums.begin(), std::plus());
       std::transform(least.begin(), least.end(), row, least.begin(), [](auto a, auto b) { return std::min(a, b); });
@@ -63,8 +63,8 @@ BlockCuts CutsOfBlocks(const Picture& grey, int side, std::span<const Box> lette
   Picture print = cuts;
   for (std::size_t at = 0; at < cuts.pixels.size(); ++at) {
     const double depth = std::clamp(1 - ink.pixels[at] / 255.0, kPalestInk * usual, usual);
-    cuts.pixels[at] = static_cast<std::uint8_t>(cuts.pixels[at] * (1 - kCutAt * depth) + 0.5);
-    print.pixels[at] = static_cast<std::uint8_t>(print.pixels[at] * (1 - kPalestPrint * usual) + 0.5);
+    cuts.pixels[at] = static_cast<std::uint8_t>(std::lround(cuts.pixels[at] * (1 - kCutAt * depth)));
+    print.pixels[at] = static_cast<std::uint8_t>(std::lround(print.pixels[at] * (1 - kPalestPrint * usual)));
   }
   return {std::move(cuts), std::move(print)};
 }

@@ -143,7 +143,8 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
   std::map<const Letter*, std::vector<Record>> records;
   for (std::size_t line = 0; line < lines.size(); ++line) {
     for (const Step& step : page.paths[line].steps) {
-      if (is_sure(step)) records[step.letter].push_back(page.lattices[line].records[step.candidate]);
+      if (is_sure(step) && IsLetter(step.letter->first_kind))
+        records[step.letter].push_back(page.lattices[line].records[step.candidate]);
     }
   }
   for (const auto& [letter, all] : records) {

@@ -23,7 +23,8 @@ constexpr float kInsideWord = 8;
 constexpr float kWrongSpace = 10;
 constexpr float kUnknownCut = 1;
 constexpr float kKnownWidth = 8;
-constexpr float kWidestStem = 0.5F;  // In text sizes
+constexpr float kLowestLetter = 0.45F;
+constexpr float kWidestStem = 0.5F;  // Both in text sizes
 
 class LineAligner {
  public:
@@ -163,6 +164,10 @@ class LineAligner {
     const int cut_ends = (lattice_.nodes[candidate.first].cut > 0) + (lattice_.nodes[candidate.end].cut > 0);
     const bool one_piece = cut_ends == 0 && candidate.parts <= (candidate.accent < 0 ? 1 : 2);  // Perhaps with a dot
     if (tokens.size() > 1 && target.centres == nullptr && !one_piece) return;
+    // A crumb that took the first letter of a ligature would leave the whole of that to the second.
+    const bool cased = !tokens.empty() && (text_[tokens.begin].kind == CharacterKind::kLower ||
+                                           text_[tokens.begin].kind == CharacterKind::kUpper);
+    if (cased && candidate.box.Height() < kLowestLetter * lattice_.text_size) return;
     float width = static_cast<float>(candidate.box.Width() / lattice_.text_size);
     if (target.width <= kWidestStem && cut_ends == 0) width = std::max(width, target.width);  // It may lack serifs
     width += 0.3F;

@@ -77,11 +77,10 @@ bool Assess(TranscribedPage& transcribed, const AlignedPage& page, bool too_litt
     const std::string found =
         fmt::format("only {} of the {} characters of {} were found on the page, so it taught nothing", learnt.aligned,
                     page.text.size(), file);
-    if (transcribed.checked || transcribed.text.by_machine) {
-      warn(found);
-    } else if (too_little) {
+    const bool may_refuse = !transcribed.checked && !transcribed.text.by_machine;
+    if (may_refuse && too_little) {
       learnt.error = found + ": a new library needs several lines at once to start from";
-    } else if (possible >= kFewestToJudge && !page.unlike_the_rest) {
+    } else if (may_refuse && possible >= kFewestToJudge && !page.unlike_the_rest) {
       learnt.error = found + ": the text seems to belong to another page";
     } else {
       warn(found);

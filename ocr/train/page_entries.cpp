@@ -121,7 +121,15 @@ bool IsContradicted(const Proposal& proposal, std::span<const Proposal> all, std
     if (holds(*each.label) && Tokenise(*each.label).size() != Tokenise(label).size()) slipped += votes;
     if (same == count) nearer += votes;
   }
-  return slipped > 2 * same || (count <= 2 && nearer >= kNeighbours * count);
+  // Whole pages may have a ligature as one of its letters, so here every impression counts.
+  int as_typed = count;
+  int as_ligature = 0;
+  for (const Neighbour& each : neighbours) {
+    if (*each.label == label) as_typed += each.count;
+    if (holds(*each.label) && each.label->size() > label.size() && Tokenise(*each.label).size() > 1)
+      as_ligature += each.count;
+  }
+  return as_ligature > as_typed || slipped > 2 * same || (count <= 2 && nearer >= kNeighbours * count);
 }
 
 std::vector<GapCount> GapsOf(const AlignedPage& page) {

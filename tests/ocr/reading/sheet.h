@@ -13,6 +13,7 @@
 
 namespace glyphd::reader {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::vector<std::string> kProse{
     "The miller kept eight grey geese by the pond, and",  "every morning a boy drove them up past the chapel.",
     "Nobody in the village could say why they stopped",   "at the gate; perhaps it was just an old habit of",
