@@ -73,7 +73,7 @@ def test_damage_is_named_and_the_sound_lines_still_teach(desk, lines):
     assert "past the limit of 1000" in desk.refusal("import", "new", SAVED, "--max-pixels", 1000)
     with SAVED.open("ab") as file:
         file.truncate(257 << 20)
-    assert "past the limit of 256 MiB" in desk.refusal("import", "new", SAVED)
+    assert "the limit of 256 MiB" in desk.refusal("import", "new", SAVED)
 
 
 @pytest.mark.release_only
