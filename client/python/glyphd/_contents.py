@@ -56,6 +56,7 @@ class Contents:
     def __init__(self, model: str, encoder: str, sample: NDArray[np.void]) -> None:
         self._origin: Origin = "encoder" if encoder == ENCODER else "other" if encoder else _origin_of(sample)
         self._counts_bits = bool(re.search(r"""^\s*cell\s*=\s*["']hamming""", model, re.MULTILINE))
+        self._may_be_64_bits = self._counts_bits and not sample["cells"][:, 8:].any()
         self._code_bytes = _code_bytes(sample) if self._counts_bits else 0
         self._refuses_images = self._counts_bits and not encoder
         for_images = not encoder and '"squared"' in model and "[metrics]" in model
@@ -112,6 +113,9 @@ class Contents:
 
     def _cells(self, glyphs: NDArray[Any]) -> NDArray[Any]:
         """Packs what can only be codes, and passes the rest on."""
+        grids = glyphs.shape[-2:] == (8, 8) and glyphs.dtype.kind in "iuf"
+        if grids and self._may_be_64_bits and ((glyphs == 0) | (glyphs == 1)).all():
+            glyphs = glyphs != 0  # As a dHash is, where the library holds no ink levels
         codes = packed_codes(glyphs, expected=self._counts_bits)
         if codes is not None and not self._counts_bits:
             raise ValueError(

@@ -46,6 +46,10 @@ def packed_codes(glyphs: NDArray[Any], expected: bool = False) -> NDArray[np.uin
         codes, bits = np.ascontiguousarray(words, ">u8").view("u1"), 64 * math.prod(words.shape[1:])
     elif (kind == "b" or size > 32) and ((glyphs == 0) | (glyphs == 1)).all():
         codes, bits = np.packbits(rows.reshape(len(rows), size) != 0, axis=1), size
+    elif expected and glyphs.ndim == 1 and np.abs(glyphs).max() > 255:
+        raise ValueError(
+            f"64-bit codes are uint64, not {glyphs.dtype}: pass np.array([int(c) % 2**64 for c in x], 'u8')"
+        )
     elif kind in "iu" and glyphs.ndim <= 2 and (expected or 8 <= shape[-1] < 32):
         codes, bits = whole_numbers("the bytes of codes", np.atleast_2d(glyphs), "u1"), 8 * shape[-1]
     elif expected:

@@ -159,6 +159,17 @@ def test_codes_are_taken_exactly_in_every_form(new_library, width):
     assert (library.scores(bits[3]) == distances[3]).all() and (library.scores(packed[3]) == distances[3]).all()
 
 
+def test_grids_of_zeros_and_ones_are_the_same_codes_as_their_bits(new_library):
+    grids = np.random.default_rng(1).integers(0, 2, (50, 8, 8), dtype="u1")
+    library = new_library(model="hamming")
+    library.add(grids)
+    for same in (grids, grids > 0, np.packbits(grids.reshape(50, 64), axis=1)):
+        assert library.score(same)["id"].tolist() == list(range(50))
+    for words in ([2**63 + 1, 5], np.array([-(2**40), 7])):
+        with pytest.raises(ValueError, match="uint64"):
+            library.score(words)
+
+
 def test_codes_that_would_get_wrong_answers_are_refused(new_library):
     library, bits = new_library(model="hamming"), np.unpackbits(CODES, axis=1)
     library.add(CODES[:, :16])
