@@ -224,7 +224,7 @@ class Pdf final : public Document {
   void AddPage(const Page& page, bool was_read) {
     next_ = page.number + 1;
     if (was_read && page.number >= file_->Count()) RefuseSource(page, "it has lost pages");
-    if (file_ && file_->Pdf() && page.regions.empty()) return;  // Any text that it has is better than none
+    if (file_ && file_->Pdf() && !was_read) return;  // It stays as it is
     steps_.Add([file = file_, page, was_read]() -> Step {
       PdfSheet sheet;
       try {

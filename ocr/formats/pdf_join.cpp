@@ -4,6 +4,7 @@
 
 #include "ocr/image/qpdf.h"
 
+#include <qpdf/QPDFEmbeddedFileDocumentHelper.hh>
 #include <qpdf/QPDFOutlineDocumentHelper.hh>
 
 namespace glyphd::reader {
@@ -35,20 +36,39 @@ void AppendLayers(QPDF& document, QPDF& other) {
   }
 }
 
-// The names of places belong to their own document, so each bookmark is given its place itself.
-void SpellOutPlaces(std::vector<QPDFOutlineObjectHelper> bookmarks) {
+// The names of places belong to their own document, so a link or a bookmark is given its place itself, or none.
+void SpellOutPlace(const PdfObject& link, QPDFOutlineDocumentHelper& names) {
+  const auto spell_out = [&](PdfObject owner, const char* key) {
+    PdfObject name = KeyOf(owner, key);
+    if (!name.isName() && !name.isString()) return;
+    PdfObject place = names.resolveNamedDest(name);
+    owner.replaceKey(key, place.isArray() ? place : KeyOf(place, "/D"));
+  };
+  spell_out(link, "/Dest");
+  if (KeyOf(KeyOf(link, "/A"), "/S").isNameAndEquals("/GoTo")) spell_out(KeyOf(link, "/A"), "/D");
+}
+
+void SpellOutPlaces(std::vector<QPDFOutlineObjectHelper> bookmarks, QPDFOutlineDocumentHelper& names) {
   for (QPDFOutlineObjectHelper& bookmark : bookmarks) {
-    if (PdfObject place = bookmark.getDest(); place.isArray()) {
-      bookmark.getObjectHandle().replaceKey("/Dest", place);
-      bookmark.getObjectHandle().removeKey("/A");
-    }
-    SpellOutPlaces(bookmark.getKids());
+    SpellOutPlace(bookmark.getObjectHandle(), names);
+    SpellOutPlaces(bookmark.getKids(), names);
   }
 }
 
-void AppendBookmarks(QPDF& document, QPDF& other) {
-  QPDFOutlineDocumentHelper theirs(other);
-  SpellOutPlaces(theirs.getTopLevelOutlines());
+void AppendAttachments(QPDF& document, QPDF& other) {
+  QPDFEmbeddedFileDocumentHelper ours(document);
+  for (const auto& [name, file] : QPDFEmbeddedFileDocumentHelper(other).getEmbeddedFiles()) {
+    PdfObject keys = file->getObjectHandle();
+    if (!keys.isDictionary()) continue;
+    if (!keys.isIndirect()) keys = other.makeIndirectObject(keys);
+    std::string free_name = name;
+    for (int use = 2; ours.getEmbeddedFile(free_name); ++use) free_name = fmt::format("{}~{}", name, use);
+    ours.replaceEmbeddedFile(free_name, QPDFFileSpecObjectHelper(document.copyForeignObject(keys)));
+  }
+}
+
+void AppendBookmarks(QPDF& document, QPDFOutlineDocumentHelper& theirs) {
+  SpellOutPlaces(theirs.getTopLevelOutlines(), theirs);
   for (QPDFOutlineObjectHelper& each : theirs.getTopLevelOutlines()) {
     if (!each.getObjectHandle().isIndirect()) continue;
     PdfObject top = MadeKey(document.getRoot(), "/Outlines", "<</Type/Outlines>>");
@@ -67,11 +87,13 @@ void AppendBookmarks(QPDF& document, QPDF& other) {
 }  // namespace
 
 void AppendPdf(QPDF& document, QPDF& other) {
+  QPDFOutlineDocumentHelper theirs(other);
   // qpdf drops a link to a page that it has not copied yet, so the annotations come after all the pages.
   std::vector<PdfObject> annotations;
   const std::size_t first = document.getAllPages().size();
   for (PdfObject page : other.getAllPages()) {
     annotations.push_back(page.removeKeyAndGetOld("/Annots"));
+    for (const PdfObject& link : ItemsOf(annotations.back())) SpellOutPlace(link, theirs);
     document.addPage(page, false);
   }
   for (std::size_t at = 0; at < annotations.size(); ++at) {
@@ -80,7 +102,8 @@ void AppendPdf(QPDF& document, QPDF& other) {
     page.replaceKey("/Annots", document.copyForeignObject(other.makeIndirectObject(annotations[at].shallowCopy())));
   }
   AppendLayers(document, other);
-  AppendBookmarks(document, other);
+  AppendBookmarks(document, theirs);
+  AppendAttachments(document, other);
 }
 
 }  // namespace glyphd::reader

@@ -15,6 +15,7 @@ constexpr std::size_t kMostContentBytes = 64 << 20;
 constexpr std::size_t kMostSavedStates = 10'000;
 constexpr std::size_t kCostOfAnObject = 256;  // In bytes: of each stream that is opened, and each image
 constexpr std::size_t kDeepestForm = 16;
+constexpr std::string_view kOurName = "/glyphd";
 
 void Count(std::size_t& bytes, std::size_t more) {
   bytes += more;
@@ -41,6 +42,7 @@ class ContentBytes final : public Pipeline {
 struct PaintState {
   QPDFMatrix matrix;
   bool no_ink = false;  // Text is neither filled nor stroked
+  bool clips = false;   // Such text may yet show, by what is painted through it
   bool clear = false;   // What is filled is wholly transparent
 };
 
@@ -55,6 +57,9 @@ struct Step {
   }
   [[nodiscard]] std::string Word(std::size_t at) const { return at < operands.size() ? operands[at].getValue() : ""; }
   [[nodiscard]] double Number(std::size_t at) const { return std::strtod(Word(at).c_str(), nullptr); }
+  [[nodiscard]] bool ShowsText() const { return Is({"Tj", "TJ", "'", "\""}); }
+  [[nodiscard]] bool PaintsAPath() const { return Is({"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh"}); }
+  [[nodiscard]] bool SetsNoInk() const { return Number(0) == 3 || Number(0) == 7; }  // For `Tr`
 };
 
 class Steps {
@@ -85,7 +90,29 @@ class Steps {
     }
   }
 
+  // Looks ahead for anything that is painted while the text that was just shown clips.
+  bool PaintsThroughText() {
+    const qpdf_offset_t start = input_->tell();
+    if (start < looked_to_) return paints_through_;
+    paints_through_ = false;
+    bool ended = false;
+    bool inked = false;
+    for (int depth = 0; depth >= 0 && !paints_through_;) {
+      const std::optional<Step> step = Next();
+      if (!step) break;
+      depth += static_cast<int>(step->name == "q") - static_cast<int>(step->name == "Q");
+      ended |= step->name == "ET";
+      if (step->name == "Tr") inked = !step->SetsNoInk();
+      paints_through_ = ended && (step->PaintsAPath() || step->Is({"Do", "ID"}) || (inked && step->ShowsText()));
+    }
+    looked_to_ = input_->tell();
+    input_->seek(start, SEEK_SET);
+    return paints_through_;
+  }
+
  private:
+  qpdf_offset_t looked_to_ = 0;  // The last answer holds this far, so nothing is looked through twice
+  bool paints_through_ = false;
   std::string_view content_;
   std::shared_ptr<InputSource> input_;
   QPDFTokenizer tokens_;
@@ -98,13 +125,11 @@ struct KeptContent {
   bool paints = false;
 };
 
-// Text goes or stays from one `BT` to its `ET`, since where each piece lies depends on those before it.
-struct TextObject {
-  std::size_t start = 0;  // In the kept bytes
-  std::string settings;   // What it does besides placing text, which outlasts it
-  bool any_goes = false;
-  bool any_stays = false;
-};
+// What a step that shows text does besides.
+std::string WithoutItsText(const Step& step) {
+  if (step.name == "\"") return fmt::format(" {:f} Tw {:f} Tc T* ", step.Number(0), step.Number(1));
+  return step.name == "'" ? " T* " : " ";
+}
 
 class ContentWalk {
  public:
@@ -129,27 +154,34 @@ class ContentWalk {
       Count(bytes_, kCostOfAnObject);
     }
     KeptContent kept;
-    TextObject text;
+    bool after_gap = false;    // The next text would start where some that has gone ended
+    std::size_t spelling = 0;  // Where the open mark that spells its text out starts in the kept bytes, and its size
+    std::size_t spelling_size = 0;
     std::vector<PaintState> states{outer};
     Steps steps(content.bytes);
     while (const std::optional<Step> step = steps.Next()) {
-      if (step->name == "BT") text = {kept.bytes.size()};
+      if (step->Is({"BT", "Tm", "Td", "TD", "T*", "'", "\""})) after_gap = false;
       std::string bytes(step->bytes);
-      if (step->Is({"Tj", "TJ", "'", "\""})) {
-        (ShowText(states.back()) ? text.any_goes : text.any_stays) = true;
-        kept.paints |= text.any_stays;
-      } else if (!step->Is({"Tm", "Td", "T*"})) {
+      if (step->name == "EMC") spelling_size = 0;
+      if (step->name == "BDC" && bytes.find("/ActualText") != std::string::npos) {
+        spelling = kept.bytes.size();
+        spelling_size = bytes.size();
+      }
+      if (!step->ShowsText()) {
         SetState(*step, resources, states);
         Paint(*step, resources, states.back(), kept, bytes);
-        text.settings += bytes;
+      } else if (ShowText(states.back(), steps)) {
+        if (spelling_size > 0) kept.bytes.replace(spelling, std::exchange(spelling_size, 0), " /Span BMC");
+        bytes = WithoutItsText(*step);
+        kept.changed = after_gap = true;
+      } else if (after_gap && removing_) {
+        RefuseInput(
+            "hidden text runs on into visible text, which would move without it: "
+            "make images of the pages with `pdftoppm -r 300 -png`, and read those");
+      } else {
+        kept.paints = true;
       }
       kept.bytes += bytes;
-      if (step->name != "ET") continue;
-      if (text.any_goes && !text.any_stays) {
-        kept.bytes.replace(text.start, std::string::npos, text.settings);
-        kept.changed = true;
-      }
-      text = {kept.bytes.size()};
     }
     kept.changed &= whole && removing_.has_value();
     found.only_places &= whole;
@@ -157,8 +189,8 @@ class ContentWalk {
   }
 
   // Whether it is to go.
-  bool ShowText(const PaintState& state) {
-    if (state.no_ink || state.clear) return true;
+  bool ShowText(const PaintState& state, Steps& steps) {
+    if (state.clips ? !steps.PaintsThroughText() : state.no_ink || state.clear) return true;
     found.draws = true;
     found.only_places = false;
     if (!found.first_text) found.first_text = found.images.size();
@@ -176,13 +208,14 @@ class ContentWalk {
       states.back().matrix.concat(
           {step.Number(0), step.Number(1), step.Number(2), step.Number(3), step.Number(4), step.Number(5)});
     } else if (step.name == "Tr") {
-      states.back().no_ink = step.Number(0) == 3;
+      states.back().no_ink = step.SetsNoInk();
+      states.back().clips = step.Number(0) == 7;
     } else if (step.name == "gs") {
       PdfObject alpha = KeyOf(KeyOf(KeyOf(resources, "/ExtGState"), step.Word(0)), "/ca");
       if (alpha.isNumber()) states.back().clear = alpha.getNumericValue() == 0;
     }
-    found.only_places &= step.Is({"q",  "Q",  "cm", "Do", "BT", "ET", "Tf", "Tr", "Tz", "Tc", "Tw",
-                                  "TL", "TD", "Ts", "w",  "J",  "j",  "g",  "G",  "rg", "RG"});
+    found.only_places &= step.Is({"q",  "Q",  "cm", "Do", "BT", "ET", "Tf", "Tr", "Tz", "Tc", "Tw", "TL",
+                                  "TD", "Td", "Tm", "T*", "Ts", "w",  "J",  "j",  "g",  "G",  "rg", "RG"});
   }
 
   // A form that loses text is replaced by a copy, which `bytes` then draws.
@@ -207,7 +240,7 @@ class ContentWalk {
       kept.paints = true;
       found.images.push_back({step.name == "Do" ? object : SizeOfInlineImage(step), state.matrix});
       Count(bytes_, kCostOfAnObject);
-    } else if (step.Is({"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh"})) {
+    } else if (step.PaintsAPath()) {
       kept.paints = found.draws = true;
     }
   }
@@ -252,10 +285,16 @@ void RemoveText(QPDFPageObjectHelper& page, std::size_t images) { const ContentW
 std::string AddXObject(PdfObject resources, const PdfObject& object) {
   if (!resources.getKey("/XObject").isDictionary()) resources.replaceKey("/XObject", PdfObject::newDictionary());
   PdfObject named = resources.getKey("/XObject");
-  std::string name = fmt::format("/glyphd{}", object.getObjectID());
+  std::string name = fmt::format("{}{}", kOurName, object.getObjectID());
   while (named.hasKey(name)) name += '_';
   named.replaceKey(name, object);
   return name;
+}
+
+bool HasOurXObject(const PdfObject& page) {
+  PdfObject named = KeyOf(KeyOf(page, "/Resources"), "/XObject");
+  return named.isDictionary() &&
+         std::ranges::any_of(named.getKeys(), [](const std::string& name) { return name.starts_with(kOurName); });
 }
 
 }  // namespace glyphd::reader

@@ -37,5 +37,7 @@ void RemoveText(QPDFPageObjectHelper& page, std::size_t images);
 
 // Gives `object` a new name among the XObjects of `resources`, a dictionary.
 std::string AddXObject(PdfObject resources, const PdfObject& object);
+// Whether the page's resources have such a name.
+bool HasOurXObject(const PdfObject& page);
 
 }  // namespace glyphd::reader

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pikepdf
 import pypdfium2
 import pytest
 from PIL import ImageCms
@@ -74,6 +75,27 @@ def test_several_pdfs_keep_their_bookmarks_and_layers_in_one_file_or_in_one_each
     assert {path.name: words(path) for path in Path("each").iterdir()} == dict.fromkeys(["a.pdf", "b.pdf"], words()[:2])
 
 
+def test_joined_pdfs_keep_their_attachments_and_where_their_named_links_lead(submit):
+    def named(text):
+        links = "/Dest(end)", "/Dest/old", "/A<</S/GoTo/D(end)>>", "/Dest(lost)"
+        return pdf_of(
+            WHOLE,
+            root="/Dests<</old[6 0 R/Fit]>>/Names<</Dests<</Names[(end)<</D[6 0 R/Fit]>>]>>"
+            "/EmbeddedFiles<</Names[(note)<</Type/Filespec/F(note)/EF<</F 5 0 R>>>>]>>>>",
+            each_page=f"/Annots[{''.join(f'<</Subtype/Link/Rect[0 0 5 5]/Border[0 0 0]{to}>>' for to in links)}]",
+            more=[stream("", text)],
+        )
+
+    submit(saved(named(b"one")), saved(named(b"two"), "b.pdf"))
+    with pikepdf.open("out.pdf") as joined:
+        assert [file.get_file().read_bytes() for file in joined.attachments.values()] == [b"one", b"two"]
+        *links, lost = joined.pages[1].Annots
+        assert [link.get("/A", {"/D": link.get("/Dest")})["/D"][0].objgen for link in links] == [
+            joined.pages[1].objgen
+        ] * 3
+        assert "/Dest" not in lost
+
+
 def test_a_line_under_a_black_box_stays_hidden(submit):
     box = stream("/Subtype/Form/BBox[0 0 1 1]", b"0 0 1 1 re f")
     submit(
@@ -91,14 +113,29 @@ def test_hidden_text_is_replaced_and_visible_text_is_kept_once(submit):
         f"{WHOLE} q /Clear gs {WORDS} Q {FOOTER}",
         f"{WHOLE} /Form Do {FOOTER}",
         f"{WHOLE} {FOOTER} q 9 0 0 9 0 0 cm",
+        f"{WHOLE} q 7 Tr {WORDS} {WORDS} Q {FOOTER}",
+        f"{WHOLE} BT /Font 12 Tf 17 TL 3 Tr 20 57 Td (old) Tj (old) ' 0 1 (old) \" 0 Tr (some rows) ' ET",
     ]
     old = "BT 3 Tr /Font 0.1 Tf (old) Tj ET"
     submit(saved(pdf_of(*contents, "/Form Do", form=old, resources="/ExtGState<</Clear<</ca 0>>>>")))
     Path("out.pdf").rename("once.pdf")
     submit("once.pdf")
     for name in "once.pdf", "out.pdf":
-        assert words(name) == [[*TEXT, "some", "rows"]] * len(contents) + [["old"]]
+        assert words(name) == [[*TEXT, "some", "rows"]] * len(contents) + [[]]
         assert looks(name) == looks("a.pdf")
+
+
+def test_a_page_that_is_all_blacked_out_loses_its_hidden_text(submit):
+    submit(saved(pdf_of(f"{WHOLE} 3 Tr /Span<</ActualText(some rows)>>BDC {WORDS} EMC 0 0 {WIDE} {HIGH} re f")))
+    assert b"some rows" not in subprocess.check_output(["qpdf", "--qdf", "out.pdf", "-"])
+    assert words("a.pdf") == [["some", "rows"]] and words() == [[]] and looks("out.pdf") == looks("a.pdf")
+
+
+def test_no_text_is_taken_out_that_would_change_how_the_page_looks(submit):
+    submit(saved(pdf_of(f"{WHOLE} q 7 Tr {FOOTER} 0 0 {WIDE} {HIGH} re f Q")))
+    assert words() == [[*TEXT, "some", "rows"]] and looks("out.pdf") == looks("a.pdf")
+    refused = submit(saved(pdf_of(f"{WHOLE} BT /Font 9 Tf 3 Tr (old) Tj 0 Tr (stamp) Tj ET")), check=False)
+    assert refused.returncode == 1 and "hidden text runs on into visible text" in refused.stderr
 
 
 @pytest.mark.parametrize(("rotate", "stored"), [(90, 90), (0, 90), (180, 270)])
