@@ -83,7 +83,7 @@ std::vector<fs::path> TranscriptionFinder::FindByName(const fs::path& image, con
   const bool has_namesake =
       FilesIn(image.parent_path()).count(LowerAscii(image.filename().string())) > 1;  // a.png, A.png
   for (const std::string_view ending : kTextEndings) {
-    if (ending == ".txt" && (folder_.empty() || folder == image.parent_path())) continue;  // As likely a reading
+    if (ending == ".txt" && folder_.empty()) continue;  // As likely a reading
     for (const std::string& stem : StemsOf(image)) {
       for (const fs::path& file : FilesNamed(FilesIn(folder), stem + std::string(ending))) {
         if (!has_namesake || file.filename().string().starts_with(stem)) found.push_back(file);

@@ -40,6 +40,7 @@ TEST_F(Finder, LooksOnlyInAFolderThatIsNamed) {
   Save("texts/b.txt");
   EXPECT_EQ(Found("a.png", "texts"), "nothing");
   EXPECT_EQ(Found("b.png", "texts"), "texts/b.txt");
+  EXPECT_EQ(Found("texts/b.png", "texts"), "texts/b.txt");
   EXPECT_THAT(RefusalOf([&] { Found("a.png", "missing"); }), testing::HasSubstr("is not a folder"));
 }
 
