@@ -5,6 +5,7 @@
 
 #include "client/records/record_files.h"
 #include "ocr/base/text.h"
+#include "ocr/formats/own_outputs.h"
 #include "ocr/formats/transcription_finder.h"
 #include "ocr/image/page_file.h"
 
@@ -60,16 +61,20 @@ std::vector<std::string> PagesInFolder(const std::filesystem::path& folder, cons
   files.erase(std::unique(files.begin(), files.end(), same_page), files.end());
   reader::TranscriptionFinder finder(options.texts);
   std::vector<reader::Picture> sample;
+  bool known = false;  // To be pages
   for (std::size_t at = 0; at < files.size(); at += 1 + files.size() / kSampled) {
     try {
       const reader::PageFile file(files[at], "", options.max_pixels);
-      if (file.Pdf() != nullptr || FindBeside(files[at], ".box") || finder.Find(files[at])) return files;
+      if (file.Pdf() != nullptr || FindBeside(files[at], ".box") || finder.Find(files[at])) {
+        known = true;
+        break;
+      }
       sample.push_back(file.ReadGrey(0, {}));
     } catch (const Error&) {
       continue;  // Reported when it is read
     }
   }
-  return LookLikePages(sample) ? files : std::vector<std::string>();
+  return known || LookLikePages(sample) ? reader::WithoutOurOutputs(std::move(files)) : std::vector<std::string>();
 }
 
 }  // namespace glyphd

@@ -2,7 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "ocr/base/refuse.h"
+#include "ocr/base/text.h"
 #include "ocr/formats/document.h"
 #include "ocr/formats/region_names.h"
 #include "ocr/formats/xml_writer.h"
@@ -20,9 +23,10 @@ class Alto final : public Document {
 
   void Add(const Page& page) override {
     if (pages_++ == 0) Begin(page);
+    if (page.source != source_) StartInput(page);
     XmlIds ids(pages_);
     out_.Open("Page", {{"ID", ids.Take("", "page")},
-                       {"PHYSICAL_IMG_NR", std::to_string(page.number + 1)},
+                       {"PHYSICAL_IMG_NR", std::to_string(pages_before_ + page.number + 1)},
                        {"WIDTH", std::to_string(page.width)},
                        {"HEIGHT", std::to_string(page.height)},
                        {"PC", page.regions.empty() ? "" : XmlConfidence(page.confidence)}});
@@ -43,6 +47,15 @@ class Alto final : public Document {
   void Finish() override { out_.Finish(); }
 
  private:
+  // Images are the pages of one book, and are numbered on. A PDF is a document with numbers of its own.
+  void StartInput(const Page& page) {
+    has_pdf_ |= LowerExtension(page.source) == ".pdf";
+    if (has_pdf_ && pages_ > 1)
+      RefuseInput("a PDF cannot share an ALTO file with other inputs: give --format alto --output FOLDER/");
+    source_ = page.source;
+    pages_before_ += std::exchange(pages_in_source_, page.pages_in_file);
+  }
+
   void Begin(const Page& page) {
     out_.Open("alto", {{"xmlns", kAltoNamespace},
                        {"xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance"},
@@ -95,6 +108,10 @@ class Alto final : public Document {
   XmlWriter out_;
   std::filesystem::path file_;
   int pages_ = 0;
+  std::string source_;  // Of the last page
+  int pages_in_source_ = 0;
+  int pages_before_ = 0;
+  bool has_pdf_ = false;
 };
 
 }  // namespace

@@ -5,13 +5,12 @@
 #include "ocr/base/files.h"
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
+#include "ocr/formats/own_outputs.h"
 #include "ocr/formats/pdf_image.h"
 #include "ocr/image/pdf_file.h"
 
 namespace glyphd::reader {
 namespace {
-
-constexpr const char* kPictureMark = "A page as glyphd read it";
 
 std::string PngOfPage(const PageFile& file, const Page& page) {
   return EncodeAsPng(file.ReadOriginal(page.number).upright, kPictureMark);
@@ -28,7 +27,6 @@ PagePictures::PagePictures()
       }) {}
 
 std::filesystem::path PagePictures::ImageFor(const Page& page, const std::filesystem::path& file) {
-  constexpr std::size_t kStartBytes = 1024;
   namespace fs = std::filesystem;
   std::error_code ignored;
   const bool to_a_device = fs::exists(file, ignored) && !fs::is_regular_file(file, ignored);
@@ -38,7 +36,7 @@ std::filesystem::path PagePictures::ImageFor(const Page& page, const std::filesy
     return page.source;
   }
   fs::path png = fs::path(file).replace_extension(".png");
-  if (fs::exists(png, ignored) && ReadFileStart(png, kStartBytes).find(kPictureMark) == std::string::npos) {
+  if (fs::exists(png, ignored) && !IsOurPicture(png)) {
     throw UsageError(
         fmt::format("{} is where the image for {} would go: move it, or write elsewhere", png.string(), file.string()));
   }

@@ -236,6 +236,10 @@ def test_many_pages_share_a_file_or_get_one_each_in_a_folder(desk, scan):
     desk.ctl("submit", "type", *inputs, "-o", "all.hocr", "-o", "all.alto", "-o", "all.pdf")
     for pages in (read_hocr("all.hocr"), read_alto("all.alto")):
         assert list(map(texts, pages)) == [TEXT, TEXT, [], TEXT]
+    assert etree.parse("all.alto").xpath("//@PHYSICAL_IMG_NR") == ["1", "2", "3", "4"]
+    for inputs_with_pdf in ("all.pdf", "page.png"), ("page.png", "all.pdf"):
+        assert "--format alto --output FOLDER/" in desk.refusal("submit", "type", *inputs_with_pdf, "-o", "no.alto")
+        assert not Path("no.alto").exists()
     assert [len(page.split()) for page in run("pdftotext", "all.pdf", "-").split(b"\f")] == [27, 27, 0, 27, 0]
 
     assert "--format page --output FOLDER/" in desk.refusal("submit", "type", *inputs, "-o", "all.page")
@@ -244,6 +248,22 @@ def test_many_pages_share_a_file_or_get_one_each_in_a_folder(desk, scan):
     written = {path.name: texts(read_page(path)[0]) for path in Path("out").glob("*.xml")}
     assert written == {"page.xml": TEXT, "two-0001.xml": TEXT, "two-0002.xml": [], "page~2.xml": TEXT}
     assert etree.parse("out/page~2.xml").find("{*}Page").get("imageFilename") == "../other/page.png"
+
+
+def test_a_folder_does_not_give_its_pages_again_through_our_outputs(desk, scan):
+    def pages_in(folder):
+        return desk.ctl("submit", "type", folder, "--format", "hocr").stdout.count('class="ocr_page"')
+
+    Path("in").mkdir()
+    scan.convert("1").save("in/one.pdf")
+    scan.save("in/two.tif", save_all=True, append_images=[scan])
+    scan.save("in/two-0003.png")
+    for folder in "in/", "out/":
+        desk.ctl("submit", "type", "in/one.pdf", "in/two.tif", "--format", "page", "-o", folder)
+    assert len(list(Path("in").glob("*.png"))) == 4 and (pages_in("in"), pages_in("out")) == (4, 3)
+    for source in "in/one.pdf", "in/two.tif":
+        desk.ctl("submit", "type", source, "-o", "in/book.pdf")
+        assert "in/book.pdf was written by glyphd" in desk.refusal("submit", "type", "in", status=2)
 
 
 @pytest.mark.parametrize("name", ["page", "alto"])
