@@ -137,7 +137,8 @@ def plot(ways, rounds, path):
     axes.set_title(f"Callers that each send one record and wait; the best of {rounds} rounds")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.0f}")
+    axes.margins(y=0.1)
     axes.grid(alpha=0.3)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="upper left")
     figure.savefig(path, dpi=120)
     print(f"\nThe plot is in {path}")
