@@ -122,9 +122,9 @@ def plot(ways, rounds, path):
 
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     axes = figure.subplots()
-    timed = {count: [[way(count) for way in ways.values()] for _ in range(rounds)] for count in CURVE}
+    timed = [{count: [way(count) for way in ways.values()] for count in CURVE} for _ in range(rounds)]
     for place, name in enumerate(ways):
-        points = {count: max(each[place] for each in timed[count]) for count in CURVE}
+        points = {count: max(each[count][place] for each in timed) for count in CURVE}
         style = {"color": "grey", "linestyle": "--"} if name.startswith("Redis") else {}
         rates, medians = zip(*((each.rate, each.median * 1e6) for each in points.values()), strict=True)
         (line,) = axes.semilogy(rates, medians, marker="o", markersize=4, label=name, **style)
