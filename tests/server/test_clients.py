@@ -139,7 +139,9 @@ def test_a_caller_does_not_wait_behind_the_long_job_of_one_that_shares_its_run(s
 def test_a_slow_reader_keeps_only_its_own_part_of_shared_answers(serve):
     daemon, wire = serve("--event-loops", 1, size=30000)
     slow, before = Wire(daemon), resident_mib(daemon)
-    slow.send(*[("ECHO", bytes(1 << 20))] * 12)  # Fills its socket
+    slow.send(*[("ECHO", bytes(1 << 20))] * 12, ("CLIENT", "SETNAME", "slow"))  # The replies fill its socket
+    # What it sent must have left the socket too, or the next send would wait for the frozen daemon.
+    wait_until(lambda: b"name=slow" in wire.must("CLIENT", "LIST"), "the daemon has read every ECHO")
     for _ in range(40):
         with frozen(daemon):
             slow.send(("SCORES", "book", REQUESTS[:1]))
