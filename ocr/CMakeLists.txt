@@ -1,5 +1,5 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
-pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libjpeg libqpdf zlib)
+pkg_check_modules(ImageLibraries REQUIRED IMPORTED_TARGET GLOBAL lept libtiff-4 libpng freetype2 libjpeg libexif libqpdf zlib)
 pkg_check_modules(TextLibraries REQUIRED IMPORTED_TARGET GLOBAL libutf8proc libxml-2.0)
 target_link_libraries(PkgConfig::TextLibraries INTERFACE Boost::json)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)

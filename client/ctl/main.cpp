@@ -102,8 +102,8 @@ int Run(const Plan& plan) {
   Console console(plan.quiet);
   TemporaryPath::RemoveOnSignals();
   // A chunk's buffers are used again, and not given back: touching fresh pages costs more than filling them.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   if (std::ranges::count(plan.output_paths, kStandardStream) > 0 && isatty(STDOUT_FILENO) == 1) console.HideProgress();
   if (plan.verb == Verb::kEncode) return EncodeFiles(plan, console);
   if (!plan.nats.url.empty()) return SubmitThroughNats(plan, console);

@@ -70,5 +70,5 @@ set(CPACK_DEBIAN_DEV_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
   "libfmt-dev, libspdlog-dev, libssl-dev, libsqlite3-dev, libtomlplusplus-dev, zlib1g-dev")
 set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, libleptonica-dev, libtiff-dev, libpng-dev, \
-libfreetype-dev, libqpdf-dev, libutf8proc-dev, libboost-json1.81-dev | libboost-json-dev, libxml2-dev, libjpeg-dev, libvips42, poppler-utils")
+libfreetype-dev, libqpdf-dev, libutf8proc-dev, libboost-json1.81-dev | libboost-json-dev, libxml2-dev, libjpeg-dev, libexif-dev, libvips42, poppler-utils")
 include(CPack)

@@ -15,7 +15,6 @@
 #include "ocr/formats/html_file.h"
 #include "ocr/formats/page_images.h"
 #include "ocr/image/picture.h"
-#include "ocr/layout/glyph.h"
 #include "ocr/layout/layout.h"
 #include "ocr/page/geometry.h"
 
@@ -80,7 +79,7 @@ Picture PaintLine(const Components& components, const ProofLine& line) {
   Picture picture{line.box.Width(), line.box.Height()};
   picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
   for (const Piece& piece : line.found->pieces) {
-    const Picture part = Paint(components, {piece.box, {piece.component}});
+    const Picture part = components.Paint({&piece.component, 1}, piece.box);
     for (int y = 0; y < part.height; ++y) {
       std::uint8_t* row =
           &picture.pixels[(piece.box.top - line.box.top + y) * picture.width + piece.box.left - line.box.left];

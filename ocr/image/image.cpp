@@ -16,13 +16,14 @@ Image OwnImage(Pix* image) {
 }
 
 Picture ToPicture(Pix& image) {
-  const Image grey =
-      OwnImage(pixGetDepth(&image) == 1 ? pixConvert1To8(nullptr, &image, 255, 0) : pixCopy(nullptr, &image));
-  pixEndianByteSwap(grey.get());
+  if (pixGetDepth(&image) == 1) return ToPicture(*OwnImage(pixConvert1To8(nullptr, &image, 255, 0)));
   Picture picture{pixGetWidth(&image), pixGetHeight(&image)};
-  picture.pixels.resize(static_cast<std::size_t>(picture.width) * picture.height);
+  picture.pixels.reserve(static_cast<std::size_t>(picture.width) * picture.height);
+  std::vector<l_uint32> row(pixGetWpl(&image));
   for (std::ptrdiff_t y = 0; y < picture.height; ++y) {
-    std::memcpy(&picture.pixels[y * picture.width], pixGetData(grey.get()) + y * pixGetWpl(grey.get()), picture.width);
+    lineEndianByteSwap(row.data(), pixGetData(&image) + y * std::ssize(row), static_cast<int>(row.size()));
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(row.data());
+    picture.pixels.insert(picture.pixels.end(), bytes, bytes + picture.width);
   }
   return picture;
 }

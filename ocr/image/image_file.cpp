@@ -10,6 +10,7 @@
 
 #include "ocr/base/refuse.h"
 #include "ocr/base/text.h"
+#include "ocr/image/jpeg.h"
 #include "ocr/image/mapped_file.h"
 #include "ocr/image/tiff.h"
 
@@ -57,8 +58,6 @@ const char* LoaderOf(Decoder decoder) {
       return "tiffload_source";
     case Decoder::kPng:
       return "pngload_source";
-    case Decoder::kJpeg:
-      return kJpegLoader;
     case Decoder::kJpeg2000:
       return kJpeg2000Loader;
     case Decoder::kWebp:
@@ -155,6 +154,8 @@ DecodedImage DecodeAnyForm(const std::filesystem::path& path, const ImagePage& p
     loaded.samples = ReadTiffAsRgba(path, *tiff);
   } else if (page.decoder == Decoder::kTiffDoubles) {
     loaded.samples = ReadTiffOfDoubles(path, *tiff);
+  } else if (page.decoder == Decoder::kJpeg) {
+    loaded = LoadJpeg(file.View(), check);
   } else {
     if (tiff) MakeOnlyPage(file.Bytes(), *tiff);
     loaded = LoadWithVips(file.View(), LoaderOf(page.decoder), check);

@@ -114,7 +114,7 @@ LonePage PdfFile::Isolate(int number, std::optional<std::size_t> hidden_by) {
 Image PdfFile::TakeOutImage(const LonePage& page, Colour colour) try {
   const PdfGrid& grid = page.grid;
   if (page.plain_colours > 0) {
-    Samples samples = LoadWithVips(page.jpegs[0], kJpegLoader, [&](std::uint64_t width, std::uint64_t height) {
+    Samples samples = LoadJpeg(page.jpegs[0], [&](std::uint64_t width, std::uint64_t height) {
                         if (width != grid.width || height != grid.height) RefuseInput("the image has another size");
                       }).samples;
     return samples.bands == page.plain_colours ? Flatten(std::move(samples), colour) : nullptr;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "ocr/image/image.h"
@@ -18,6 +20,17 @@ struct Samples {
 
   [[nodiscard]] bool HasAlpha() const { return bands > colours; }
 };
+
+struct LoadedImage {
+  Samples samples;
+  Resolution resolution;
+  int orientation = 1;    // As in TIFF and EXIF; not yet applied
+  bool has_unit = false;  // Of a JPEG or WebP file: its resolution is more than an aspect ratio
+  std::string profile;    // ICC
+};
+
+// Is given an image's width and height before its pixels are decoded, and throws to refuse it.
+using SizeCheck = std::function<void(std::uint64_t, std::uint64_t)>;
 
 // What each colour counts for in grey, out of 256.
 inline constexpr unsigned kRedWeight = 77;

@@ -11,7 +11,6 @@
 #include <string>
 
 #include "ocr/base/refuse.h"
-#include "ocr/image/jpeg.h"
 #include "ocr/image/tiff.h"
 
 // libvips and the hundred libraries under it take longer to load than a page takes to read. So it is not linked, but
@@ -56,7 +55,7 @@ VipsOwned<VipsImage> CallVips(const char* operation, void* input, Arguments... a
   return Checked(output);
 }
 
-VipsOwned<VipsImage> OpenImage(std::string_view bytes, const char* loader, VipsFailOn fail_on) {
+VipsOwned<VipsImage> OpenImage(std::string_view bytes, const char* loader) {
   if (std::string_view(loader) == kMagickLoader) {
     VipsImage* image = nullptr;
     GLYPHD_VIPS(vips_magickload_buffer)(const_cast<char*>(bytes.data()), bytes.size(), &image, nullptr);
@@ -64,7 +63,7 @@ VipsOwned<VipsImage> OpenImage(std::string_view bytes, const char* loader, VipsF
     return Checked(image);
   }
   const auto source = Checked(GLYPHD_VIPS(vips_source_new_from_memory)(bytes.data(), bytes.size()));
-  return CallVips(loader, source.get(), "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on);
+  return CallVips(loader, source.get(), "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_WARNING);
 }
 
 template <typename Value>
@@ -102,9 +101,9 @@ Samples SamplesOf(VipsOwned<VipsImage> image) {
   return samples;
 }
 
-LoadedImage LoadImage(std::string_view bytes, const char* loader, const SizeCheck& check, VipsFailOn fail_on) {
+LoadedImage LoadImage(std::string_view bytes, const char* loader, const SizeCheck& check) {
   constexpr double kMillimetresAnInch = 25.4;
-  VipsOwned<VipsImage> image = OpenImage(bytes, loader, fail_on);
+  VipsOwned<VipsImage> image = OpenImage(bytes, loader);
   check(image->Xsize, image->Ysize);
   const auto has = [&](const char* name) { return GLYPHD_VIPS(vips_image_get_typeof)(image.get(), name) != 0; };
   LoadedImage loaded{.resolution = {image->Xres * kMillimetresAnInch, image->Yres * kMillimetresAnInch},
@@ -129,16 +128,12 @@ LoadedImage LoadWithVips(std::string_view bytes, const char* loader, const SizeC
   static std::shared_mutex reasons;
   try {
     const std::shared_lock lock(reasons);
-    return LoadImage(bytes, loader, check, VIPS_FAIL_ON_WARNING);
+    return LoadImage(bytes, loader, check);
   } catch (const VipsFailure&) {
     const std::lock_guard lock(reasons);
     GLYPHD_VIPS(vips_error_clear)();
     try {
-      const bool jpeg = std::string_view(loader) == kJpegLoader;  // Most of whose warnings are harmless
-      LoadedImage loaded = LoadImage(bytes, loader, check, jpeg ? VIPS_FAIL_ON_NONE : VIPS_FAIL_ON_WARNING);
-      const std::string loss = jpeg ? LossInJpeg(bytes, loaded.samples.bytes.size()) : "";
-      if (!loss.empty()) RefuseInput("the image is damaged or cut short ({})", loss);
-      return loaded;
+      return LoadImage(bytes, loader, check);
     } catch (const VipsFailure&) {
       const std::string_view reason = GLYPHD_VIPS(vips_error_buffer)();
       RefuseInput("the image is damaged or cut short, or in a form that cannot be read ({:.200})",

@@ -16,8 +16,6 @@ class Baseline {
 
   // In pixels from the top of the page. Nothing for a line of marks alone.
   [[nodiscard]] std::optional<double> At(double x) const;
-  // How far it falls there for each pixel to the right.
-  [[nodiscard]] double SlopeAt(double x) const;
 
  private:
   struct Foot {
@@ -33,7 +31,6 @@ class Baseline {
 
   // The mean level, along `slope`, of the most feet that agree; the higher, in a tie.
   static Stretch Agreed(std::span<const Foot> feet, double slope, double tolerance);
-  [[nodiscard]] const Stretch& StretchAt(double x) const;
 
   std::vector<Foot> feet_;
   std::vector<Stretch> stretches_;  // Each is agreed by a window of feet that starts at its place

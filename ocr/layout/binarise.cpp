@@ -2,11 +2,8 @@
 
 #include <leptonica/allheaders.h>
 
-#include <algorithm>
 #include <array>
-#include <cstdint>
 #include <numeric>
-#include <vector>
 
 #include "ocr/page/quantile.h"
 
@@ -15,6 +12,8 @@ namespace {
 
 constexpr int kTile = 64;
 constexpr int kLeastContrast = 24;
+constexpr int kContrastInGrains = 6;
+constexpr int kHalfway = 128;
 
 using GreyCounts = std::array<std::int64_t, 256>;
 
@@ -90,7 +89,7 @@ std::vector<int> InkShades(const GreySurvey& survey, const std::vector<int>& pap
   std::vector<int> grains;
   grains.reserve(survey.tiles.size());
   for (const GreyTile& tile : survey.tiles) grains.push_back(tile.light - tile.median);
-  const int least_contrast = std::max(kLeastContrast, 6 * Quantile(grains, 0.5));
+  const int least_contrast = std::max(kLeastContrast, kContrastInGrains * Quantile(grains, 0.5));
   std::vector<int> inks;
   for (std::size_t index = 0; index < paper.size(); ++index) {
     const GreyTile& tile = survey.tiles[index];
@@ -123,16 +122,18 @@ double Sharpness(const Picture& page, const GreySurvey& survey, const std::vecto
 int InkThreshold(const Picture& page, const GreySurvey& survey, const std::vector<int>& paper, bool& shows_through) {
   constexpr int kFaint = 170;
   constexpr int kVeryFaint = 200;
+  constexpr double kBlurred = 0.4;
+  constexpr double kSharp = 0.7;
   constexpr std::ptrdiff_t kPlenty = 3;
   std::vector<int> inks = InkShades(survey, paper);
-  if (inks.empty()) return 128;
+  if (inks.empty()) return kHalfway;
   if (const int ink = Quantile(inks, 0.5); ink > kFaint) {
-    const auto strong = std::ranges::count_if(inks, [](int each) { return each < 128; });
+    const auto strong = std::ranges::count_if(inks, [](int each) { return each < kHalfway; });
     const int signs = static_cast<int>(strong >= kPlenty) + static_cast<int>(ink > kVeryFaint);
-    shows_through = signs > 0 && Sharpness(page, survey, paper, ink) < (signs == 2 ? 0.7 : 0.4);
-    if (shows_through) std::erase_if(inks, [](int each) { return each >= 128; });
+    shows_through = signs > 0 && Sharpness(page, survey, paper, ink) < (signs == 2 ? kSharp : kBlurred);
+    if (shows_through) std::erase_if(inks, [](int each) { return each >= kHalfway; });
   }
-  return inks.empty() ? 128 : (256 + Quantile(inks, 0.5)) / 2;
+  return inks.empty() ? kHalfway : (256 + Quantile(inks, 0.5)) / 2;
 }
 
 bool MostlySet(Pix& bits) {

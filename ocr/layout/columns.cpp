@@ -2,263 +2,253 @@
 
 #include <array>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "ocr/layout/gutters.h"
 #include "ocr/layout/lines.h"
+#include "ocr/layout/words.h"
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
-// The box where it would be if the lines were level, and the columns, which `lean`, upright.
-Box Levelled(const Box& box, double slope, double lean) {
-  const auto right = static_cast<int>(std::lround(lean * box.CentreY()));
-  const auto up = static_cast<int>(std::lround(slope * box.CentreX()));
-  return {box.left + right, box.top - up, box.right + right, box.bottom - up};
-}
+constexpr float kSurePoints = 10;
+constexpr float kDoubtfulPoints = 7;
+constexpr float kStretchPoints = 4;  // Between two headings, along a gutter that is sure
+// Spaces that line up by chance have lines of their paragraph above and below, and leave less than a space clear.
+constexpr float kClosedEndCost = 5;
+constexpr double kPointsForSpace = 10;
+constexpr double kMostForWidth = 7;
+constexpr int kMostGuttersTried = 30;
+constexpr int kDeepestDivision = 24;
+constexpr std::size_t kFewestToMeasure = 40;  // Letters
+constexpr int kFewestColumnLetters = 16;
+constexpr int kFarOff = 1 << 28;
 
-// The letters that have a space or a margin before them. `pieces` run from the left.
-std::vector<Box> WordStarts(const std::vector<Piece>& pieces, double text_size) {
-  const auto band_of = [&](double level) { return static_cast<std::size_t>(2 * level / text_size); };
-  std::vector<Box> starts;
-  std::vector<double> reached;
-  for (const Piece& piece : pieces) {
-    if (!IsBodyPiece(piece, text_size)) continue;
-    const Box& box = piece.box;
-    reached.resize(std::max(reached.size(), band_of(box.bottom) + 1), -text_size);
-    if (box.left - reached[band_of(box.CentreY())] > 0.7 * text_size) starts.push_back(box);
-    std::fill(&reached[band_of(box.top)], &reached[band_of(box.bottom)] + 1, box.right);
-  }
-  return starts;
-}
+// In text sizes.
+constexpr double kNarrowestColumn = 12;
+constexpr double kNarrowestPage = 25;  // Of the two on a spread,
+constexpr double kNarrowestFold = 6;   // and what lies between them
+constexpr double kApart = 0.8;         // Beyond the usual room between lines
 
-// How far the columns' edges move left for each pixel down. That is the lines' slope, unless the paper was curved, or
-// the lines of one column lie between those of the next, which misleads FindSlope.
-double FindLean(const std::vector<Piece>& pieces, double slope, double text_size) {
-  constexpr int kMostSteps = 12;
-  constexpr double kStep = 0.003;
-  std::vector<Box> edges = WordStarts(pieces, text_size);
-  if (edges.size() < 12) return slope;
-  Box extent = edges[0].Transposed();
-  for (Box& edge : edges) {
-    edge = {edge.top, edge.left, edge.bottom, edge.left};
-    extent = extent.Union(edge);
-  }
-  if (extent.Width() < 15 * text_size) return slope;
-  const auto bunching = [&](double lean) { return Bunching(edges, extent, -lean, text_size / 4); };
-  double best = slope;
-  double best_bunching = 1.2 * bunching(slope);
-  for (int step = -kMostSteps; step <= kMostSteps; ++step) {
-    if (const double each = bunching(slope + step * kStep); each > best_bunching) {
-      best = slope + step * kStep;
-      best_bunching = each;
-    }
-  }
-  return best;
-}
+constexpr std::size_t kFewestNoteLetters = 6;
+constexpr int kFewestBodyLines = 5;
+constexpr double kWidestNotes = 0.4;    // Beside the body's width,
+constexpr double kLargestNotes = 0.87;  // its text size,
+constexpr double kMostNoteLines = 0.7;  // and its lines
+constexpr double kNoteLines = 1.5;      // On average, at least
 
-// The letters at one level, on both sides of a gutter.
-struct TextRow {
-  Box box;
-  double core_top;
-  double core_bottom;
-  int left_end = -(1 << 30);
-  int right_start = 1 << 30;
-
-  [[nodiscard]] bool OnLeft() const { return left_end > -(1 << 30); }
-  [[nodiscard]] bool OnRight() const { return right_start < 1 << 30; }
-};
-
-std::vector<TextRow> RowsOf(std::vector<Box> letters, const Gutter& gutter) {
-  const auto core_top = [](const Box& box) { return box.CentreY() - 0.25 * box.Height(); };
-  std::ranges::sort(letters, {}, core_top);
-  std::vector<TextRow> rows;
-  for (const Box& letter : letters) {
-    if (rows.empty() || core_top(letter) > rows.back().core_bottom)
-      rows.push_back({letter, core_top(letter), core_top(letter)});
-    TextRow& row = rows.back();
-    row.box = row.box.Union(letter);
-    row.core_bottom = std::max(row.core_bottom, letter.CentreY() + 0.25 * letter.Height());
-    if (2 * letter.CentreX() < gutter.left + gutter.right) {
-      row.left_end = std::max(row.left_end, letter.right);
-    } else {
-      row.right_start = std::min(row.right_start, letter.left);
-    }
-  }
-  return rows;
-}
-
-// The levels between which the columns beside `gutter` lie. A running head, or a note too short to cross the gutter,
-// stands apart from them and does not begin where the right column does.
-std::pair<double, double> LevelsOfColumns(const std::vector<Box>& letters, const Gutter& gutter, double text_size) {
-  const std::vector<TextRow> rows = RowsOf(letters, gutter);
-  const auto count = std::ssize(rows);
-  std::ptrdiff_t first = 0;
-  std::ptrdiff_t end = count;
-  while (first < end && rows[first].core_top < gutter.top) ++first;
-  while (end > first && rows[end - 1].core_bottom > gutter.bottom) --end;
-  if (first == end) return {gutter.top, gutter.bottom};
-
-  const auto gap_above = [&](std::ptrdiff_t row) { return rows[row].box.top - rows[row - 1].box.bottom; };
-  const bool is_spread = gutter.right - gutter.left >= 8 * text_size && first == 0 && end == count;
-  if (end - first >= 5 && !is_spread) {
-    std::vector<int> gaps;
-    for (auto row = first + 1; row < end; ++row) gaps.push_back(gap_above(row));
-    std::ranges::sort(gaps);
-    const double apart = std::max(gaps[gaps.size() / 2], 0) + 0.8 * text_size;
-    const auto in_column = [&](std::ptrdiff_t row) {
-      return rows[row].right_start < gutter.right + 3 * text_size && rows[row].right_start > gutter.right - text_size;
-    };
-    if (gap_above(first + 1) > apart && !in_column(first)) ++first;
-    for (auto row = end - 1; row >= end - 4 && row > first + 1 && !in_column(row); --row) {
-      const auto level_ends =
-          (rows[row - 1].OnLeft() || rows[row - 2].OnLeft()) && (rows[row - 1].OnRight() || rows[row - 2].OnRight());
-      if (gap_above(row) <= apart || !level_ends) continue;
-      end = row;
-      break;
-    }
-  }
-  const auto between = [&](std::ptrdiff_t row) { return (rows[row].box.top + rows[row - 1].box.bottom) / 2.0; };
-  return {first == 0 ? gutter.top : between(first), end == count ? gutter.bottom : between(end)};
-}
-
-class ColumnFinder {
+// What one gutter would make of some text.
+class Division {
  public:
-  ColumnFinder(const Words& words, std::span<const Box> rules, double text_size)
-      : words_(words), rules_(rules), size_(text_size) {}
+  Division(const PageColumn& whole, const GutterFinder& finder, const Gutter& gutter)
+      : whole_(whole),
+        finder_(finder),
+        gutter_(gutter),
+        size_(whole.text_size),
+        points_(gutter.PointsBetween(gutter.top, gutter.bottom)) {
+    sides_ = SidesBetween(gutter.top, gutter.bottom);
+    FindCrossings();
+    sides_ = SidesBetween(gutter.top, gutter.bottom);
+    const bool is_fold =
+        spanning_.empty() && sides_[0].near + sides_[1].near >= kNarrowestFold * size_ &&
+        std::min(sides_[0].end - sides_[0].near, sides_[1].end - sides_[1].near) >= kNarrowestPage * size_;
+    parts_columns_ = (is_fold || std::min(sides_[0].width, sides_[1].width) >= kNarrowestColumn * size_) &&
+                     std::min(sides_[0].letters, sides_[1].letters) >= kFewestColumnLetters;
+    const double clear = (sides_[0].near + sides_[1].near) / finder.UsualSpace();
+    points_ += static_cast<float>(std::min(kPointsForSpace * (clear - 1), kMostForWidth));
+    for (const double end : {gutter.top, gutter.bottom}) {
+      const auto closes = [&](const Box& span) { return std::abs(span.CentreY() - end) < kLongestStep * size_; };
+      points_ -= std::ranges::any_of(spanning_, closes) ? kClosedEndCost : 0;
+    }
+    if (!is_fold) FindLoneLines();
+  }
 
-  // Adds what lies above the best gutter, on its left, on its right and below it, each split likewise.
-  void Split(std::vector<Piece> pieces, double slope, int depth, PageColumns& found) const {
-    constexpr int kDeepest = 24;
-    constexpr std::size_t kEnoughForASlope = 40;
-    std::optional<Division> division = depth < kDeepest ? Divide(pieces, slope, found.doubtful) : std::nullopt;
-    if (!division) {
-      found.doubtful |= HasRuleDownTheMiddle(pieces);
-      return found.columns.push_back({slope, std::move(pieces), size_});
+  [[nodiscard]] float Points() const { return points_; }
+  // The cells of a table soon meet another gutter.
+  [[nodiscard]] bool PartsColumns() const { return parts_columns_; }
+
+  // From the top: what spans the gutter, and what lies on its left and on its right.
+  std::vector<std::vector<Piece>> Columns(std::span<const Box> rules) {
+    if (!parts_columns_) return {};
+    for (const Box& rule : rules) {
+      if (gutter_.Offset(rule.left, rule.CentreY()) < -size_ && gutter_.Offset(rule.right, rule.CentreY()) > size_)
+        spanning_.push_back(rule.Grown(0, -rule.Height() / 2));
     }
-    while (Prolong(*division, kAbove, slope) || Prolong(*division, kBelow, slope)) {
+    spanning_.push_back({0, kFarOff, 0, kFarOff});
+    std::ranges::sort(spanning_, {}, &Box::top);
+    std::map<double, int> parts_above;  // Those of each stretch, by the level where it ends. They come in threes
+    int count = 0;
+    for (int top = -kFarOff; const Box& span : spanning_) {
+      const auto [left, right] = SidesBetween(top, span.top);
+      if (std::min(left.lines, right.lines) >= 2 && gutter_.PointsBetween(top, span.top) >= kStretchPoints) {
+        parts_above.insert({{top, count}, {span.top, count + 1}});
+        count += 3;
+      }
+      top = std::max(top, span.bottom);
     }
-    for (std::vector<Piece>& part : division->parts) {
-      const double own_slope = part.size() < kEnoughForASlope ? slope : FindSlope(part, size_);
-      if (!part.empty()) Split(std::move(part), own_slope, depth + 1, found);
+    parts_above[kFarOff + 1] = count;
+    std::vector<std::vector<Piece>> parts(count + 1);
+    for (const Piece& piece : whole_.pieces) {
+      const Box box = Levelled(piece.box, whole_.slope);
+      const int part = parts_above.lower_bound(box.CentreY())->second;
+      parts[part + (part % 3 == 1 ? SideOf(box) : 0)].push_back(piece);
     }
+    std::erase_if(parts, [](const std::vector<Piece>& part) { return part.empty(); });
+    return parts;
+  }
+
+  // The body and its marginal notes, if the narrower side has those. Notes in the body's own type are told from the
+  // names in a play, or a column of a table, by being paragraphs beside some lines of justified text.
+  [[nodiscard]] std::optional<std::array<PageColumn, 2>> Notes(const Components& components) const {
+    const int side = sides_[0].width < sides_[1].width ? 0 : 1;
+    const Side& notes = sides_[side];
+    const Side& body = sides_[1 - side];
+    if (body.lines < kFewestBodyLines || body.width < kNarrowestColumn * size_ ||
+        notes.width > kWidestNotes * body.width)
+      return std::nullopt;
+    std::array<PageColumn, 2> parts{
+        {{.slope = whole_.slope}, {.slope = whole_.slope, .type = RegionType::kMarginalNote}}};
+    std::vector<int> letters;
+    for (const Piece& piece : whole_.pieces) {
+      const Box box = Levelled(piece.box, whole_.slope);
+      const bool in_note = SideOf(box) == side && !IsSpanning(box) &&
+                           std::abs(gutter_.Offset(box.CentreX(), box.CentreY())) < notes.far + size_;
+      parts[in_note ? 1 : 0].pieces.push_back(piece);
+      if (in_note && piece.kind == Piece::Kind::kInWord && LooksLikeALetter(components.All()[piece.component]))
+        letters.push_back(piece.component);
+    }
+    if (letters.size() < kFewestNoteLetters) return std::nullopt;
+    for (PageColumn& part : parts) part.text_size = TextSize(components, LettersAmong(part.pieces));
+    const bool are_paragraphs = body.justified && points_ > body.lines && !PartsColumns() &&
+                                notes.lines >= kNoteLines * notes.blocks && notes.lines < kMostNoteLines * body.lines &&
+                                2 * notes.width > kNarrowestColumn * size_;
+    return are_paragraphs || parts[1].text_size < kLargestNotes * parts[0].text_size ? std::optional(parts)
+                                                                                     : std::nullopt;
   }
 
  private:
-  enum Side : std::uint8_t { kAbove, kLeft, kRight, kBelow };
-
-  struct Division {
-    std::array<std::vector<Piece>, 4> parts;  // By Side
-    int middle = 0;                           // Of the gutter, on the page
-  };
-
-  // A narrow gutter that bends is found in stretches. Joins the next to it, unless text or a rule runs between them.
-  bool Prolong(Division& division, Side side, double slope) const {
-    bool doubtful = false;
-    std::optional<Division> next =
-        division.parts[side].empty() ? std::nullopt : Divide(division.parts[side], slope, doubtful);
-    if (!next || !next->parts[side == kAbove ? kBelow : kAbove].empty() ||
-        std::abs(next->middle - division.middle) > 2 * size_ || IsRuleBetween(division, *next)) {
-      return false;
-    }
-    for (const Side column : {kLeft, kRight}) {
-      std::vector<Piece>& pieces = division.parts[column];
-      pieces.insert(pieces.end(), next->parts[column].begin(), next->parts[column].end());
-      std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
-    }
-    division.parts[side] = std::move(next->parts[side]);
-    return true;
+  // 0 for the left of the gutter's middle, and 1 for the right.
+  [[nodiscard]] int SideOf(const Box& box) const {
+    return 2 * gutter_.Offset(box.CentreX(), box.CentreY()) < sides_[1].near - sides_[0].near ? 0 : 1;
   }
 
-  [[nodiscard]] bool IsRuleBetween(const Division& one, const Division& other) const {
-    const auto [upper, lower] = std::minmax({LevelOf(one.parts[kLeft]), LevelOf(other.parts[kLeft])});
-    return std::ranges::any_of(rules_, [&](const Box& rule) {
-      return rule.left < one.middle - size_ && rule.right > one.middle + size_ && rule.CentreY() > upper &&
-             rule.CentreY() < lower;
-    });
+  [[nodiscard]] bool IsSpanning(const Box& box) const {
+    return std::ranges::any_of(
+        spanning_, [&](const Box& span) { return box.CentreY() > span.top && box.CentreY() < span.bottom; });
   }
 
-  // With letters close to it on both sides, at several levels, and room for a column each way.
-  [[nodiscard]] bool HasRuleDownTheMiddle(const std::vector<Piece>& pieces) const {
-    return !pieces.empty() && std::ranges::any_of(rules_, [&](const Box& rule) {
-      if (rule.Height() < 10 * size_ || rule.left < pieces.front().box.left + 12 * size_ ||
-          rule.right > pieces.back().box.left - 12 * size_) {
-        return false;
-      }
-      const auto beside = [&](double x) {
-        return std::ranges::count_if(pieces, [&](const Piece& piece) {
-          return piece.box.OverlapY(rule) > 0 && std::abs(piece.box.CentreX() - x) < size_;
-        });
+  // Amid lines that stop at the gutter, a single one that does not is a blot, or letters that touch. Next to one that
+  // runs across, a line need only miss the place where the others begin.
+  void FindCrossings() {
+    const double usual_start = std::clamp(sides_[1].near - size_ / 4, 0.0, size_);
+    const double beyond_ends = std::min(sides_[0].near / 2, 2 * size_);
+    std::vector<std::pair<Box, bool>> misses;  // With whether it runs across
+    for (const LetterInRow& letter : finder_.Letters()) {
+      const auto points = [&](double offset) {
+        return finder_.PointsAt(letter, offset - gutter_.Offset(0, letter.box.CentreY()));
       };
-      return std::min(beside(rule.left - size_), beside(rule.right + size_)) >= 6;
-    });
+      if (std::min(points(0), points(usual_start)) < 0 || points(-beyond_ends) == -kCrossingCost)
+        misses.emplace_back(letter.box, points(0) == -kCrossingCost);
+    }
+    for (const auto& miss : misses) {
+      const double level = miss.first.CentreY();
+      const auto is_next = [&](const auto& other) {
+        const double step = std::abs(other.first.CentreY() - level);
+        return (miss.second || other.second) && step < kLongestStep * size_ &&
+               (step > kLineStep * size_ || level < gutter_.top || level > gutter_.bottom);
+      };
+      if (std::ranges::any_of(misses, is_next)) spanning_.push_back(miss.first.Grown(0, static_cast<int>(size_ / 2)));
+    }
   }
 
-  static double LevelOf(const std::vector<Piece>& pieces) { return pieces.empty() ? 0 : pieces[0].box.CentreY(); }
-
-  [[nodiscard]] std::optional<Division> Divide(const std::vector<Piece>& pieces, double slope, bool& doubtful) const {
-    double lean = slope;
-    std::vector<Box> letters = LettersOf(pieces, slope, lean, false);
-    GutterSearch search{FindClearGutter(letters, LettersOf(pieces, slope, lean, true), size_)};
-    // The rules between a table's rows run across its columns.
-    const auto crosses = [&](const Box& rule) {
-      const Box level = Levelled(rule, slope, lean);
-      return level.left < search.gutter->left && level.right > search.gutter->right &&
-             std::ranges::any_of(letters, [&](const Box& letter) { return letter.top > level.bottom; }) &&
-             std::ranges::any_of(letters, [&](const Box& letter) { return letter.bottom < level.top; });
+  // A line that stands apart spans the gutter if it is the first or the last, or has no more than a space there.
+  void FindLoneLines() {
+    struct Row {
+      Box box;
+      double first_level;
+      int room_above = kFarOff;
+      bool is_line = true;
+      std::array<bool, 2> comes_near{};
     };
-    if (!search.gutter || std::ranges::count_if(rules_, crosses) >= 2) {
-      lean = FindLean(pieces, slope, size_);
-      letters = LettersOf(pieces, slope, lean, false);
-      std::ranges::sort(letters, {}, &Box::left);
-      std::vector<Box> rules;
-      for (const Box& rule : rules_) rules.push_back(Levelled(rule, slope, lean));
-      search = FindAlignedGutter(letters, rules, size_);
+    std::vector<Row> rows;
+    for (double level = -kFarOff; const LetterInRow& letter : finder_.Letters()) {
+      const Box& box = letter.box;
+      if (2 * (box.CentreY() - std::exchange(level, box.CentreY())) > box.Height()) rows.push_back({box, level});
+      Row& row = rows.back();
+      row.box = row.box.Union(box);
+      row.is_line = 2 * (level - row.first_level) < row.box.Height();
+      if (rows.size() > 1) row.room_above = row.box.top - rows.end()[-2].box.bottom;
+      row.comes_near[0] |= std::abs(gutter_.Offset(box.right, level)) < std::max<double>(box.Height(), size_);
+      row.comes_near[1] |= std::abs(gutter_.Offset(box.left, level)) < std::max<double>(box.Height(), size_);
     }
-    doubtful |= search.doubtful;
-    if (!search.gutter) return std::nullopt;
-
-    const Gutter& gutter = *search.gutter;
-    const auto [top, bottom] = LevelsOfColumns(letters, gutter, size_);
-    // Hyphens and commas hang into a gutter from its left.
-    const int width = gutter.right - gutter.left;
-    const double cut =
-        gutter.right - (width > 4 * size_ ? 0.5 * width : std::clamp(0.3 * size_, 0.4 * width, 0.5 * width));
-    Division division;
-    for (const Piece& piece : pieces) {
-      const Box box = Levelled(piece.box, slope, lean);
-      const Side side = box.CentreY() < top      ? kAbove
-                        : box.CentreY() > bottom ? kBelow
-                        : box.CentreX() < cut    ? kLeft
-                                                 : kRight;
-      division.parts[side].push_back(piece);
+    std::vector<int> rooms(rows.size());
+    std::ranges::transform(rows, rooms.begin(), &Row::room_above);
+    const double apart = std::max(Quantile(rooms, 0.4), 0) + kApart * size_;
+    rooms.push_back(kFarOff);
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const auto [least, most] = std::minmax(rooms[at], rooms[at + 1]);
+      if (rows[at].is_line && least > apart && (most == kFarOff || (rows[at].comes_near[0] && rows[at].comes_near[1])))
+        spanning_.push_back(rows[at].box.Grown(0, static_cast<int>(size_ / 2)));
     }
-    division.middle = static_cast<int>(cut - lean * LevelOf(division.parts[kRight]));
-    // Every division must take something from the rest, or it would be found again and again.
-    if (division.parts[kLeft].empty() && division.parts[kRight].empty()) return std::nullopt;
-    return division;
   }
 
-  [[nodiscard]] std::vector<Box> LettersOf(const std::vector<Piece>& pieces, double slope, double lean,
-                                           bool only_of_words) const {
-    std::vector<Box> letters;
-    letters.reserve(pieces.size());
-    for (const Piece& piece : pieces) {
-      if (IsBodyPiece(piece, size_) && (!only_of_words || words_.in_word[piece.component]))
-        letters.push_back(Levelled(piece.box, slope, lean));
+  [[nodiscard]] std::array<Side, 2> SidesBetween(double top, double bottom) const {
+    std::vector<LetterInRow> letters;
+    for (const LetterInRow& letter : finder_.Letters()) {
+      if (letter.box.CentreY() > top && letter.box.CentreY() < bottom && !IsSpanning(letter.box))
+        letters.push_back(letter);
     }
-    return letters;
+    return gutter_.Sides(letters, size_);
   }
 
-  const Words& words_;
-  std::span<const Box> rules_;
+  const PageColumn& whole_;
+  const GutterFinder& finder_;
+  const Gutter& gutter_;
   double size_;
+  float points_;
+  std::vector<Box> spanning_;  // The levels of what runs across the gutter
+  std::array<Side, 2> sides_;
+  bool parts_columns_ = false;
 };
+
+// Divides `whole` at the best gutter that parts columns or notes, and then each part likewise.
+void Divide(PageColumn whole, const Components& components, std::span<const Box> rules, int depth, PageColumns& found) {
+  std::vector<Box> levelled;
+  for (const Box& rule : rules) levelled.push_back(Levelled(rule, whole.slope));
+  GutterFinder finder(whole.pieces, levelled, whole.slope, whole.text_size);
+  for (int tries = 0; tries < kMostGuttersTried && depth < kDeepestDivision; ++tries) {
+    const Gutter gutter = finder.Next();
+    if (gutter.bands.empty() || gutter.PointsBetween(gutter.top, gutter.bottom) < kDoubtfulPoints - 1) break;
+    Division division(whole, finder, gutter);
+    if (division.Points() < kSurePoints) {
+      found.doubtful |= division.Points() >= kDoubtfulPoints && division.PartsColumns();
+    } else if (auto parts = division.Notes(components)) {
+      found.columns.push_back(std::move((*parts)[1]));
+      return Divide(std::move((*parts)[0]), components, rules, depth + 1, found);
+    } else if (auto columns = division.Columns(levelled); columns.size() > 1) {
+      for (std::vector<Piece>& pieces : columns)
+        Divide(ColumnOf(std::move(pieces), whole, components), components, rules, depth + 1, found);
+      return;
+    }
+  }
+  found.columns.push_back(std::move(whole));
+}
 
 }  // namespace
 
-PageColumns FindColumns(PageColumn page, const Words& words, std::span<const Box> rules) {
+PageColumn ColumnOf(std::vector<Piece> pieces, const PageColumn& whole, const Components& components) {
+  const std::vector<int> letters = LettersAmong(pieces);
+  if (letters.size() < kFewestToMeasure) return {std::move(pieces), whole.slope, whole.text_size};
+  const double size = TextSize(components, letters);
+  const double slope = FindSlope(pieces, size);
+  return {std::move(pieces), slope, size};
+}
+
+PageColumns FindColumns(PageColumn page, const Components& components, std::span<const Box> rules) {
   PageColumns found;
-  ColumnFinder(words, rules, page.text_size).Split(std::move(page.pieces), page.slope, 0, found);
+  if (!page.pieces.empty()) Divide(std::move(page), components, rules, 0, found);
   return found;
 }
 

@@ -40,9 +40,21 @@ std::span<const InkRun> Components::RunsOf(int component, int top, int bottom) c
 Image Components::CutOut(int component) const {
   const Box& box = components_[component].box;
   Image bits = OwnImage(pixCreate(box.Width(), box.Height(), 1));
-  for (const InkRun& run : RunsOf(component))
-    pixRasterop(bits.get(), run.left - box.left, run.y - box.top, run.right - run.left, 1, PIX_SET, nullptr, 0, 0);
+  Draw(component, true, *bits, {box.left, box.top});
   return bits;
+}
+
+Picture Components::Paint(std::span<const int> components, const Box& box) const {
+  Picture picture{std::max(box.Width(), 1), std::max(box.Height(), 1)};
+  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
+  for (const int component : components) {
+    for (const InkRun& run : RunsOf(component, box.top, box.bottom)) {
+      const int left = std::max(run.left, box.left);
+      const int length = std::min(run.right, box.right) - left;
+      if (length > 0) std::fill_n(&picture.pixels[(run.y - box.top) * picture.width + left - box.left], length, 0);
+    }
+  }
+  return picture;
 }
 
 std::vector<int> Components::Divide(int component, int y) {
@@ -54,8 +66,7 @@ std::vector<int> Components::Divide(int component, int y) {
     const Components parts(*half);
     for (int part = 0; part < std::ssize(parts.All()); ++part) {
       added.push_back(static_cast<int>(components_.size()));
-      Box& place = components_.emplace_back(parts.All()[part]).box;
-      place = {place.left + box.left, place.top + box.top, place.right + box.left, place.bottom + box.top};
+      components_.emplace_back(parts.All()[part]).box = parts.All()[part].box.Moved(box.left, box.top);
       for (const InkRun& run : parts.RunsOf(part))
         grouped_.push_back({run.left + box.left, run.right + box.left, run.y + box.top, added.back()});
       group_starts_.push_back(grouped_.size());
@@ -64,10 +75,9 @@ std::vector<int> Components::Divide(int component, int y) {
   return added;
 }
 
-void Components::Draw(int component, bool ink, Pix& image) const {
-  for (const InkRun& run : RunsOf(component)) {
-    pixRasterop(&image, run.left, run.y, run.right - run.left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);
-  }
+void Components::Draw(int component, bool ink, Pix& image, Point corner) const {
+  for (const auto& [left, right, y, own] : RunsOf(component))
+    pixRasterop(&image, left - corner.x, y - corner.y, right - left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);
 }
 
 // Until Connect is done, InkRun::component is an earlier run of the same component, or the run itself.

@@ -1,13 +1,10 @@
 // The connected pieces of ink on a page.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "glyphd/page.h"
 #include "ocr/image/image.h"
 
 namespace glyphd::reader {
@@ -25,6 +22,10 @@ struct Component {
   std::int64_t ink = 0;  // Pixels
   int runs = 0;
   int holes = 0;
+
+  [[nodiscard]] int Length() const { return std::max(box.Width(), box.Height()); }
+  [[nodiscard]] int Breadth() const { return std::min(box.Width(), box.Height()); }
+  [[nodiscard]] double Density() const { return static_cast<double>(ink) / box.Width() / box.Height(); }
 };
 
 class Components {
@@ -50,8 +51,10 @@ class Components {
 
   // The component alone, in an image of its box's size.
   [[nodiscard]] Image CutOut(int component) const;
-  // Sets or clears the component's pixels in an image of the page's size.
-  void Draw(int component, bool ink, Pix& image) const;
+  // As much of the components as lies in `box`. At least one pixel.
+  [[nodiscard]] Picture Paint(std::span<const int> components, const Box& box) const;
+  // Sets or clears the component's pixels in an image that begins at `corner`.
+  void Draw(int component, bool ink, Pix& image, Point corner = {}) const;
 
  private:
   void FindRuns(Pix& ink);

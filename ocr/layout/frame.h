@@ -1,7 +1,9 @@
 // How a scan was stretched and turned to be read.
 #pragma once
 
-#include "ocr/layout/components.h"
+#include <cmath>
+
+#include "glyphd/page.h"
 
 namespace glyphd::reader {
 
@@ -18,8 +20,20 @@ struct PageFrame {
   int quarter_turns = 0;  // and then turned clockwise by this many, from 0 to 3
 
   // From the straightened page to the scan, both in pixels from the top left.
-  [[nodiscard]] PagePoint ToScan(PagePoint point) const;
-  [[nodiscard]] Box ToScan(const Box& box) const;
+  [[nodiscard]] PagePoint ToScan(PagePoint point) const {
+    const auto [x, y] = quarter_turns % 2 == 0 ? point : PagePoint{point.y, point.x};
+    return {quarter_turns >= 2 ? scan_width - x / stretch_x : x / stretch_x,
+            quarter_turns % 3 != 0 ? scan_height - y / stretch_y : y / stretch_y};
+  }
+  [[nodiscard]] Box ToScan(const Box& box) const {
+    const PagePoint one = ToScan(PagePoint{1.0 * box.left, 1.0 * box.top});
+    const PagePoint other = ToScan(PagePoint{1.0 * box.right, 1.0 * box.bottom});
+    const auto [left, right] = std::minmax(one.x, other.x);
+    const auto [top, bottom] = std::minmax(one.y, other.y);
+    const auto up = [](double at, int most) { return std::min(static_cast<int>(std::ceil(at)), most); };
+    return {std::max(static_cast<int>(left), 0), std::max(static_cast<int>(top), 0), up(right, scan_width),
+            up(bottom, scan_height)};
+  }
   [[nodiscard]] float HeightOnScan(double height) const {
     return static_cast<float>(height / (quarter_turns % 2 == 0 ? stretch_y : stretch_x));
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ocr/layout/columns.h"
 #include "ocr/layout/lines.h"
 #include "ocr/page/parts.h"
 
@@ -40,19 +41,17 @@ double DistanceToLine(const Line& line, PagePoint point) {
 }  // namespace
 
 void FillGivenRegions(std::span<const Region> given, const std::vector<Piece>& pieces, Layout& layout) {
-  constexpr std::ptrdiff_t kFewestToMeasure = 20;
-  // The place of a piece's centre, or of a point so many text sizes below it.
-  const auto on_scan = [&](const Box& box, double lower = 0) {
-    return layout.frame.ToScan(PagePoint{box.CentreX(), box.CentreY() + lower * layout.text_size});
-  };
   // Outlines overlap, so a piece goes to the nearest of all the lines that enclose it.
+  const auto on_scan = [&](const Box& box, double lower = 0) {
+    return layout.frame.ToScan(PagePoint{box.CentreX(), box.CentreY() + lower});
+  };
   const auto line_of = [&](const Piece& piece) {
+    const PagePoint foot = on_scan(piece.box, kLeastBodyHeight * layout.text_size);
     const Line* nearest = nullptr;
     for (const Region& region : given) {
       for (const Line& line : region.lines) {
         if (Encloses(line, on_scan(piece.box)) &&
-            (nearest == nullptr ||
-             DistanceToLine(line, on_scan(piece.box, 0.7)) < DistanceToLine(*nearest, on_scan(piece.box, 0.7))))
+            (nearest == nullptr || DistanceToLine(line, foot) < DistanceToLine(*nearest, foot)))
           nearest = &line;
       }
     }
@@ -62,16 +61,11 @@ void FillGivenRegions(std::span<const Region> given, const std::vector<Piece>& p
   std::ranges::transform(pieces, lines.begin(), line_of);
   for (const Region& region : given) {
     std::vector<Piece> own;
-    std::vector<bool> chosen(layout.components.All().size());
     for (std::size_t at = 0; at < pieces.size(); ++at) {
       const bool in_a_line = std::ranges::any_of(region.lines, [&](const Line& line) { return &line == lines[at]; });
-      if (!in_a_line && (lines[at] != nullptr || !Encloses(region, on_scan(pieces[at].box)))) continue;
-      own.push_back(pieces[at]);
-      chosen[pieces[at].component] = pieces[at].kind == Piece::Kind::kInWord;
+      if (in_a_line || (lines[at] == nullptr && Encloses(region, on_scan(pieces[at].box)))) own.push_back(pieces[at]);
     }
-    const double size = std::count(chosen.begin(), chosen.end(), true) < kFewestToMeasure
-                            ? layout.text_size
-                            : TextSize(layout.components, chosen);
+    const double size = ColumnOf(own, {.text_size = layout.text_size}, layout.components).text_size;
     const double slope = FindSlope(own, size);
     LayoutRegion filled{.type = region.type, .given = &region};
     if (region.lines.empty()) filled.lines = FindLines(own, slope, size, layout.components);

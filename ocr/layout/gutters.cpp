@@ -1,269 +1,198 @@
 #include "ocr/layout/gutters.h"
 
 #include <cmath>
-#include <functional>
+#include <utility>
 
-#include "ocr/layout/gutter_lines.h"
+#include "ocr/layout/lines.h"
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
-// In text sizes, as are all measures here.
-constexpr double kLeastColumnWidth = 12;
-constexpr double kLeastGutterWidth = 0.7;
-constexpr int kNowhere = 1 << 28;
+// In text sizes.
+constexpr double kLowestWordLetter = 0.4;
+constexpr double kWidestPlainGap = 0.75;  // What is more gives a point for each text size
+constexpr double kStopReach = 0.5;        // From a letter to its stop
+constexpr double kReach = 0.4;            // From a gutter to the lines that begin or end at it
+constexpr double kWidestJoin = 0.3;       // Between the letters of a word
+constexpr double kWidestUsualSpace = 3;
+constexpr double kCellWidth = 0.125;
+constexpr double kMostCells = 2000;  // Each way
 
-int StripOf(int x, double step) { return static_cast<int>(std::floor(x / step)); }
+constexpr double kWidestSpace = 1.5;  // In usual spaces
+constexpr int kOpen = 1 << 20;        // The gap at a line's end
 
-// `cover` is how many letters reach into each upright strip of `step` pixels, from the strip `first`. Those with at
-// most `stray` count as empty.
-std::vector<Gutter> GapsIn(std::span<const int> cover, int first, double step, int stray, int least_strips) {
-  constexpr int kLeastStrips = 2 * kLeastColumnWidth;
-  std::vector<Gutter> gaps;
-  int width = 0;
-  auto remaining = std::ranges::count_if(cover, [&](int depth) { return depth > stray; });
-  int previous = 0;
-  for (int at = first; at - first < std::ssize(cover); ++at) {
-    if (cover[at - first] <= stray) continue;
-    if (width >= kLeastStrips && remaining >= kLeastStrips && at - previous > least_strips) {
-      gaps.push_back({static_cast<int>((previous + 1) * step), static_cast<int>(at * step), -kNowhere, kNowhere});
-      width = 0;
-    }
-    previous = at;
-    ++width;
-    --remaining;
-  }
-  return gaps;
-}
-
-// A stretch of an upright strip that holds no letter, and how many lines begin just to its right.
-struct Opening {
-  int x;
-  int top;
-  int bottom;
-  int lines;
-};
-
-class GutterFinder {
- public:
-  GutterFinder(std::span<const Box> letters, std::span<const Box> rules, double text_size)
-      : letters_(letters), rules_(rules), size_(text_size), step_(std::max(1.0, text_size / 4)) {}
-
-  [[nodiscard]] GutterSearch Find() const {
-    constexpr std::size_t kMostTried = 60;
-    std::vector<Opening> openings = Openings();
-    std::ranges::stable_sort(openings, std::greater(),
-                             [](const Opening& each) { return std::pair(each.lines, each.x); });
-    openings.resize(std::min(openings.size(), kMostTried));
-    GutterSearch search;
-    for (const Opening& whole : openings) {
-      if (whole.lines < 3 && LinesNeeded(Widened(whole)) > 4) continue;
-      const Opening opening = BetweenCrossings(whole);
-      if (opening.lines < 2) continue;
-      const Gutter gutter = Widened(opening);
-      const Verdict verdict = Judge(opening, gutter);
-      if (verdict == Verdict::kSure) return {gutter};
-      search.doubtful |= verdict == Verdict::kDoubtful;
-    }
-    return search;
-  }
-
- private:
-  enum class Verdict : std::uint8_t { kNone, kDoubtful, kSure };
-
-  [[nodiscard]] Verdict Judge(const Opening& opening, const Gutter& gutter) const {
-    constexpr int kEnoughEvidence = 8;
-    if (2 * opening.lines < LinesWithin(gutter.right, gutter.right + 8 * size_, gutter)) return Verdict::kNone;
-    const int on_left = LinesWithin(gutter.left - 8 * size_, gutter.left, gutter);
-    const int lines = std::min(opening.lines, on_left);
-    const int needed = LinesNeeded(gutter);
-    if (lines < 2) return Verdict::kNone;
-    if (!HasColumnsBeside(gutter, lines)) return IsRuled(gutter) ? Verdict::kDoubtful : Verdict::kNone;
-    if (lines >= needed) return Verdict::kSure;
-    // Fewer lines will do where chance is no likely cause: nothing ends the gutter, or it makes columns of one width.
-    const bool open = gutter.top == -kNowhere && gutter.bottom == kNowhere;
-    const bool last_column_is_short = open && needed <= 4 && on_left >= 4;
-    const int evidence = open || DividesEvenly(gutter) ? LinesAt(opening).Evidence() : 0;
-    if (evidence >= kEnoughEvidence || (last_column_is_short && evidence >= 4)) return Verdict::kSure;
-    return lines >= 6 || (lines >= 3 && evidence >= (open ? 5 : 7)) ? Verdict::kDoubtful : Verdict::kNone;
-  }
-
-  [[nodiscard]] GutterLines LinesAt(const Opening& opening) const {
-    const Gutter gutter = Widened(opening);
-    const auto parts = [&](double from, double to) {
-      std::vector<Box> letters;
-      ForEachWithin(from, to, gutter, [&](const Box& letter) { letters.push_back(letter); });
-      return LinePartsOf(std::move(letters), size_);
-    };
-    std::vector<Box> rules;
-    std::ranges::copy_if(rules_, std::back_inserter(rules), [&](const Box& rule) {
-      return rule.Height() > rule.Width() && rule.CentreX() > gutter.left - 2 * size_ &&
-             rule.CentreX() < gutter.right + size_;
-    });
-    const double width = kLeastColumnWidth * size_;
-    return {parts(gutter.left - width, opening.x), parts(opening.x, opening.x + width), rules, size_};
-  }
-
-  // The stretch of `whole` with most lines that no line runs across.
-  [[nodiscard]] Opening BetweenCrossings(const Opening& whole) const {
-    std::vector<Box> crossings = LinesAt(whole).Crossings();
-    crossings.push_back({0, whole.bottom, 0, whole.bottom});
-    Opening best{whole.x, 0, 0, 0};
-    int top = whole.top;
-    for (const Box& crossing : crossings) {
-      const int lines = LinesWithin(whole.x, whole.x + size_, {0, 0, top, crossing.top});
-      if (lines > best.lines) best = {whole.x, top, crossing.top, lines};
-      top = crossing.bottom;
-    }
-    return best;
-  }
-
-  // Whether the text beside it is as wide on one side as on the other, or two or three times as wide.
-  [[nodiscard]] bool DividesEvenly(const Gutter& gutter) const {
-    int first = kNowhere;
-    int last = -kNowhere;
-    ForEachWithin(-kNowhere, kNowhere, gutter, [&](const Box& letter) {
-      first = std::min(first, letter.left);
-      last = std::max(last, letter.right);
-    });
-    const auto [narrow, wide] = std::minmax({gutter.right - first, last - gutter.left});
-    const int columns = (wide + narrow / 2) / narrow;
-    return columns <= 3 && std::abs(wide - columns * narrow) < 2 * size_;
-  }
-
-  [[nodiscard]] std::vector<Opening> Openings() const {
-    // What blocks the strip that ends at each step. The spaces of a heading are as large as its letters.
-    const int first = StripOf(letters_.front().left, step_) + static_cast<int>(kLeastColumnWidth * size_ / step_);
-    const int end = StripOf(letters_.back().left, step_) - static_cast<int>((kLeastColumnWidth - 3) * size_ / step_);
-    std::vector<std::vector<std::pair<int, int>>> blocks(std::max(end - first, 0));
-    const auto block = [&](const Box& box) {
-      const int reach =
-          static_cast<int>(std::max(kLeastGutterWidth * size_, box.Height() > 2.1 * size_ ? 0.7 * box.Height() : 0));
-      for (int at = std::max(StripOf(box.left, step_) + 1, first);
-           at < std::min(StripOf(box.right + reach, step_) + 1, end); ++at) {
-        blocks[at - first].emplace_back(box.top, box.bottom);
-      }
-    };
-    std::ranges::for_each(letters_, block);
-    for (const Box& rule : rules_) {
-      if (rule.Width() > rule.Height())
-        block({rule.left, static_cast<int>(rule.CentreY()), rule.right, static_cast<int>(rule.CentreY()) + 1});
-    }
-    std::vector<Opening> openings;
-    for (int at = first; at < end; ++at) {
-      auto& blocked = blocks[at - first];
-      blocked.emplace_back(kNowhere, kNowhere);
-      std::ranges::sort(blocked);
-      int top = -kNowhere;
-      for (const auto& [from, to] : blocked) {
-        if (from - top > 4.5 * size_) {
-          const auto x = static_cast<int>(at * step_);
-          const int lines = LinesWithin(x, x + size_, {0, 0, top, from});
-          if (lines >= 2) openings.push_back({x, top, from, lines});
-        }
-        top = std::max(top, to);
-      }
-    }
-    return openings;
-  }
-
-  // Calls `visit` for the letters beside the gutter that begin between two places.
-  template <typename Visitor>
-  void ForEachWithin(double from, double to, const Gutter& gutter, Visitor visit) const {
-    auto letter = std::ranges::lower_bound(letters_, from, {}, &Box::left);
-    for (; letter != letters_.end() && letter->left < to; ++letter) {
-      if (letter->CentreY() > gutter.top && letter->CentreY() < gutter.bottom) visit(*letter);
-    }
-  }
-
-  [[nodiscard]] int LinesWithin(double from, double to, const Gutter& gutter) const {
-    std::vector<double> levels;
-    ForEachWithin(from, to, gutter, [&](const Box& letter) { levels.push_back(letter.CentreY()); });
-    std::ranges::sort(levels);
-    int lines = 0;
-    double last = -kNowhere;
-    for (const double level : levels) {
-      if (level - last < 1.3 * size_) continue;
-      last = level;
-      ++lines;
-    }
-    return lines;
-  }
-
-  [[nodiscard]] Gutter Widened(const Opening& opening) const {
-    Gutter gutter{-kNowhere, kNowhere, opening.top, opening.bottom};
-    ForEachWithin(-kNowhere, opening.x, gutter, [&](const Box& letter) {
-      if (letter.right < opening.x) gutter.left = std::max(gutter.left, letter.right);
-    });
-    ForEachWithin(opening.x, opening.x + size_, gutter,
-                  [&](const Box& letter) { gutter.right = std::min(gutter.right, letter.left); });
-    return gutter;
-  }
-
-  [[nodiscard]] bool IsRuled(const Gutter& gutter) const {
-    return std::ranges::any_of(rules_, [&](const Box& rule) {
-      return rule.CentreX() > gutter.left && rule.CentreX() < gutter.right &&
-             rule.OverlapY({0, gutter.top, 0, gutter.bottom}) > 3.5 * size_;
-    });
-  }
-
-  [[nodiscard]] int LinesNeeded(const Gutter& gutter) const {
-    if (IsRuled(gutter)) return 2;
-    const double width = (gutter.right - gutter.left) / size_;
-    return width >= 4 ? 3 : width >= 2.5 ? 4 : width >= 1.7 ? 6 : 8;
-  }
-
-  // The cells of a table, and the words of lines that are all alike, soon meet another strip of paper. A few lines may
-  // have a narrow one by chance.
-  [[nodiscard]] bool HasColumnsBeside(const Gutter& gutter, int lines) const {
-    const double width = kLeastColumnWidth * size_;
-    const double gap = std::clamp(0.5 * (gutter.right - gutter.left), (IsRuled(gutter) ? 1.5 : 0.5) * size_, 2 * size_);
-    int strips = 0;
-    for (const double from : {gutter.left - width, static_cast<double>(gutter.right)}) {
-      double reached = from;
-      const auto pass = [&](double x) { strips += x > reached + 2 * size_ ? 2 : x > reached + gap ? 1 : 0; };
-      ForEachWithin(from - width, from + width, gutter, [&](const Box& letter) {
-        pass(letter.left);
-        reached = std::max<double>(reached, letter.right);
-      });
-      pass(from + width);
-    }
-    return strips <= (lines < 6 ? 1 : 0);
-  }
-
-  std::span<const Box> letters_;
-  std::span<const Box> rules_;
-  double size_;
-  double step_;
-};
+constexpr float kMostPoints = 4;
+constexpr float kRulePoints = 1;    // For each text size of its length
+constexpr float kSpaceCost = 1;     // For a line that only happens to have a space there
+constexpr float kEndPoints = 1.5F;  // Ragged lines often end at one place by chance
+constexpr float kBendCost = 0.8F;
 
 }  // namespace
 
-std::optional<Gutter> FindClearGutter(std::span<const Box> letters, std::span<const Box> words, double text_size) {
-  const double step = text_size / 2;
-  if (letters.empty()) return std::nullopt;
-  const int first = StripOf(std::ranges::min(letters, {}, &Box::left).left, step);
-  std::vector<int> cover(StripOf(std::ranges::max(letters, {}, &Box::right).right, step) + 1 - first);
-  int deepest = 0;
-  for (const Box& letter : letters) {
-    for (int at = StripOf(letter.left, step); at <= StripOf(letter.right, step); ++at)
-      deepest = std::max(deepest, ++cover[at - first]);
-  }
-  // A few lines can have their spaces one above another, so a nearly empty page needs a far wider gap.
-  std::vector<Gutter> gaps = deepest >= 10 ? GapsIn(cover, first, step, deepest / 12, 4) : std::vector<Gutter>();
-  if (gaps.empty()) gaps = GapsIn(cover, first, step, deepest >= 10 ? 1 : 0, 16);
-  for (const Gutter& gap : gaps) {
-    const int middle = (gap.left + gap.right) / 2;
-    const auto crosses = [&](const Box& word) {
-      return word.left < middle + 0.65 * word.Height() && word.right > middle - 0.65 * word.Height();
-    };
-    if (std::ranges::none_of(words, crosses)) return gap;
-  }
-  return std::nullopt;
+Box Levelled(const Box& box, double slope) {
+  return box.Moved(static_cast<int>(slope * box.CentreY()), static_cast<int>(-slope * box.CentreX()));
 }
 
-GutterSearch FindAlignedGutter(std::span<const Box> letters, std::span<const Box> rules, double text_size) {
-  return letters.empty() ? GutterSearch() : GutterFinder(letters, rules, text_size).Find();
+std::size_t Gutter::BandAt(double level) const {
+  return static_cast<std::size_t>(std::clamp((level - top) / (bottom - top), 0.0, 1.0) *
+                                  static_cast<double>(bands.size()));
+}
+
+float Gutter::PointsBetween(double from, double to) const {
+  float points = 0;
+  for (std::size_t at = BandAt(from); at < BandAt(to); ++at) points += bands[at].points;
+  return points;
+}
+
+std::array<Side, 2> Gutter::Sides(std::span<const LetterInRow> letters, double text_size) const {
+  constexpr int kStepsInSize = 4;
+  constexpr int kWidestGap = 2 * kStepsInSize;  // Within a column
+  constexpr double kStrayShare = 0.1;           // Of the lines
+  const double step = text_size / kStepsInSize;
+  std::array<Side, 2> sides;
+  std::array<std::vector<int>, 2> covers;  // How many letters lie at each step from the gutter
+  std::array<double, 2> levels{-kOpen, -kOpen};
+  for (const auto& [letter, in_word, before, after, space] : letters) {
+    const double offset = Offset(letter.CentreX(), letter.CentreY());
+    const int side = offset < 0 ? 0 : 1;
+    if (const double fall = letter.CentreY() - levels[side]; fall > kLineStep * text_size) {
+      levels[side] = letter.CentreY();
+      ++sides[side].lines;
+      sides[side].blocks += fall > kLongestStep * text_size ? 1 : 0;
+    }
+    sides[side].letters += in_word ? 1 : 0;
+    const auto end = static_cast<std::size_t>((std::abs(offset) + letter.Width() / 2.0) / step) + 1;
+    covers[side].resize(std::max(covers[side].size(), end));
+    for (auto at = static_cast<std::size_t>(std::max(std::abs(offset) - letter.Width() / 2.0, 0.0) / step); at < end;
+         ++at)
+      ++covers[side][at];
+  }
+  std::array<std::ptrdiff_t, 2> nears{};
+  for (const int side : {0, 1}) {
+    const auto is_text = [&](int count) { return count > kStrayShare * sides[side].lines; };
+    nears[side] = std::ranges::find_if(covers[side], is_text) - covers[side].begin();
+  }
+  const auto gap = std::clamp<std::ptrdiff_t>((nears[0] + nears[1] + 1) / 2, 2, kWidestGap);
+  for (const int side : {0, 1}) {
+    const std::vector<int>& cover = covers[side];
+    const auto dense = std::ranges::find_if(cover, [&](int count) { return 3 * count > sides[side].lines; });
+    const auto reach = [&](double stray) {
+      return std::search_n(dense == cover.end() ? cover.begin() + nears[side] : dense, cover.end(), gap, stray,
+                           std::less_equal()) -
+             cover.begin();
+    };
+    const auto most = reach(kStrayShare * sides[side].lines);
+    sides[side].near = step * static_cast<double>(nears[side]);
+    sides[side].width = step * static_cast<double>(most - nears[side]);
+    sides[side].far = step * static_cast<double>(std::max(most, reach(0)));
+    sides[side].end = step * static_cast<double>(cover.size());
+    sides[side].justified = most > kWidestGap && 2 * cover[most - kWidestGap] > sides[side].lines;
+  }
+  return sides;
+}
+
+GutterFinder::GutterFinder(std::span<const Piece> pieces, std::span<const Box> rules, double slope, double text_size)
+    : size_(text_size), extent_(Levelled(pieces[0].box, slope)) {
+  for (const Piece& piece : pieces) extent_ = extent_.Union(Levelled(piece.box, slope));
+  extent_ = extent_.Grown(static_cast<int>(size_), 1);
+  FindLetters(pieces, slope);
+  band_ = std::max(size_, extent_.Height() / kMostCells);
+  step_ = std::max(kCellWidth * size_, extent_.Width() / kMostCells);
+  points_.assign(static_cast<int>(extent_.Height() / band_) + 1,
+                 std::vector<float>(static_cast<int>(extent_.Width() / step_) + 1));
+  for (const LetterInRow& letter : letters_) {
+    Score(letter.box.CentreY(), letter.box.left - std::min<double>(letter.before, kWidestSpace * letter.space),
+          letter.box.right + kReach * size_, [&](double x) { return PointsAt(letter, x); });
+  }
+  for (const Box& rule : rules) {
+    for (int y = rule.top; y < rule.bottom && rule.Height() > rule.Width(); y += static_cast<int>(band_)) {
+      Score(y, rule.left - 2 * size_, rule.right + 2 * size_, [](double) { return kRulePoints; });
+    }
+  }
+}
+
+void GutterFinder::FindLetters(std::span<const Piece> pieces, double slope) {
+  std::vector<int> last(extent_.Height(), -1);  // The letter that reaches furthest right at each level
+  std::vector<double> spaces;
+  for (const Piece& piece : pieces) {
+    const Box box = Levelled(piece.box, slope);
+    const bool in_word = piece.kind == Piece::Kind::kInWord && box.Height() > kLowestWordLetter * size_;
+    const bool is_letter = in_word || IsBodyPiece(piece, size_);
+    const int previous = last[(is_letter ? static_cast<int>(box.CentreY()) : box.top) - extent_.top];
+    const int gap = previous < 0 ? kOpen : box.left - letters_[previous].box.right;
+    if (!is_letter) {
+      if (gap < kStopReach * size_ || (previous >= 0 && piece.kind == Piece::Kind::kMarkInRow))
+        letters_[previous].box.right = std::max(letters_[previous].box.right, box.right);
+      continue;
+    }
+    for (int y = box.top; y < box.bottom; ++y) {
+      if (const int other = std::exchange(last[y - extent_.top], static_cast<int>(letters_.size())); other >= 0)
+        letters_[other].after = std::min(letters_[other].after, box.left - letters_[other].box.right);
+    }
+    const LetterInRow left = previous < 0 || gap > kWidestUsualSpace * size_ ? LetterInRow() : letters_[previous];
+    const bool follows_space = left.before > kStopReach * size_ && left.before < kWidestUsualSpace * size_;
+    letters_.push_back({box, in_word, gap, kOpen,
+                        follows_space ? std::max<double>(left.before, (left.before + left.space) / 2) : left.space});
+    if (follows_space) spaces.push_back(left.before);
+  }
+  space_ = std::max(Quantile(spaces, 0.5), kStopReach * size_);
+  for (LetterInRow& letter : letters_) letter.space = std::max({letter.space, space_, letter.box.Height() / 3.0});
+  std::ranges::sort(letters_, {}, [](const LetterInRow& letter) { return letter.box.CentreY(); });
+}
+
+float GutterFinder::PointsAt(const LetterInRow& letter, double x) const {
+  const Box& box = letter.box;
+  const double scale = std::clamp<double>(1, box.Height() / (2 * size_), box.Height() / size_);  // Of other type
+  const auto points = [&](int gap) {
+    return std::min<float>(
+        std::max({gap / letter.space, std::min(gap / space_, 1.0), gap / (scale * size_) - kWidestPlainGap}),
+        kMostPoints);
+  };
+  const double is_wide = kWidestSpace * letter.space;
+  if (x >= box.right) {
+    const bool ends_here = x - box.right < kReach * size_ && letter.after - (x - box.right) > kReach * size_;
+    return ends_here && letter.after > is_wide ? kEndPoints : 0;
+  }
+  if (box.left - x > std::max(letter.before, 0)) return 0;
+  if (x >= box.left || letter.before < scale * std::max(kWidestJoin * size_, space_ / 2))
+    return letter.in_word ? -kCrossingCost : 0;
+  return box.left - x < kReach * size_ ? points(letter.before) : letter.before > is_wide ? 0 : -kSpaceCost;
+}
+
+void GutterFinder::Score(double level, double left, double right, const auto& points_at) {
+  if (level < extent_.top || level >= extent_.bottom) return;
+  std::vector<float>& row = points_[static_cast<int>((level - extent_.top) / band_)];
+  for (int at = std::max(static_cast<int>((left - extent_.left) / step_), 0);
+       at < std::ssize(row) && extent_.left + at * step_ < right; ++at) {
+    row[at] += points_at(extent_.left + at * step_);
+  }
+}
+
+// The way down through the cells, with any start and end, that gathers the most points.
+Gutter GutterFinder::Next() {
+  const auto width = std::ssize(points_[0]);
+  std::vector sums(points_.size() + 1, std::vector<float>(width));  // Of the best way to each cell, a band lower
+  std::ptrdiff_t end = 0;
+  float most = 0;
+  for (std::ptrdiff_t band = 0; band < std::ssize(points_); ++band) {
+    const std::vector<float>& above = sums[band];
+    for (std::ptrdiff_t at = 1; at + 1 < width; ++at) {
+      const float from = std::max(above[at], std::max(above[at - 1], above[at + 1]) - kBendCost);
+      sums[band + 1][at] = std::max(from + points_[band][at], 0.0F);
+    }
+    if (const float sum = std::ranges::max(sums[band + 1]); sum > most) std::tie(most, end) = std::pair(sum, band + 1);
+  }
+  Gutter gutter{.bottom = extent_.top + static_cast<double>(end) * band_};
+  for (auto at = std::ranges::find(sums[end], most) - sums[end].begin(); sums[end][at] > 0;) {
+    const double x = extent_.left + static_cast<double>(at) * step_;
+    gutter.top = extent_.top + static_cast<double>(--end) * band_;
+    gutter.bands.insert(gutter.bands.begin(), {x, points_[end][at]});
+    Score(gutter.top + band_ / 2, x - kReach * size_, x + kReach * size_, [](double) { return -2 * kMostPoints; });
+    const auto side = sums[end][at - 1] > sums[end][at + 1] ? at - 1 : at + 1;
+    if (sums[end][side] - kBendCost > sums[end][at]) at = side;
+  }
+  return gutter;
 }
 
 }  // namespace glyphd::reader

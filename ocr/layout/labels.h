@@ -20,6 +20,7 @@ enum class InkLabel : std::uint8_t {
 struct InkLabels {
   std::vector<InkLabel> of;  // For each component
   double text_size = 0;
+  std::vector<bool> loose;  // For each component: it lies far from any word
   std::vector<Box> rules;
   std::vector<Box> pictures;
   bool specks_like_dots = false;  // They are strewn over the page, and some of those near words may be punctuation
@@ -27,7 +28,7 @@ struct InkLabels {
 
 InkLabels LabelInk(const Components& components, const Words& words);
 
-// A long shape at the edge of the image.
-bool IsBlackMargin(const Box& box, const Box& page, double text_size);
+// Its step for halftones, woodcuts and ornaments: stretches that are dark or busy with loose ink, or very large shapes.
+void LabelPictures(const Components& components, const Words& words, InkLabels& labels);
 
 }  // namespace glyphd::reader

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "ocr/base/refuse.h"
+#include "ocr/layout/columns.h"
 #include "ocr/layout/given.h"
 #include "ocr/layout/labels.h"
 #include "ocr/layout/lines.h"
-#include "ocr/layout/marginal_notes.h"
 #include "ocr/layout/outlines.h"
 #include "ocr/layout/rules.h"
 #include "ocr/layout/turning.h"
@@ -17,12 +17,17 @@
 namespace glyphd::reader {
 namespace {
 
+// In text sizes.
+constexpr double kGapBetweenNotes = 1.2;
+constexpr double kShortLine = 2;
+constexpr double kSmallestPage = 20;  // What is smaller may be meant to hold a letter or two
+
+constexpr double kLeastStretch = 1.1;
+constexpr double kMostStretch = 4.5;
+
 // A page's ink, while letters are being freed from the outlines and rules that they touch.
 struct Sheet {
   explicit Sheet(Image image) : ink(std::move(image)), components(*ink), words(FindWords(components)) {}
-
-  // After `ink` has changed.
-  void Renew() { *this = Sheet(std::move(ink)); }
 
   Image ink;
   Components components;
@@ -34,7 +39,7 @@ PageFrame FrameOf(const Scan& scan) {
   PageFrame frame{scan.Extent().right, scan.Extent().bottom};
   const double ratio = scan.resolution.x > 0 && scan.resolution.y > 0 ? scan.resolution.x / scan.resolution.y : 1;
   const double stretch = std::max(ratio, 1 / ratio);
-  if (stretch > 1.1 && stretch < 4.5) (ratio > 1 ? frame.stretch_y : frame.stretch_x) = stretch;
+  if (stretch > kLeastStretch && stretch < kMostStretch) (ratio > 1 ? frame.stretch_y : frame.stretch_x) = stretch;
   frame.stretch_x *= scan.enlargement;
   frame.stretch_y *= scan.enlargement;
   return frame;
@@ -48,17 +53,17 @@ Image Straightened(const Scan& scan, const PageFrame& frame) {
                                      (sideways ? frame.stretch_x : frame.stretch_y) / scan.enlargement));
 }
 
-// Each marginal note is a region of its own.
+// Each marginal note is a region of its own. It ends at a gap, or with a short line.
 void AddRegions(const PageColumn& column, Layout& layout) {
-  constexpr double kGapBetweenNotes = 1.2;  // In text sizes
   const std::size_t before = layout.regions.size();
   std::size_t taken = 0;
   for (LayoutLine& line : FindLines(column.pieces, column.slope, column.text_size, layout.components)) {
-    if (layout.regions.size() == before ||
-        (column.type == RegionType::kMarginalNote &&
-         -line.box.OverlapY(layout.regions.back().box) > kGapBetweenNotes * column.text_size)) {
+    const auto ends = [&](const LayoutRegion& note) {
+      return line.box.top - note.box.bottom > kGapBetweenNotes * column.text_size ||
+             std::min(note.box.right, line.box.right) - note.lines.back().box.right > kShortLine * column.text_size;
+    };
+    if (layout.regions.size() == before || (column.type == RegionType::kMarginalNote && ends(layout.regions.back())))
       layout.regions.push_back({line.box, {}, column.type});
-    }
     taken += line.pieces.size();
     layout.regions.back().box = layout.regions.back().box.Union(line.box);
     layout.regions.back().lines.push_back(std::move(line));
@@ -82,26 +87,19 @@ bool FindRegions(const InkLabels& labels, const Words& words, std::span<const Re
     return false;
   }
   page.slope = FindSlope(page.pieces, page.text_size);
-  std::vector<PageColumn> notes = TakeMarginalNotes(page, layout.components, words);
-  layout.text_size = page.text_size;
-  PageColumns found = FindColumns(std::move(page), words, labels.rules);
-  for (PageColumn& column : found.columns) {
-    if (found.columns.size() > 1)
-      std::ranges::move(TakeMarginalNotes(column, layout.components, words), std::back_inserter(notes));
-  }
+  const PageColumns found = FindColumns(std::move(page), layout.components, labels.rules);
   for (const PageColumn& column : found.columns) AddRegions(column, layout);
-  const auto body = std::ssize(layout.regions);
-  for (const PageColumn& column : notes) AddRegions(column, layout);
-  std::stable_sort(layout.regions.begin() + body, layout.regions.end(),
-                   [](const LayoutRegion& one, const LayoutRegion& other) { return one.box.top < other.box.top; });
+  std::ranges::stable_sort(layout.regions, {}, [](const LayoutRegion& region) {
+    return region.type == RegionType::kBody ? -1 : region.box.top;
+  });
   return found.doubtful;
 }
 
 Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
-  if (FillOutlines(sheet.components, *sheet.ink)) sheet.Renew();
+  if (FillOutlines(sheet.components, *sheet.ink)) sheet = Sheet(std::move(sheet.ink));
   const std::vector<Box> rules =
-      LiftRules(sheet.components, TextSize(sheet.components, sheet.words.in_word), *sheet.ink);
-  if (!rules.empty()) sheet.Renew();
+      LiftRules(sheet.components, TextSize(sheet.components, sheet.words.letters), *sheet.ink);
+  if (!rules.empty()) sheet = Sheet(std::move(sheet.ink));
   InkLabels labels = LabelInk(sheet.components, sheet.words);
   labels.rules.insert(labels.rules.end(), rules.begin(), rules.end());
 
@@ -119,14 +117,11 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   };
   // What lies beside all the text is the edge of the book, or what holds it.
   std::erase_if(labels.pictures, [&](const Box& picture) {
-    const auto in_line_with = [&](const LayoutRegion& region) {
-      return std::ranges::any_of(region.lines, [&](const LayoutLine& line) {
-        return std::ranges::any_of(line.pieces, [&](const Piece& piece) {
-          return piece.kind == Piece::Kind::kInWord && piece.box.OverlapX(picture) > 0;
-        });
-      });
+    const auto is_in_line = [&](int at) {
+      return labels.of[at] == InkLabel::kText && layout.components.All()[at].box.OverlapX(picture) > 0;
     };
-    return !scan.layout.empty() || (sheet.words.letters > 0 && std::ranges::none_of(layout.regions, in_line_with));
+    return !scan.layout.empty() ||
+           (!sheet.words.letters.empty() && std::ranges::none_of(sheet.words.letters, is_in_line));
   });
   if (!labels.pictures.empty()) layout.warnings.push_back(OversizeWarning(labels.pictures, frame));
   warn(labels.specks_like_dots, Notice::Kind::kInk,
@@ -134,8 +129,8 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   warn(doubtful, Notice::Kind::kLayout,
        "some lines may be in columns, but were read across: if so, give the layout in a PAGE or ALTO file");
   const Box& page = layout.components.Page();
-  warn(sheet.words.letters == 0 && !layout.regions.empty() &&
-           std::min(page.Width(), page.Height()) > 20 * layout.text_size,
+  warn(sheet.words.letters.empty() && !layout.regions.empty() &&
+           std::min(page.Width(), page.Height()) > kSmallestPage * layout.text_size,
        Notice::Kind::kLayout, "no word was found, so what was read may be dirt");
   constexpr std::array kTurns{"", "a quarter clockwise", "by a half", "a quarter anticlockwise"};
   warn(frame.quarter_turns != 0, Notice::Kind::kTurned,
@@ -162,12 +157,12 @@ Layout LayOut(const Scan& scan, std::optional<int> quarter_turns) {
   Sheet sheet(Straightened(scan, frame));
   if (LinesRunDown(sheet.components, sheet.words)) {
     Layout layout = turned_by(1);
-    return UprightnessOf(layout).LeansDown() ? turned_by(3) : std::move(layout);
+    return WayUpOf(layout) != WayUp::kUp ? turned_by(3) : std::move(layout);
   }
   Layout layout = LayOutSheet(std::move(sheet), frame, scan);
-  const Uprightness uprightness = UprightnessOf(layout);
-  if (uprightness.SurelyDown()) return turned_by(2);
-  if (uprightness.PerhapsDown()) layout.warnings.push_back({Notice::Kind::kTurned, "the page may be upside down"});
+  const WayUp way = WayUpOf(layout);
+  if (way == WayUp::kSurelyDown) return turned_by(2);
+  if (way == WayUp::kPerhapsDown) layout.warnings.push_back({Notice::Kind::kTurned, "the page may be upside down"});
   return layout;
 }
 

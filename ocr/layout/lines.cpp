@@ -4,20 +4,27 @@
 #include <functional>
 #include <numeric>
 
+#include "ocr/page/parts.h"
 #include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
-// In text sizes.
-constexpr double kChainReach = 0.7;     // From the middle of a line to that of its next letter
+// In text sizes, or in heights of a line's own short letters.
+constexpr double kChainReach = 0.7;  // From the middle of a line to that of its next letter
+constexpr double kLongestTrend = 4;  // Across a wider gap, a line goes on at its column's slope
+constexpr double kMostForAge = 0.2;  // A line that has just been going on has the better claim, by this for ten sizes
+constexpr double kBodyReach = 1.1;   // A chain that is so near to a stronger one gives way,
+constexpr double kMarkReach = 1.6;   // and a mark that is so near joins it
+constexpr double kHighestMark = 0.85;
+constexpr double kReachPastEnd = 2.5;
+constexpr double kAccentLift = 0.25;    // Accents stand further above a line than commas hang below it
 constexpr double kTallestInLine = 2.3;  // What is taller may stand in two lines
-constexpr double kLongestTrend = 4;     // Across a wider gap, a line goes on at its column's slope
-// In heights of the line's short letters.
-constexpr double kMarkReach = 1.6;
-constexpr double kMarkReachPastEnd = 2.5;
+constexpr double kLeastLineStep = 1.4;
+constexpr double kWaist = 0.3;  // Where letters of two lines touch
 
-constexpr double kFollowing = 0.3;  // How far a line's middle, and its slope, give way to each letter
+constexpr std::ptrdiff_t kSettledBodies = 4;  // After these, a chain's middle is known
+constexpr double kFollowing = 0.3;            // How far that, and its slope, give way to each letter
 constexpr double kTurning = 0.035;
 
 // Bodies that follow one another from the left.
@@ -45,28 +52,29 @@ class LineFinder {
     ProposeLines(settled);
     std::erase_if(pieces, std::not_fn(is_tall));
     while (!pieces.empty()) {
-      Piece piece = pieces.back();
+      const Piece piece = pieces.back();
       pieces.pop_back();
       std::vector<double> middles;
       bool all_begin_here = true;
       for (const Chain& line : lines_) {
         const double middle = piece.box.CentreY() - Offset(line, piece);
-        if (line.bodies.size() < 4 || Beyond(line, piece) > 3 * size_ || middle < piece.box.top - 0.3 * size_ ||
-            middle > piece.box.bottom + 0.3 * size_)
+        if (std::ssize(line.bodies) < kSettledBodies || Beyond(line, piece) > kReachPastEnd * size_ ||
+            std::abs(Offset(line, piece)) > piece.box.Height() / 2.0 + kWaist * size_)
           continue;
         middles.push_back(middle);
         all_begin_here &= line.box.left > piece.box.CentreX();
       }
       std::ranges::sort(middles);
-      const bool is_stem = piece.box.Width() < 0.25 * piece.box.Height();
-      if (middles.size() < 2 || middles[1] - middles[0] < 1.4 * size_) {
+      if (middles.size() < 2 || middles[1] - middles[0] < kLeastLineStep * size_) {
         settled.push_back(piece);
-      } else if (all_begin_here && !is_stem && !HasWaist(components, piece, middles[0], middles[1])) {
-        piece.kind = Piece::Kind::kDropCapital;
-        settled.push_back(piece);
+        continue;
+      }
+      const auto [row, ink] = ThinnestRow(components, piece, middles[0], middles[1]);
+      if (all_begin_here && 4 * piece.box.Width() >= piece.box.Height() &&
+          (piece.box.Width() >= 2 * size_ || ink >= kWaist * size_)) {
+        settled.push_back({piece.box, piece.component, Piece::Kind::kDropCapital});
       } else {
-        for (const int part :
-             components.Divide(piece.component, ThinnestRow(components, piece, middles[0], middles[1]).first)) {
+        for (const int part : components.Divide(piece.component, row)) {
           const Piece each{components.All()[part].box, part};
           (is_tall(each) && each.box.Height() < piece.box.Height() ? pieces : settled).push_back(each);
         }
@@ -86,12 +94,13 @@ class LineFinder {
     std::vector<Piece> rows;
     for (const Piece& piece : pieces) {
       Piece head = piece;
-      if (piece.kind == Piece::Kind::kDropCapital) head.box.bottom = head.box.top + static_cast<int>(1.5 * size_);
+      if (piece.kind == Piece::Kind::kDropCapital)
+        head.box.bottom = head.box.top + static_cast<int>(kLeastLineStep * size_);
       Chain* line = Nearest(head);
       const bool is_dash = piece.box.Width() > size_;
-      if (line != nullptr && (IsBodyPiece(piece, size_) ||
-                              (std::abs(Offset(*line, piece)) < kMarkReach * line->height &&
-                               Beyond(*line, piece) < (is_dash ? 2 : 1) * kMarkReachPastEnd * line->height))) {
+      if (line != nullptr &&
+          (IsBodyPiece(piece, size_) || (std::abs(Offset(*line, piece)) < kMarkReach * line->height &&
+                                         Beyond(*line, piece) < (is_dash ? 2 : 1) * kReachPastEnd * line->height))) {
         line->members.push_back(piece);
         line->box = line->box.Union(piece.box);
       } else if (piece.kind == Piece::Kind::kMarkInRow) {
@@ -119,10 +128,10 @@ class LineFinder {
   // Between the short letters of two lines: the row, and its ink.
   [[nodiscard]] std::pair<int, int> ThinnestRow(const Components& components, const Piece& piece, double upper,
                                                 double lower) const {
-    const double between = (upper + lower) / 2 - 0.05 * size_;
+    const double between = (upper + lower) / 2;
     std::pair best(static_cast<int>(between), piece.box.Width());
     double least = 2.0 * piece.box.Width() + lower - upper;
-    for (auto y = static_cast<int>(upper + 0.6 * size_); y < lower - 0.6 * size_; ++y) {
+    for (auto y = static_cast<int>(upper + 2 * kWaist * size_); y < lower - 2 * kWaist * size_; ++y) {
       int ink = 0;
       for (const InkRun& run : components.RunsOf(piece.component, y, y + 1)) ink += run.right - run.left;
       if (const double cost = ink + std::abs(y - between) / 2; cost < least)
@@ -130,10 +139,6 @@ class LineFinder {
     }
     best.first = std::clamp(best.first, piece.box.top + 1, piece.box.bottom - 1);
     return best;
-  }
-
-  [[nodiscard]] bool HasWaist(const Components& components, const Piece& piece, double upper, double lower) const {
-    return piece.box.Width() < 2 * size_ && ThinnestRow(components, piece, upper, lower).second < 0.3 * size_;
   }
 
   // Quotes, commas and the accents of a heading can form chains too. They give way to the stronger one beside them.
@@ -146,9 +151,10 @@ class LineFinder {
       const auto claimed = std::ranges::count_if(chain.bodies, [&](const Piece& body) {
         const Chain* line = Nearest(body);
         if (line == nullptr) return false;
-        const bool is_mark = body.box.Height() < std::max(0.85 * std::min(line->height, size_), 0.45 * line->height);
+        const bool is_mark = body.box.Height() < kHighestMark * std::clamp(size_, line->height / 2, line->height) ||
+                             (body.kind != Piece::Kind::kInWord && Beyond(*line, body) < 0);
         return std::abs(Offset(*line, body)) <
-               (is_mark ? 1.5 * line->height : std::max(1.1 * size_, 0.9 * line->height));
+               (is_mark ? kMarkReach * line->height : std::max(kBodyReach * size_, line->height));
       });
       if (2 * claimed <= std::ssize(chain.bodies)) lines_.push_back(std::move(chain));
     }
@@ -161,12 +167,11 @@ class LineFinder {
       const Box& box = piece.box;
       Chain* closest = nullptr;
       double expected = box.CentreY();
-      double least = std::max(kChainReach * size_, 0.4 * box.Height());
+      double least = kChainReach * std::max(size_, box.Height() / 2.0);
       for (Chain& chain : chains) {
         const double ahead = box.CentreX() - chain.bodies.back().box.CentreX();
         const double middle = chain.middles.back() + (ahead < kLongestTrend * size_ ? chain.slope : slope_) * ahead;
-        // A line that has just been going on has the better claim.
-        const double distance = std::abs(middle - box.CentreY()) + std::min(0.02 * ahead, 0.2 * size_);
+        const double distance = std::abs(middle - box.CentreY()) + kMostForAge * std::min(ahead / 10, size_);
         if (distance < least) std::tie(closest, expected, least) = std::tuple(&chain, middle, distance);
       }
       if (closest == nullptr) closest = &chains.emplace_back(Chain{.slope = slope_, .box = box});
@@ -175,7 +180,7 @@ class LineFinder {
       const double error = std::clamp(expected, box.CentreY() - room, box.CentreY() + room) - expected;
       const auto count = static_cast<double>(closest->bodies.size());
       closest->middles.push_back(expected + error * std::max(kFollowing, 1 / (count + 1)));
-      if (count >= 4) closest->slope += kTurning * std::clamp(error / size_, -0.3, 0.3);
+      if (count >= kSettledBodies) closest->slope += kTurning * std::clamp(error / size_, -kFollowing, kFollowing);
       closest->bodies.push_back(piece);
       closest->box = closest->box.Union(box);
       closest->weight += static_cast<double>(box.Height()) * box.Width();
@@ -189,11 +194,16 @@ class LineFinder {
     return chains;
   }
 
+  // The line's first body that does not begin before the piece, or its last.
+  static std::ptrdiff_t PlaceIn(const Chain& line, const Piece& piece) {
+    return std::ranges::lower_bound(line.bodies.begin(), line.bodies.end() - 1, piece.box.left, {},
+                                    [](const Piece& body) { return body.box.left; }) -
+           line.bodies.begin();
+  }
+
   // How far the piece's centre lies below the middle of the line. The middle is best known a few letters on.
   [[nodiscard]] double Offset(const Chain& line, const Piece& piece) const {
-    const auto next =
-        std::ranges::lower_bound(line.bodies, piece.box.left, {}, [](const Piece& body) { return body.box.left; });
-    const auto at = std::min(std::max<std::ptrdiff_t>(next - line.bodies.begin(), 4), std::ssize(line.bodies) - 1);
+    const auto at = std::min(std::max(PlaceIn(line, piece), kSettledBodies), std::ssize(line.bodies) - 1);
     return piece.box.CentreY() - line.middles[at] - slope_ * (piece.box.CentreX() - line.bodies[at].box.CentreX());
   }
 
@@ -208,9 +218,11 @@ class LineFinder {
     for (Chain& line : lines_) {
       if (-line.box.OverlapY(piece.box) > 2 * line.height + std::abs(slope_) * std::max(Beyond(line, piece), 0))
         continue;
-      // Accents stand further above a line than commas hang below it.
-      const double distance = std::abs(Offset(line, piece) + 0.25 * std::min(line.height, 1.5 * size_)) +
-                              std::clamp(0.1 * Beyond(line, piece), 0.0, size_ / 2);
+      const auto at = PlaceIn(line, piece);
+      const int gap = -std::max(line.bodies[at].box.OverlapX(piece.box),
+                                line.bodies[at - (at > 0 ? 1 : 0)].box.OverlapX(piece.box));
+      const double distance = std::abs(Offset(line, piece) + kAccentLift * std::min(line.height, kMarkReach * size_)) +
+                              std::clamp(gap / 10.0, 0.0, size_);
       if (nearest == nullptr || distance < least) std::tie(nearest, least) = std::pair(&line, distance);
     }
     return nearest;
@@ -223,41 +235,41 @@ class LineFinder {
 
 }  // namespace
 
-double Bunching(std::span<const Box> boxes, const Box& extent, double slope, double step) {
-  const double slack = std::abs(slope) * extent.Width();
-  std::vector<double> bins(static_cast<std::size_t>((extent.Height() + 2 * slack) / step) + 2);
-  for (const Box& box : boxes) {
-    const double at = (box.bottom - extent.top + slack - slope * (box.CentreX() - extent.left)) / step;
-    const auto bin = static_cast<std::size_t>(at);
-    bins[bin] += static_cast<double>(bin) + 1 - at;
-    bins[bin + 1] += at - static_cast<double>(bin);
+std::vector<int> LettersAmong(std::span<const Piece> pieces) {
+  std::vector<int> letters;
+  for (const Piece& piece : pieces) {
+    if (piece.kind == Piece::Kind::kInWord) letters.push_back(piece.component);
   }
-  return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
+  return letters;
 }
 
 double FindSlope(std::span<const Piece> pieces, double text_size) {
   constexpr double kSteepest = 0.105;
+  constexpr double kFinestTurn = 0.001;
   constexpr std::size_t kFewest = 12;
-  std::vector<Box> bodies;
-  for (const Piece& piece : pieces) {
-    if (IsBodyPiece(piece, text_size)) bodies.push_back(piece.box);
-  }
+  std::vector<Piece> bodies;
+  std::ranges::copy_if(pieces, std::back_inserter(bodies),
+                       [&](const Piece& each) { return IsBodyPiece(each, text_size); });
   if (bodies.size() < kFewest) return 0;
-  Box extent = bodies[0];
-  for (const Box& body : bodies) extent = extent.Union(body);
+  const Box extent = BoxAround(bodies);
   const double step = text_size / 4;
-  const double turn = std::clamp(step / extent.Width(), 0.001, 0.01);
-  double best = 0;
-  double best_bunching = Bunching(bodies, extent, 0, step);
-  const auto turns = static_cast<int>(kSteepest / turn);
-  for (int count = -turns; count <= turns; ++count) {
-    const double bunching = Bunching(bodies, extent, count * turn, step);
-    if (bunching > best_bunching) {
-      best = count * turn;
-      best_bunching = bunching;
+  const double slack = kSteepest * extent.Width();
+  const auto bunching = [&](double slope) {
+    std::vector<double> bins(static_cast<std::size_t>((extent.Height() + 2 * slack) / step) + 2);
+    for (const Piece& body : bodies) {
+      const double at = (body.box.bottom - extent.top + slack - slope * (body.box.CentreX() - extent.left)) / step;
+      const auto bin = static_cast<std::size_t>(at);
+      bins[bin] += static_cast<double>(bin) + 1 - at;
+      bins[bin + 1] += at - static_cast<double>(bin);
     }
+    return std::inner_product(bins.begin(), bins.end(), bins.begin(), 0.0);
+  };
+  const double turn = std::clamp(step / extent.Width(), kFinestTurn, 10 * kFinestTurn);
+  std::pair best(bunching(0), 0.0);
+  for (int turns = -static_cast<int>(kSteepest / turn); turns * turn <= kSteepest; ++turns) {
+    if (const double each = bunching(turns * turn); each > best.first) best = {each, turns * turn};
   }
-  return best;
+  return best.second;
 }
 
 LayoutLine LineOf(std::vector<Piece> pieces, double slope, double text_size) {

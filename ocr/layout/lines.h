@@ -23,9 +23,8 @@ void DivideTouchingLines(std::vector<Piece>& pieces, double slope, double text_s
 // `pieces` run from the left, and are at least one.
 LayoutLine LineOf(std::vector<Piece> pieces, double slope, double text_size);
 
-// How sharply the boxes' bottom edges bunch, in bins of `step` pixels, when seen along `slope`. `extent` holds them
-// all.
-double Bunching(std::span<const Box> boxes, const Box& extent, double slope, double step);
+// The components of those that are in words.
+std::vector<int> LettersAmong(std::span<const Piece> pieces);
 
 // The slope, within about 6 degrees, at which the boxes' bottom edges line up best.
 double FindSlope(std::span<const Piece> pieces, double text_size);

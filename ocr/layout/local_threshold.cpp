@@ -3,8 +3,6 @@
 #include <leptonica/allheaders.h>
 
 #include <cmath>
-#include <cstring>
-#include <functional>
 #include <numeric>
 
 #include "ocr/page/quantile.h"
@@ -15,7 +13,8 @@ namespace {
 constexpr double kBlockSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
 constexpr int kPaperWindow = 11;     // In blocks: wider than any stroke
 constexpr int kInkWindow = 3;
-constexpr double kCutAt = 0.45;  // Of the way from paper to the ink nearby,
+constexpr double kLeastDepth = 0.1;  // The share of the paper's light that the usual ink takes
+constexpr double kCutAt = 0.45;      // Of the way from paper to the ink nearby,
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
 constexpr double kPalestInk = 0.6;
@@ -23,12 +22,7 @@ constexpr double kPalestPrint = 0.42;
 constexpr double kBlurReach = 0.1;  // In text sizes. A pixel is sharpened by its difference from the mean within that
 
 // For each block, the shade under which a pixel is ink, and the one that a mark must reach somewhere to be print.
-struct BlockCuts {
-  Picture ink;
-  Picture print;
-};
-
-BlockCuts CutsOfBlocks(const Picture& grey, int side, std::span<const Box> letters) {
+std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::span<const Box> letters) {
   Picture means{(grey.width + side - 1) / side, (grey.height + side - 1) / side};
   Picture darkest = means;
   for (int top = 0; top < grey.height; top += side) {
@@ -53,53 +47,69 @@ BlockCuts CutsOfBlocks(const Picture& grey, int side, std::span<const Box> lette
     if (3 * cuts.pixels[at] < usual_paper) cuts.pixels[at] = usual_paper;  // A black margin or band is ink
     darkest.pixels[at] = std::min(255, 255 * darkest.pixels[at] / std::max<int>(cuts.pixels[at], 1));
   }
-  const Picture ink = ToPicture(*OwnImage(pixErodeGray(ToImage(darkest).get(), kInkWindow, kInkWindow)));
+  const Picture ink = ToPicture(*OwnImage(pixErodeGray3(ToImage(darkest).get(), kInkWindow, kInkWindow)));
   std::vector<int> shades;
   for (const Box& letter : letters)
     shades.push_back(
         ink.pixels[(letter.top + letter.bottom) / 2 / side * ink.width + (letter.left + letter.right) / 2 / side]);
-  const double usual =
-      std::max(1 - Quantile(shades, 0.5) / 255.0, 0.1);  // The share of the paper's light that ink takes
+  const double usual = std::max(1 - Quantile(shades, 0.5) / 255.0, kLeastDepth);
   Picture print = cuts;
   for (std::size_t at = 0; at < cuts.pixels.size(); ++at) {
     const double depth = std::clamp(1 - ink.pixels[at] / 255.0, kPalestInk * usual, usual);
-    cuts.pixels[at] = static_cast<std::uint8_t>(std::lround(cuts.pixels[at] * (1 - kCutAt * depth)));
-    print.pixels[at] = static_cast<std::uint8_t>(std::lround(print.pixels[at] * (1 - kPalestPrint * usual)));
+    cuts.pixels[at] = static_cast<std::uint8_t>(cuts.pixels[at] * (1 - kCutAt * depth) + 0.5);
+    print.pixels[at] = static_cast<std::uint8_t>(print.pixels[at] * (1 - kPalestPrint * usual) + 0.5);
   }
   return {std::move(cuts), std::move(print)};
 }
 
-// From a byte of 0 or 1 for each pixel of row `y`, with room for seven more.
-void SetRow(Pix& image, int y, const std::vector<std::uint8_t>& set) {
-  l_uint32* bits = pixGetData(&image) + static_cast<std::ptrdiff_t>(y) * pixGetWpl(&image);
-  for (std::size_t x = 0; x + 8 <= set.size(); x += 8) {
-    // The product gathers the low bit of each byte in its top byte, the first pixel highest.
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, &set[x], sizeof eight);
-    bits[x / 32] |= static_cast<l_uint32>(eight * 0x8040201008040201 >> 56U) << (24 - x % 32);
+// Makes ink of `times` rows from `top`, where the lightness is negative between two rows of the original. Calls
+// `visit` for each pixel of the upper row that is ink.
+void SetInk(std::span<const float> above, std::span<const float> below, int times, Pix& ink, int top,
+            const auto& visit) {
+  l_uint32* const bits = pixGetData(&ink) + static_cast<std::ptrdiff_t>(top) * pixGetWpl(&ink);
+  const int words = pixGetWpl(&ink);
+  const float step = 1.0F / static_cast<float>(times);
+  std::string is_near(above.size() - 1, 0);
+  char* __restrict near = is_near.data();
+  for (std::size_t x = 0, width = is_near.size(); x < width; ++x)
+    near[x] = static_cast<char>(std::min(std::min(above[x], above[x + 1]), std::min(below[x], below[x + 1])) < 0);
+  for (std::size_t x = 0; (near[x] != 0 || (x = is_near.find(1, x)) != std::string::npos); ++x) {
+    if (above[x] < 0) visit(static_cast<int>(x));
+    for (int down = 0; down < times; ++down) {
+      const float left = above[x] + (below[x] - above[x]) * step * down;
+      const float right = above[x + 1] + (below[x + 1] - above[x + 1]) * step * down;
+      for (int across = 0, to = static_cast<int>(x) * times; across < times; ++across, ++to)
+        bits[down * words + to / 32] |= static_cast<l_uint32>(left + (right - left) * step * across < 0)
+                                        << (31 - to % 32);
+    }
   }
 }
 
 }  // namespace
 
-Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters) {
+Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters, int times) {
   const int side = std::clamp(static_cast<int>(std::lround(kBlockSide * text_size)), 2, 256);
   const int reach = std::clamp(static_cast<int>(std::lround(kBlurReach * text_size)), 1, 7);  // Sums fit 16 bits
   const int width = grey.width;
-  const BlockCuts cuts = CutsOfBlocks(grey, side, letters);
+  const auto cuts = CutsOfBlocks(grey, side, letters);
+  const Picture& ink_cuts = cuts.first;
+  const Picture& print_cuts = cuts.second;
   const auto row_at = [&](int y) {
-    return &grey.pixels[std::clamp<std::size_t>(std::max(y, 0), 0, grey.height - 1) * width];
+    return &grey.pixels[static_cast<std::size_t>(std::clamp(y, 0, grey.height - 1)) * width];
   };
-  const float weight = 1.0F / static_cast<float>((2 * reach + 1) * (2 * reach + 1));
+  const float sharp = 1.0F / static_cast<float>(times);  // Small type has little room for it
+  const float weight = sharp / static_cast<float>((2 * reach + 1) * (2 * reach + 1));
 
-  Image ink = OwnImage(pixCreate(width, grey.height, 1));
+  Image ink = OwnImage(pixCreate(times * width, times * grey.height, 1));
+  Image print = OwnImage(pixCreateTemplate(ink.get()));
+  l_uint32* const seeds = pixGetData(print.get());
+  const int words = pixGetWpl(print.get());
   std::vector<std::uint16_t> columns(width + 2 * reach);  // Sums down the rows within reach
   std::vector<std::uint16_t> around(width);
-  Image print = OwnImage(pixCreate(width, grey.height, 1));
-  std::vector<std::uint8_t> ink_cut(width + side);
-  std::vector<std::uint8_t> print_cut(width + side);
-  std::vector<std::uint8_t> dark(width + 7);
-  for (int y = -2 * reach; y < grey.height; ++y) {
+  std::vector<float> cut(width + side);
+  std::vector<float> above(width + 1);
+  std::vector<float> lightness(width + 1);
+  for (int y = -2 * reach; y <= grey.height; ++y) {
     std::transform(&columns[reach], &columns[reach + width], row_at(y + reach), &columns[reach], std::plus());
     if (y < 0) continue;
     std::fill_n(columns.begin(), reach, columns[reach]);
@@ -107,18 +117,17 @@ Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<co
     std::copy_n(columns.begin(), width, around.begin());
     for (int step = 1; step <= 2 * reach; ++step)
       std::transform(around.begin(), around.end(), &columns[step], around.begin(), std::plus());
-    for (int block = 0; y % side == 0 && block < cuts.ink.width; ++block) {
-      std::fill_n(&ink_cut[block * side], side, cuts.ink.pixels[y / side * cuts.ink.width + block]);
-      std::fill_n(&print_cut[block * side], side, cuts.print.pixels[y / side * cuts.ink.width + block]);
-    }
+    for (int block = 0; y % side == 0 && y < grey.height && block < ink_cuts.width; ++block)
+      std::fill_n(&cut[block * side], side, ink_cuts.pixels[y / side * ink_cuts.width + block]);
     const std::uint8_t* __restrict row = row_at(y);
-    std::uint8_t* __restrict is_dark = dark.data();
-    const std::uint16_t* __restrict sums = around.data();
-    const std::uint8_t* __restrict cut = ink_cut.data();
-    for (int x = 0; x < width; ++x) is_dark[x] = 2.0F * row[x] - weight * sums[x] < cut[x];
-    SetRow(*ink, y, dark);
-    std::transform(row, row + width, print_cut.begin(), dark.begin(), std::less());
-    SetRow(*print, y, dark);
+    for (int x = 0; x < width; ++x) lightness[x] = (1 + sharp) * row[x] - weight * around[x] - cut[x];
+    const auto seed = [&, shades = row_at(y - 1),
+                       least = &print_cuts.pixels[std::max(y - 1, 0) / side * print_cuts.width]](int x) {
+      if (shades[x] < least[x / side])
+        SET_DATA_BIT(seeds + static_cast<std::ptrdiff_t>(times) * (y - 1) * words, times * x);
+    };
+    if (y > 0) SetInk(above, lightness, times, *ink, times * (y - 1), seed);
+    std::swap(above, lightness);
     std::transform(&columns[reach], &columns[reach + width], row_at(y - reach), &columns[reach], std::minus());
   }
   pixSeedfillBinary(print.get(), print.get(), ink.get(), 8);

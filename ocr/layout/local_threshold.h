@@ -14,7 +14,8 @@ struct Thresholded {
 };
 
 // Cuts part of the way from the paper around each place to the ink there, so it follows shadows and stains, and keeps
-// hairlines, pale accents and coloured print. `letters` are some that show how dark the print is.
-Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters);
+// hairlines, pale accents and coloured print. `letters` are some that show how dark the print is. The
+// results are enlarged so many `times`.
+Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters, int times);
 
 }  // namespace glyphd::reader

@@ -2,35 +2,45 @@
 
 #include <leptonica/allheaders.h>
 
-#include "ocr/image/image.h"
 #include "ocr/layout/words.h"
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
+constexpr int kLowestOutline = 12;  // In pixels
+constexpr int kManyHoles = 8;
+constexpr int kFewestLetters = 4;
+constexpr double kWindingStrokes = 2.5;  // Across an outlined letter
+constexpr double kWindingShare = 0.02;   // Of all the letters
+constexpr double kHollowShare = 0.75;
+constexpr double kLeastOpenEdge = 0.35;
+constexpr double kBandDensity = 0.6;
+constexpr double kCellDensity = 0.75;      // Of the paper in a table's cell
+constexpr double kLeastLetterShare = 0.6;  // Of an outline's holes
+constexpr double kLeastHoleShare = 0.04;   // Beside its ink
+
 // The paper's components cost as much to find as the ink's, so only pages that have such shapes get that far: a row of
 // many holes, or holes in nearly every letter.
 bool MayHaveOutlines(const Components& components) {
-  constexpr int kTelling = 8;
   int hollow = 0;
   int letters = 0;
   int winding = 0;
   for (const Component& piece : components.All()) {
     const Box& box = piece.box;
-    if (box.Height() < 12) continue;
-    if (piece.holes >= kTelling && box.Width() > 2 * box.Height()) return true;
+    if (box.Height() < kLowestOutline) continue;
+    if (piece.holes >= kManyHoles && box.Width() > 2 * box.Height()) return true;
     ++letters;
     hollow += piece.holes > 0 ? 1 : 0;
-    winding += piece.holes > 0 && piece.runs > 2.5 * box.Height() && box.Width() < 1.2 * box.Height() ? 1 : 0;
+    winding +=
+        piece.holes > 0 && piece.runs > kWindingStrokes * box.Height() && 5 * box.Width() < 6 * box.Height() ? 1 : 0;
   }
-  return 4 * hollow > 3 * letters || (winding >= 4 && 50 * winding > letters);
+  return hollow > kHollowShare * letters || (winding >= kFewestLetters && winding > kWindingShare * letters);
 }
 
 // The component of `others` that lies around `component`; or -1 at the edge of the page.
 int Surrounding(const Components& components, int component, const Components& others) {
-  const Box& box = components.All()[component].box;
-  const Box& page = components.Page();
-  if (box.left == 0 || box.top == 0 || box.right == page.right || box.bottom == page.bottom) return -1;
+  if (!components.Page().Holds(components.All()[component].box.Grown(1, 1))) return -1;
   const InkRun& top = components.RunsOf(component).front();
   return others.Runs(top.y - 1, top.left, top.left + 1).front().component;
 }
@@ -58,10 +68,8 @@ void FreeTrappedPaper(const Components& components, const Components& paper, con
     heights.push_back(paper.All()[hole].box.Height());
   }
   if (depths.empty()) return;
-  std::ranges::sort(depths);
-  std::ranges::sort(heights);
-  const int thickness = depths[depths.size() / 4];
-  if (4 * thickness > heights[heights.size() / 2]) return;  // A band, which traps nothing
+  const int thickness = Quantile(depths, 0.25);
+  if (4 * thickness > Quantile(heights, 0.5)) return;  // A band, which traps nothing
   const Components near_open(*OwnImage(pixDilateBrick(nullptr, open.get(), 2 * thickness + 3, 2 * thickness + 3)));
   for (const int hole : holes) {
     int near = 0;
@@ -70,7 +78,8 @@ void FreeTrappedPaper(const Components& components, const Components& paper, con
         near += std::min(run.right, other.right) - std::max(run.left, other.left);
     }
     const Component& shape = paper.All()[hole];
-    if (near < 0.35 * (shape.box.Width() + shape.box.Height()) || shape.ink < thickness * thickness) around[hole] = -1;
+    if (near < kLeastOpenEdge * (shape.box.Width() + shape.box.Height()) || shape.ink < thickness * thickness)
+      around[hole] = -1;
   }
 }
 
@@ -86,28 +95,26 @@ bool FillOutlines(const Components& components, Pix& ink) {
   std::vector<int> around(paper.All().size());
   std::vector<std::int64_t> of_letters(all.size());
   std::vector<std::int64_t> of_all(all.size());
-  std::size_t letters = 0;
+  int letters = 0;
   for (int hole = 0; hole < std::ssize(around); ++hole) {
     const Component& shape = paper.All()[hole];
     around[hole] = Surrounding(paper, hole, components);
     if (around[hole] < 0) continue;
     of_all[around[hole]] += shape.ink;
     const Component& outline = all[around[hole]];
-    const bool solid = outline.ink > 0.6 * outline.box.Width() * outline.box.Height();
-    const bool is_cell = shape.holes > 0 && shape.ink > 0.75 * shape.box.Width() * shape.box.Height();  // Of a table
-    if (is_cell || !words.in_word[hole] ||
-        !(solid || 3 * shape.box.Height() > outline.box.Height() || outline.holes >= 8))
-      continue;
+    const bool fits = outline.Density() > kBandDensity || 3 * shape.box.Height() > outline.box.Height() ||
+                      outline.holes >= kManyHoles;
+    if (!fits || !words.in_word[hole] || (shape.holes > 0 && shape.Density() > kCellDensity)) continue;
     of_letters[around[hole]] += shape.ink;
     letters += LooksLikeALetter(shape) ? 1 : 0;
   }
-  if (letters < 4) return false;
+  if (letters < kFewestLetters) return false;
 
   // Dots, commas and lone letters go with the outlines beside them.
   std::vector<Box> sure;
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Box& box = all[index].box;
-    if (of_letters[index] > 0.6 * of_all[index] && of_all[index] > all[index].ink / 25)
+    if (of_letters[index] > kLeastLetterShare * of_all[index] && of_all[index] > kLeastHoleShare * all[index].ink)
       sure.push_back(box.Grown(box.Height(), box.Height() / 3));
   }
   std::vector<bool> is_outline(all.size());

@@ -3,164 +3,78 @@
 #include <leptonica/allheaders.h>
 
 #include <cmath>
-#include <functional>
 
-#include "ocr/layout/labels.h"
+#include "ocr/layout/text_size.h"
 
 namespace glyphd::reader {
 namespace {
 
-// One component on its own. To find upright rules as it finds level ones, it is transposed.
-class Cutout {
- public:
-  Cutout(const Components& components, int component)
-      : box_(components.All()[component].box), bits_(components.CutOut(component)) {
-    Point();
-  }
+// In text sizes.
+constexpr double kShortestRule = 5;
+constexpr double kShortestUpright = 6;
+constexpr double kShortestUnderline = 1.3;  // Also the least that is straight within a rule,
+constexpr double kStraightOfPen = 1.7;      // and within a stroke of a pen
+constexpr double kThickestRule = 0.5;
+constexpr double kThickestLifted = 0.35;
+constexpr double kRagged = 0.04;      // So much ink on a rule's edge is its own
+constexpr double kHairline = 0.11;    // The thickness of a letter's level strokes
+constexpr double kLeastFreed = 0.4;   // The ink beside a rule that is worth lifting it for
+constexpr double kTailWidth = 0.6;    // Of a g
+constexpr double kWidestPart = 0.35;  // Of a broken rule,
+constexpr double kWidestBreak = 0.65;
+constexpr double kShortestBroken = 9;  // which runs through four lines, as stems that stand in line by chance do not
+constexpr std::size_t kFewestParts = 5;
+constexpr double kMostLean = 0.04;
 
-  void Transpose() {
-    bits_ = OwnImage(pixRotateOrth(bits_.get(), 1));
-    pixFlipLR(bits_.get(), bits_.get());
-    box_ = box_.Transposed();
-    transposed_ = !transposed_;
-    Point();
-  }
+constexpr double kStoodOn = 0.3;      // The share of an underline that letters touch, if they stand on it
+constexpr double kPenDensity = 0.15;  // A stroke of a pen has little ink for its box
+// A drawing has straight lines too, but far more besides. These are the least shares of a component's ink.
+constexpr double kShareOfUnderline = 0.1;
+constexpr double kShareOfPen = 0.25;
+constexpr double kShareOfFrame = 0.5;
 
-  // The strokes that are made of straight stretches of at least `length`: level ones, or also those that slant by up
-  // to 45 degrees.
-  [[nodiscard]] Components LongStrokes(int length, bool slanting) const {
-    constexpr int kSlopes = 16;  // Each way
-    const Image strokes = OwnImage(pixOpenBrick(nullptr, bits_.get(), length, 1));
-    if (!slanting) return Components(*strokes);
-    const Components ink(*bits_);
-    for (const InkRun& run : ink.RunsOf(0)) {
-      for (int start = run.left; start < run.right; ++start) {
-        for (int slope = -kSlopes; slope <= kSlopes; ++slope) {
-          const auto y = [&](int x) { return run.y + slope * x / kSlopes - slope * start / kSlopes; };
-          const auto is_ink = [&](int x) { return x >= 0 && x < box_.Width() && InkFrom(x, y(x), 1, 1) == 1; };
-          int end = start;
-          while (!is_ink(start - 1) && is_ink(end)) ++end;
-          for (int x = start; x < end && end - start >= length; ++x) pixSetPixel(strokes.get(), x, y(x), 1);
-        }
-      }
-    }
-    return Components(*strokes);
+// Unlike a dash or a part of a letter, it has other letters standing over `share` of its length.
+bool BearsLetters(const Components& components, int component, const Box& stroke, double text_size, double share) {
+  int covered = 0;
+  int reached = stroke.left;
+  for (const InkRun& run : components.Runs(std::max(stroke.top - static_cast<int>(kLeastBodyHeight * text_size), 0),
+                                           stroke.left, stroke.right)) {
+    const Box& letter = components.All()[run.component].box;
+    if (run.component == component || letter.Height() < kLeastBodyHeight * text_size ||
+        std::abs(letter.bottom - stroke.top) > kLeastBodyHeight * text_size)
+      continue;
+    covered += std::max(std::min(letter.right, stroke.right) - std::max(letter.left, reached), 0);
+    reached = std::max(reached, letter.right);
   }
-
-  // How many pixels of ink follow one another from (x, y), going up or down by `step`.
-  [[nodiscard]] int InkFrom(int x, int y, int step, int most) const {
-    int count = 0;
-    for (; count < most && y >= 0 && y < box_.Height() && GET_DATA_BIT(data_ + y * words_, x) != 0; y += step) ++count;
-    return count;
-  }
-
-  [[nodiscard]] Box OnPage(const Box& part) const {
-    const Box moved{part.left + box_.left, part.top + box_.top, part.right + box_.left, part.bottom + box_.top};
-    return transposed_ ? moved.Transposed() : moved;
-  }
-
- private:
-  void Point() {
-    data_ = pixGetData(bits_.get());
-    words_ = pixGetWpl(bits_.get());
-  }
-
-  Box box_;
-  Image bits_;
-  bool transposed_ = false;
-  l_uint32* data_ = nullptr;
-  std::ptrdiff_t words_ = 0;
-};
-
-// One column of pixels of a rule, and how much ink adjoins it.
-struct Slice {
-  int top = 1 << 30;
-  int bottom = 0;
-  int above = 0;
-  int below = 0;
-};
-
-std::vector<Slice> SlicesOf(const Components& strokes, int stroke, const Cutout& cutout, int reach) {
-  const Box& box = strokes.All()[stroke].box;
-  std::vector<Slice> slices(box.Width());
-  for (const InkRun& run : strokes.RunsOf(stroke)) {
-    for (int x = run.left; x < run.right; ++x) {
-      Slice& slice = slices[x - box.left];
-      slice.top = std::min(slice.top, run.y);
-      slice.bottom = run.y + 1;
-    }
-  }
-  for (int x = box.left; x < box.right; ++x) {
-    Slice& slice = slices[x - box.left];
-    slice.above = cutout.InkFrom(x, slice.top - 1, -1, reach);
-    slice.below = cutout.InkFrom(x, slice.bottom, 1, reach);
-  }
-  return slices;
+  return covered > share * stroke.Width();
 }
 
-// Whether another letter stands on the stroke, which is then no part of a letter.
-bool BearsALetter(const Components& components, int component, const Box& stroke, double text_size) {
-  const int y = std::max(stroke.top - static_cast<int>(0.6 * text_size), 0);
-  return std::ranges::any_of(components.Runs(y, stroke.left, stroke.right), [&](const InkRun& run) {
-    const Box& box = components.All()[run.component].box;
-    return run.component != component && box.Height() >= kLeastBodyHeight * text_size &&
-           box.OverlapX(stroke) > 0.9 * box.Width() && box.bottom <= stroke.bottom &&
-           2 * box.OverlapY(components.All()[component].box) > box.Height();
-  });
+// How many pixels of ink follow one another from (x, y), going up or down by `step`.
+int InkFrom(const Picture& shape, int x, int y, int step, int most) {
+  int count = 0;
+  for (; count < most && x >= 0 && x < shape.width && y >= 0 && y < shape.height &&
+         shape.pixels[y * shape.width + x] == 0;
+       y += step)
+    ++count;
+  return count;
 }
 
-// Says which of a level rule's pixels to erase, and which to leave to the letters that cross or touch it.
-class RuleEraser {
- public:
-  RuleEraser(std::vector<Slice> slices, double text_size)
-      : slices_(std::move(slices)),
-        size_(text_size),
-        ragged_(std::max(1, static_cast<int>(text_size / 25))),
-        stroke_(std::max(2, static_cast<int>(std::lround(0.11 * text_size)))) {
-    const auto touched = [&](const Slice& slice) { return slice.above > ragged_; };
-    stood_on_ = std::ranges::count_if(slices_, touched) > 0.3 * static_cast<double>(slices_.size());
-  }
-
-  // The rows to erase in the column `at`, from the first up to the second.
-  [[nodiscard]] std::pair<int, int> Erased(int at) const {
-    const Slice& slice = slices_[at];
-    const bool above = slice.above > ragged_;
-    const bool below = slice.below > ragged_;
-    if (!above && !below) {
-      if (!stood_on_ && HidesATail(at)) return {slice.top - slice.above, slice.bottom - stroke_};
-      return {slice.top - slice.above, slice.bottom + slice.below};
+// The ink that lies in straight stretches of at least `length`: level ones, or also those that slant by up to 45
+// degrees.
+Components LongStrokes(Pix& bits, const Picture& shape, int length, bool slanting) {
+  constexpr int kSlopes = 16;  // Each way
+  const Image strokes = OwnImage(pixOpenBrick(nullptr, &bits, length, 1));
+  for (int at = 0; slanting && at < std::ssize(shape.pixels); ++at) {
+    const int start = at % shape.width;
+    for (int slope = -kSlopes; slope <= kSlopes && shape.pixels[at] == 0; ++slope) {
+      const auto y = [&](int x) { return at / shape.width + slope * x / kSlopes - slope * start / kSlopes; };
+      int end = start;
+      while (InkFrom(shape, start - 1, y(start - 1), 1, 1) == 0 && InkFrom(shape, end, y(end), 1, 1) == 1) ++end;
+      for (int x = start; x < end && end - start >= length; ++x) pixSetPixel(strokes.get(), x, y(x), 1);
     }
-    // A stroke may cross at a slant.
-    const int slant = (slice.bottom - slice.top + 1) / 2;
-    const auto goes_on = [&](const Slice& other) { return (above ? other.below : other.above) > ragged_; };
-    if (Any(at - slant, at + slant, goes_on) && std::max(slice.above, slice.below) > stroke_) return {0, 0};
-    if (above && below) return {0, 0};
-    if (below) return {slice.top - slice.above, slice.bottom - std::max(stroke_ - slice.below, 0)};
-    // Where a few tails end in the rule, they keep their share of it. Letters that stand on it have none.
-    return {stood_on_ ? slice.top : slice.top + stroke_, slice.bottom + slice.below};
   }
-
- private:
-  template <typename Test>
-  [[nodiscard]] bool Any(int first, int last, Test test) const {
-    return std::any_of(slices_.begin() + std::max(first, 0),
-                       slices_.begin() + std::min<std::ptrdiff_t>(last + 1, std::ssize(slices_)), test);
-  }
-
-  // As that of a g, between the tip of its hook on the left and its stem on the right.
-  [[nodiscard]] bool HidesATail(int at) const {
-    const auto reach = static_cast<int>(0.6 * size_);
-    const auto is_tall = [&](const Slice& slice) { return slice.above > 0.2 * size_; };
-    return Any(at - reach, at, [&](const Slice& slice) { return slice.above > ragged_; }) &&
-           !Any(at - reach, at, is_tall) && Any(at, at + reach, is_tall);
-  }
-
-  std::vector<Slice> slices_;
-  double size_;
-  int ragged_;  // So much ink on a rule's edge is its own
-  int stroke_;  // The thickness of a letter's level strokes
-  bool stood_on_ = false;
-};
+  return Components(*strokes);
+}
 
 struct Lifting {
   std::vector<Box> rules;
@@ -169,71 +83,140 @@ struct Lifting {
   bool frees_anything = false;
 };
 
-void FindRules(const Cutout& cutout, double text_size, bool slanting, const std::function<bool(const Box&)>& is_long,
-               Lifting& lifting) {
-  const Components strokes = cutout.LongStrokes(static_cast<int>((slanting ? 1.7 : 1.3) * text_size) | 1, slanting);
-  const auto reach = static_cast<int>(0.4 * text_size);
-  for (int stroke = 0; stroke < std::ssize(strokes.All()); ++stroke) {
-    const Component& rule = strokes.All()[stroke];
-    if (rule.ink > 0.35 * text_size * rule.box.Width() || !is_long(cutout.OnPage(rule.box))) continue;
-    std::vector<Slice> slices = SlicesOf(strokes, stroke, cutout, reach);
-    lifting.frees_anything |=
-        std::ranges::any_of(slices, [&](const Slice& slice) { return std::max(slice.above, slice.below) == reach; });
-    const RuleEraser eraser(std::move(slices), text_size);
-    for (int x = rule.box.left; x < rule.box.right; ++x) {
-      const auto [top, bottom] = eraser.Erased(x - rule.box.left);
-      if (top < bottom) lifting.erased.push_back(cutout.OnPage({x, top, x + 1, bottom}));
+// Says which of a level rule's pixels to erase, and leaves the others to the letters that cross or touch it.
+void LiftRule(const Components& strokes, int stroke, const Picture& shape, double size, const auto& on_page,
+              Lifting& lifting) {
+  struct Column {
+    int top = 1 << 30;
+    int bottom = 0;
+    int above = 0;  // The ink that adjoins it
+    int below = 0;
+  };
+  const Box& box = strokes.All()[stroke].box;
+  const int ragged = std::max(1, static_cast<int>(kRagged * size));
+  const int hairline = std::max(2, static_cast<int>(std::lround(kHairline * size)));
+  const auto reach = static_cast<int>(kLeastFreed * size);
+  const auto tail = static_cast<int>(kTailWidth * size);
+  std::vector<Column> columns(box.Width());
+  for (const InkRun& run : strokes.RunsOf(stroke)) {
+    for (int x = run.left; x < run.right; ++x) {
+      const int top = std::min(columns[x - box.left].top, run.y);
+      columns[x - box.left] = {top, run.y + 1, InkFrom(shape, x, top - 1, -1, reach),
+                               InkFrom(shape, x, run.y + 1, 1, reach)};
     }
-    lifting.rules.push_back(cutout.OnPage(rule.box));
-    lifting.ink += rule.ink;
   }
+  const auto count = [&](int first, int last, int Column::* side, int more_than) {
+    return std::count_if(columns.begin() + std::max(first, 0), columns.begin() + std::min(last + 1, box.Width()),
+                         [&](const Column& each) { return each.*side > more_than; });
+  };
+  const bool stood_on = count(0, box.Width(), &Column::above, ragged) > kStoodOn * box.Width();
+  for (int at = 0; at < box.Width(); ++at) {
+    const auto [top, bottom, above, below] = columns[at];
+    lifting.frees_anything |= std::max(above, below) == reach;
+    Box erased{box.left + at, top - above, box.left + at + 1, bottom + below};
+    if (std::max(above, below) > ragged) {
+      const int slant = (bottom - top + 1) / 2;  // A stroke may cross at a slant
+      const bool goes_on = count(at - slant, at + slant, above > ragged ? &Column::below : &Column::above, ragged) > 0;
+      if (std::min(above, below) > ragged || (goes_on && std::max(above, below) > hairline)) continue;
+      if (below > ragged) erased.bottom = bottom - std::max(hairline - below, 0);
+      if (above > ragged) erased.top = stood_on ? top : top + hairline;  // A few tails keep their share of the rule
+    } else if (!stood_on && count(at - tail, at, &Column::above, ragged) > 0 &&
+               count(at - tail, at, &Column::above, reach / 2) == 0 &&
+               count(at, at + tail, &Column::above, reach / 2) > 0) {
+      erased.bottom = bottom - hairline;  // It hides a tail, between the tip of a hook and a stem
+    }
+    if (erased.Height() > 0) lifting.erased.push_back(on_page(erased));
+  }
+  lifting.rules.push_back(on_page(box));
+  lifting.ink += strokes.All()[stroke].ink;
 }
 
-bool MayHoldRules(const Component& piece, const Box& page, double text_size) {
-  const auto [breadth, length] = std::minmax({piece.box.Width(), piece.box.Height()});
-  if (breadth < 0.5 * text_size || (piece.box.Width() < 2 * text_size && length < 6 * text_size)) return false;
-  return !IsBlackMargin(piece.box, page, text_size) || piece.box.Height() < 3 * text_size;
+// Upright rules are found as level ones are, in the component transposed.
+Lifting LiftFrom(const Components& components, int component, double size, bool slanting) {
+  const Box& box = components.All()[component].box;
+  Image bits = components.CutOut(component);
+  Lifting lifting;
+  for (const bool upright : {false, true}) {
+    if (upright && box.Height() < kShortestUpright * size) break;
+    if (upright) bits = OwnImage(pixFlipLR(nullptr, OwnImage(pixRotateOrth(bits.get(), 1)).get()));
+    const auto on_page = [&](const Box& part) { return (upright ? part.Transposed() : part).Moved(box.left, box.top); };
+    const Picture shape = ToPicture(*bits);
+    const auto straight = static_cast<int>((slanting ? kStraightOfPen : kShortestUnderline) * size);
+    const Components strokes = LongStrokes(*bits, shape, straight | 1, slanting);
+    for (int at = 0; at < std::ssize(strokes.All()); ++at) {
+      const Component& rule = strokes.All()[at];
+      const bool is_long = rule.box.Width() > (upright ? kShortestUpright : kShortestRule) * size ||
+                           (!upright && BearsLetters(components, component, on_page(rule.box), size, kStoodOn));
+      if (is_long && rule.ink <= kThickestLifted * size * rule.box.Width())
+        LiftRule(strokes, at, shape, size, on_page, lifting);
+    }
+  }
+  return lifting;
 }
 
 }  // namespace
 
 std::vector<Box> LiftRules(const Components& components, double text_size, Pix& ink) {
   std::vector<Box> rules;
-  for (int index = 0; index < std::ssize(components.All()); ++index) {
-    const Component& piece = components.All()[index];
-    const auto is_long_run = [&](const InkRun& run) { return run.right - run.left >= 1.3 * text_size; };
-    const bool tall = piece.box.Height() >= 6 * text_size;
-    if (!MayHoldRules(piece, components.Page(), text_size) ||
-        !(tall || std::ranges::any_of(components.RunsOf(index), is_long_run)))
+  for (int at = 0; at < std::ssize(components.All()); ++at) {
+    const Component& piece = components.All()[at];
+    const auto is_long = [&](const InkRun& run) { return run.right - run.left >= kShortestUnderline * text_size; };
+    const bool tall = piece.box.Height() >= kShortestUpright * text_size;
+    const bool in_lines = 2 * piece.box.Height() > kShortestUpright * text_size;
+    if (piece.Breadth() < kThickestRule * text_size ||
+        (in_lines && IsBlackMargin(piece.box, components.Page(), text_size)) ||
+        !(tall || (piece.box.Width() >= 2 * text_size && std::ranges::any_of(components.RunsOf(at), is_long))))
       continue;
-    const auto is_long_level = [&](const Box& rule) {
-      return rule.Width() > 5 * text_size ||
-             (rule.Width() > 2 * text_size && BearsALetter(components, index, rule, text_size));
-    };
-    const auto lift = [&](bool slanting) {
-      Cutout cutout(components, index);
-      Lifting lifting;
-      FindRules(cutout, text_size, slanting, is_long_level, lifting);
-      if (!tall) return lifting;
-      cutout.Transpose();
-      FindRules(cutout, text_size, slanting, [&](const Box& rule) { return rule.Height() >= 6 * text_size; }, lifting);
-      return lifting;
-    };
-    // A drawing has straight lines too, but far more besides. A stroke of a pen has little ink for its box.
-    Lifting lifting = lift(false);
-    const bool sparse = piece.ink < 0.15 * piece.box.Width() * piece.box.Height();
-    const bool by_pen = sparse && piece.box.Height() > 3 * text_size && 2 * lifting.ink < piece.ink;
-    if (by_pen) lifting = lift(true);
-    if (!lifting.frees_anything || lifting.ink < (by_pen ? 0.25 : tall ? 0.5 : 0.1) * static_cast<double>(piece.ink))
+    Lifting lifting = LiftFrom(components, at, text_size, false);
+    const bool by_pen = in_lines && piece.Density() < kPenDensity && lifting.ink < kShareOfFrame * piece.ink;
+    if (by_pen) lifting = LiftFrom(components, at, text_size, true);
+    if (!lifting.frees_anything || lifting.ink < (by_pen ? kShareOfPen
+                                                  : tall ? kShareOfFrame
+                                                         : kShareOfUnderline) *
+                                                     piece.ink)
       continue;
-    for (const Box& part : lifting.erased) {
+    for (const Box& part : lifting.erased)
       pixRasterop(&ink, part.left, part.top, part.Width(), part.Height(), PIX_CLR, nullptr, 0, 0);
-    }
-    if (by_pen)
-      lifting.rules.assign(1,
-                           {piece.box.left, piece.box.top, piece.box.left + 1, piece.box.top + 1});  // It parts nothing
+    if (by_pen) lifting.rules.assign(1, Box());  // It parts nothing
     rules.insert(rules.end(), lifting.rules.begin(), lifting.rules.end());
   }
+  return rules;
+}
+
+std::vector<std::vector<int>> FindFreeRules(const Components& components, double text_size) {
+  const std::vector<Component>& all = components.All();
+  std::vector<std::vector<int>> rules;
+  std::vector<std::vector<int>> chains;  // Of thin parts, one under another
+  const auto close = [&](int level) {
+    std::erase_if(chains, [&](const std::vector<int>& chain) {
+      const int bottom = all[chain.back()].box.bottom;
+      const bool ended = level - bottom > kWidestBreak * text_size;
+      if (ended && chain.size() >= kFewestParts && bottom - all[chain[0]].box.top >= kShortestBroken * text_size)
+        rules.push_back(chain);
+      return ended;
+    });
+  };
+  for (int at = 0; at < std::ssize(all); ++at) {
+    const Box& box = all[at].box;
+    const int length = all[at].Length();
+    const bool is_thin = all[at].ink < kThickestRule * text_size * length &&
+                         all[at].Breadth() < kThickestRule * text_size + kMostLean * length;
+    const bool is_flat = box.Width() >= kShortestUnderline * text_size && box.Width() >= kShortestRule * box.Height();
+    if ((is_thin && length > kShortestRule * text_size) ||
+        (is_flat && BearsLetters(components, at, box, text_size, 1 - kStoodOn))) {
+      rules.push_back({at});
+    } else if (all[at].ink >= kLeastMarkInk * text_size * text_size &&
+               box.Width() <= kWidestPart * text_size + kMostLean * box.Height()) {
+      close(box.top);
+      const auto above = std::ranges::find_if(chains, [&](const std::vector<int>& chain) {
+        const Box& last = all[chain.back()].box;
+        return box.top >= last.bottom &&
+               std::abs(box.CentreX() - last.CentreX()) <= kHairline * text_size + kMostLean * (box.bottom - last.top);
+      });
+      (above == chains.end() ? chains.emplace_back() : *above).push_back(at);
+    }
+  }
+  close(1 << 30);
   return rules;
 }
 

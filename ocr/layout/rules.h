@@ -1,4 +1,4 @@
-// Rules that touch something: underlines through letters, and frames and tables whose rules meet.
+// Rules, underlines and strokes of a pen.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,11 @@
 
 namespace glyphd::reader {
 
-// Erases them from `ink`, which `components` were made of, and leaves the letters. Gives their boxes.
+// Frees the letters from those that touch them, and the rules of frames and tables from each other, by taking the rules
+// out of `ink`, which `components` were made of. Gives their boxes.
 std::vector<Box> LiftRules(const Components& components, double text_size, Pix& ink);
+
+// Those that touch nothing, each as its components: one, or many for a rule that is dotted, dashed or worn.
+std::vector<std::vector<int>> FindFreeRules(const Components& components, double text_size);
 
 }  // namespace glyphd::reader

@@ -3,7 +3,6 @@
 #include <leptonica/allheaders.h>
 
 #include <cmath>
-#include <utility>
 
 #include "ocr/layout/binarise.h"
 #include "ocr/layout/local_threshold.h"
@@ -17,6 +16,7 @@ Scan ScanOf(GreyPage page) {
   constexpr double kSmallestText = 18;  // In pixels. Smaller letters lose their shapes to the pixel grid
   constexpr std::size_t kFewestLetters = 8;
   constexpr std::size_t kFewestPaleLetters = 20;
+  constexpr double kMostEnlargement = 3;
   constexpr double kMostEnlargedPixels = 64e6;
   Binarised rough = Binarise(std::move(page.image));
   if (rough.shows_through) {
@@ -28,23 +28,19 @@ Scan ScanOf(GreyPage page) {
   Scan scan{std::move(rough.ink), page.resolution, std::move(page.warnings), components.Digest()};
   if (rough.grey.pixels.empty()) return scan;
   const Words words = FindWords(components);
-  const double size = TextSize(components, words.in_word);
+  const double size = TextSize(components, words.letters);
   std::vector<Box> letters;
-  for (std::size_t at = 0; at < words.in_word.size(); ++at) {
-    const Component& piece = components.All()[at];
-    if (words.letters > 0 ? words.in_word[at]
-                          : LooksLikeALetter(piece) && piece.box.Height() >= kLeastBodyHeight * size)
+  for (int at = 0; const Component& piece : components.All()) {
+    if (words.in_word[at++] ||
+        (words.letters.empty() && LooksLikeALetter(piece) && piece.box.Height() >= kLeastBodyHeight * size))
       letters.push_back(piece.box);
   }
-  if (letters.size() < kFewestLetters || (words.letters == 0 && IsNoisy(components))) return scan;
+  if (letters.size() < kFewestLetters || (words.letters.empty() && IsNoisy(components))) return scan;
   const double room = std::sqrt(kMostEnlargedPixels / static_cast<double>(rough.grey.pixels.size()));
-  scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, 3.0})));
-  const int times = scan.enlargement;
-  for (Box& box : letters) box = {times * box.left, times * box.top, times * box.right, times * box.bottom};
-  if (times > 1) rough.grey = ToPicture(*OwnImage(pixScaleGrayLI(ToImage(rough.grey).get(), times, times)));
-  auto [print, too_pale] = ThresholdLocally(rough.grey, size * times, letters);
+  scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, kMostEnlargement})));
+  auto [print, too_pale] = ThresholdLocally(rough.grey, size, letters, scan.enlargement);
   scan.ink = std::move(print);
-  if (const Components pale(*too_pale); FindWords(pale).letters >= kFewestPaleLetters && !rough.shows_through) {
+  if (const Components pale(*too_pale); FindWords(pale).letters.size() >= kFewestPaleLetters && !rough.shows_through) {
     scan.warnings.push_back({Notice::Kind::kInk,
                              "some words are too pale beside the rest to be read; unless they show through from the "
                              "other side, darken them"});

@@ -10,9 +10,9 @@ namespace glyphd::reader {
 template <typename Value>
 class Squares {
  public:
-  Squares(const Box& page, int side)
-      : side_(side),
-        all_{0, 0, page.right / side + 1, page.bottom / side + 1},
+  Squares(const Box& page, double side)
+      : side_(std::max(static_cast<int>(side), kSmallestSide)),
+        all_{0, 0, page.right / side_ + 1, page.bottom / side_ + 1},
         values_(static_cast<std::size_t>(all_.right) * all_.bottom) {}
 
   [[nodiscard]] int Side() const { return side_; }
@@ -26,14 +26,15 @@ class Squares {
   }
 
   // Calls visit(value, x, y) for those of `squares` that are on the page.
-  template <typename Visitor>
-  void ForEach(const Box& squares, Visitor visit) {
+  void ForEach(const Box& squares, const auto& visit) {
     for (int y = std::max(squares.top, 0); y < std::min(squares.bottom, all_.bottom); ++y) {
       for (int x = std::max(squares.left, 0); x < std::min(squares.right, all_.right); ++x) visit(At(x, y), x, y);
     }
   }
 
  private:
+  static constexpr int kSmallestSide = 8;
+
   int side_;
   Box all_;
   std::vector<Value> values_;

@@ -1,16 +1,23 @@
 #include "ocr/layout/text_size.h"
 
 #include <cmath>
-#include <functional>
 
 #include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
+constexpr double kSmallestSize = 5;           // In pixels,
+constexpr double kSmallestShare = 1 / 400.0;  // and beside the page's shorter side
+constexpr double kLowestShort = 0.55;  // Beside the height of most ink, which is that of short letters or of tall
+constexpr double kHighestShort = 2;
+constexpr double kSizeSpread = 0.15;  // Of the short letters' heights
+constexpr double kLeastSpread = 1.5;  // In pixels
+
 // The median height by ink, so that specks count for little; and no few components may outweigh the rest.
 int HeightOfMostInk(std::vector<Component> pieces) {
-  const auto large = pieces.begin() + std::min<std::ptrdiff_t>(20, std::ssize(pieces) / 10);
+  constexpr std::ptrdiff_t kMostOutliers = 20;
+  const auto large = pieces.begin() + std::min(kMostOutliers, std::ssize(pieces) / 10);
   std::ranges::nth_element(pieces, large, std::greater(), &Component::ink);
   const std::int64_t most = large->ink;
   std::int64_t total = 0;
@@ -23,38 +30,37 @@ int HeightOfMostInk(std::vector<Component> pieces) {
 
 }  // namespace
 
-bool LiesAlongEdge(const Box& box, const Box& page) {
+bool IsBlackMargin(const Box& box, const Box& page, double text_size) {
+  constexpr double kNear = 0.03;   // Of the page's shorter side
+  constexpr int kShortest = 200;   // In pixels,
+  constexpr int kLeastSizes = 20;  // and in text sizes
   const int side = std::min(page.Width(), page.Height());
-  const int near = side * 3 / 100 + 1;
-  return page.Union(box.Grown(near, near)) != page && std::max(box.Width(), box.Height()) > std::max(200, side / 4);
+  const int near = static_cast<int>(kNear * side) + 1;
+  return !page.Holds(box.Grown(near, near)) && std::max(box.Width(), box.Height()) > std::max(kShortest, side / 4) &&
+         box.Height() + box.Width() >= kLeastSizes * text_size;
 }
 
-double TextSize(const Components& components, const std::vector<bool>& chosen) {
+double TextSize(const Components& components, std::span<const int> chosen) {
   const Box& page = components.Page();
-  const double least = std::max(5.0, std::min(page.Width(), page.Height()) / 400.0);
-  const bool all = std::find(chosen.begin(), chosen.end(), true) == chosen.end();
-  std::vector<Component> pieces;
-  for (std::size_t at = 0; at < components.All().size(); ++at) {
-    const Component& piece = components.All()[at];
-    if ((all || chosen[at]) && piece.box.Height() >= 0.8 * least && !LiesAlongEdge(piece.box, page))
-      pieces.push_back(piece);
-  }
+  const double least = std::max(kSmallestSize, kSmallestShare * std::min(page.Width(), page.Height()));
+  std::vector<Component> pieces = chosen.empty() ? components.All() : std::vector<Component>();
+  for (const int at : chosen) pieces.push_back(components.All()[at]);
+  std::erase_if(
+      pieces, [&](const Component& each) { return each.box.Height() < least - 1 || IsBlackMargin(each.box, page, 0); });
   if (pieces.empty()) return least;
 
-  // Most ink is in short letters or in tall ones. Either way, the short ones fill the lower part of this range.
   const int rough = HeightOfMostInk(pieces);
   std::vector<int> heights;
   for (const Component& piece : pieces) {
-    if (piece.box.Height() >= 0.55 * rough && piece.box.Height() <= 2 * rough) heights.push_back(piece.box.Height());
+    if (piece.box.Height() >= kLowestShort * rough && piece.box.Height() <= kHighestShort * rough)
+      heights.push_back(piece.box.Height());
   }
-  std::ranges::sort(heights);
-  double size = heights[heights.size() / 4];
-  for (int round = 0; round < 4; ++round) {
-    const double reach = std::max(1.5, 0.15 * size);
+  double size = Quantile(heights, 0.25);
+  for (int round = 0; round < 4; ++round) {  // It climbs to the nearest peak
     double sum = 0;
     double weights = 0;
     for (const int height : heights) {
-      const double weight = std::max(0.0, reach - std::abs(height - size));
+      const double weight = std::max(0.0, std::max(kLeastSpread, kSizeSpread * size) - std::abs(height - size));
       sum += weight * height;
       weights += weight;
     }

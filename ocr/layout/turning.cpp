@@ -3,88 +3,89 @@
 #include <cmath>
 
 #include "ocr/layout/lines.h"
+#include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
 namespace {
 
-constexpr double kLeastSpace = 0.4;  // In text sizes
+// In text sizes, from the middle of the short letters.
+constexpr double kEndOfStem = 0.75;
+constexpr double kNearestStop = 0.25;  // Quotation marks stand higher than a comma would on a page that is upside down
+constexpr double kFurthestStop = 0.65;
+constexpr double kLeastSpace = 0.4;
+
+constexpr std::size_t kFewestInLine = 5;
+constexpr int kFewestDown = 8;
+constexpr double kTightGap = 0.25;  // Beside a letter's height
+constexpr double kTightShare = 0.7;
+constexpr double kClearLead = 1.5;
+// In standard deviations of a fair coin.
+constexpr double kSureByMarks = 1.3;
+constexpr double kSureLead = 4.8;
+constexpr double kDoubtfulLead = 3;
 
 struct Votes {
   int up = 0;
   int down = 0;
 
-  void Add(bool for_up, bool for_down) {
-    up += for_up && !for_down ? 1 : 0;
-    down += for_down && !for_up ? 1 : 0;
-  }
+  void Add(bool for_up, bool for_down) { (for_up ? up : down) += for_up != for_down ? 1 : 0; }
   // Many votes that are nearly even say nothing of the way up, only of the script.
   [[nodiscard]] double Lead() const {
-    return 3 * std::min(up, down) > 2 * std::max(up, down) ? 0 : (up - down) / std::sqrt(std::max(up + down, 1));
+    return kClearLead * std::min(up, down) > std::max(up, down) ? 0 : (up - down) / std::sqrt(std::max(up + down, 1));
   }
 };
 
-void CountVotes(const LayoutLine& line, double text_size, Votes& marks, Votes& stems) {
+void CountVotes(const LayoutLine& line, Votes& marks, Votes& stems) {
   std::vector<int> heights;
   for (const Piece& piece : line.pieces) {
-    if (IsBodyPiece(piece, text_size)) heights.push_back(piece.box.Height());
+    if (IsBodyPiece(piece, line.text_size)) heights.push_back(piece.box.Height());
   }
-  if (heights.size() < 5) return;
-  std::ranges::sort(heights);
-  const double size = heights[heights.size() / 4];
-  const auto count = std::ssize(line.pieces);
-  for (std::ptrdiff_t at = 0; at < count; ++at) {
-    const Box& box = line.pieces[at].box;
-    const double middle = *line.baseline.At(box.CentreX()) - size / 2;
-    const double top = (middle - box.top) / size;
-    const double bottom = (middle - box.bottom) / size;
-    if (box.Height() >= kLeastBodyHeight * size) {
-      stems.Add(top > 0.75, bottom < -0.75);
-      continue;
+  const double size = Quantile(heights, 0.25);
+  const auto end = line.pieces.end();
+  for (auto piece = line.pieces.begin(); piece != end && heights.size() >= kFewestInLine; ++piece) {
+    const Box& box = piece->box;
+    const double middle = line.baseline.At(box.CentreX()).value_or(0) - size / 2;
+    const auto before = std::min<std::ptrdiff_t>(piece - line.pieces.begin(), 2);
+    const auto bears_it = [&](const Piece& other) {
+      return IsBodyPiece(other, size) && 2 * other.box.OverlapX(box) > box.Width();
+    };
+    if (IsBodyPiece(*piece, size)) {
+      stems.Add(middle - box.top > kEndOfStem * size, box.bottom - middle > kEndOfStem * size);
+    } else if (std::any_of(piece - before, piece + std::min<std::ptrdiff_t>(end - piece, 3), bears_it)) {
+      marks.Add(middle - box.bottom > size / 2, box.top - middle > size / 2);
+    } else if (const double low = (box.CentreY() - middle) / size;
+               std::abs(low) > kNearestStop && std::abs(low) < kFurthestStop) {
+      // Punctuation ends a word, unlike a fragment of a worn letter.
+      marks.Add(low > 0 && (piece + 1 == end || piece[1].box.left - box.right > kLeastSpace * size),
+                low < 0 && (before == 0 || box.left - piece[-1].box.right > kLeastSpace * size));
     }
-    bool on_a_letter = false;
-    for (auto other = std::max<std::ptrdiff_t>(at - 2, 0); other < std::min(at + 3, count); ++other) {
-      const Box& letter = line.pieces[other].box;
-      on_a_letter |= letter.Height() >= kLeastBodyHeight * size && 2 * letter.OverlapX(box) > box.Width();
-    }
-    if (on_a_letter) {
-      marks.Add(bottom > 0.5, top < -0.5);
-      continue;
-    }
-    // Punctuation ends a word, unlike a fragment of a worn letter. Quotation marks stand higher than a comma would on a
-    // page that is upside down.
-    const bool space_before = at == 0 || box.left - line.pieces[at - 1].box.right > kLeastSpace * size;
-    const bool space_after = at + 1 == count || line.pieces[at + 1].box.left - box.right > kLeastSpace * size;
-    const double centre = (top + bottom) / 2;
-    marks.Add(space_after && centre < -0.25 && centre > -0.65, space_before && centre > 0.25 && centre < 0.65);
   }
 }
 
 }  // namespace
 
 bool LinesRunDown(const Components& components, const Words& across) {
-  const auto shaped = static_cast<std::size_t>(std::ranges::count_if(components.All(), LooksLikeALetter));
-  std::size_t tight = 0;
-  for (std::size_t index = 0; index < across.in_word.size(); ++index) {
-    tight += across.in_word[index] && 4 * across.gaps[index] < components.All()[index].box.Height() ? 1 : 0;
-  }
-  if (10 * tight > 7 * shaped) return false;
+  const auto is_tight = [&](int at) { return across.gaps[at] < kTightGap * components.All()[at].box.Height(); };
+  if (std::ranges::count_if(across.letters, is_tight) >
+      kTightShare * std::ranges::count_if(components.All(), LooksLikeALetter))
+    return false;
   const Words down = FindWords(components, RowsRun::kDown);
-  int for_down = 0;
-  int for_across = 0;
-  for (std::size_t index = 0; index < across.in_word.size(); ++index) {
-    for_down += down.in_word[index] && 3 * down.gaps[index] < 2 * across.gaps[index] ? 1 : 0;
-    for_across += across.in_word[index] && 3 * across.gaps[index] < 2 * down.gaps[index] ? 1 : 0;
-  }
-  return for_down >= 8 && for_down > 3 * for_across;
+  const auto closer = [](const Words& one, const Words& other) {
+    return std::ranges::count_if(one.letters, [&](int at) { return kClearLead * one.gaps[at] < other.gaps[at]; });
+  };
+  return closer(down, across) >= std::max<std::ptrdiff_t>(kFewestDown, 3 * closer(across, down) + 1);
 }
 
-Uprightness UprightnessOf(const Layout& layout) {
-  Votes marks;
-  Votes stems;
+WayUp WayUpOf(const Layout& layout) {
+  Votes marks;  // Dots and accents are above the letters, and punctuation is at their feet, in most scripts
+  Votes stems;  // More letters rise than hang in Latin type, but not in Greek or Irish
   for (const LayoutRegion& region : layout.regions) {
-    for (const LayoutLine& line : region.lines) CountVotes(line, line.text_size, marks, stems);
+    for (const LayoutLine& line : region.lines) CountVotes(line, marks, stems);
   }
-  return {marks.Lead(), stems.Lead()};
+  const double lead = 2 * marks.Lead() + stems.Lead();
+  if (marks.Lead() < -kSureByMarks && lead < -kSureLead) return WayUp::kSurelyDown;
+  if (marks.Lead() <= 0 && marks.Lead() + stems.Lead() < -kDoubtfulLead) return WayUp::kPerhapsDown;
+  return lead < 0 ? WayUp::kRatherDown : WayUp::kUp;
 }
 
 }  // namespace glyphd::reader

@@ -12,9 +12,9 @@ namespace glyphd::reader {
 namespace {
 
 constexpr float kNever = std::numeric_limits<float>::infinity();
-constexpr float kShapeBeam = 11;
-constexpr float kBeam = 11;
-constexpr std::size_t kMostStates = 10;
+constexpr float kShapeBeam = 9;
+constexpr float kBeam = 9;
+constexpr std::size_t kMostStates = 8;
 constexpr float kTemperature = 1.2F;  // A path that costs this much more is e times less likely
 
 constexpr float kLigatureCost = 0.5F;
@@ -33,13 +33,14 @@ constexpr float kHalfQuotesCost = 5;
 // The cost of a space where there is only the usual gap between letters. It falls evenly to none at the least space.
 constexpr float kSpaceWithoutGap = 5.7F;
 constexpr float kGapWeightInRow = 3;  // Of marks, about which spelling knows little
-constexpr float kSameSpace = 0.02F;
+constexpr float kSameSpace = 0.04F;
 constexpr float kSurelySpace = 2.5F;  // In text sizes: as between the cells of a table
 constexpr float kMostForSpace = 12;
 constexpr float kMostForJoin = 9;
 // Old books leave room before a comma and after a bracket or a quotation mark, where transcriptions have no space.
 constexpr float kMostForJoinBeforeMark = 1.3F;
 constexpr float kMostForJoinAfterMark = 4;
+constexpr float kMostForSpaceAfterMark = 1.5F;  // And they leave none after a comma, where transcriptions have one
 constexpr float kSpaceInBracket = 2;
 constexpr float kSpacedFrom = 0.7F;     // Of the way to the least space,
 constexpr float kLeastSpacing = 0.12F;  // and at least so many text sizes
@@ -59,20 +60,26 @@ float MixtureCost(const Letter& first, const Letter& second) {
 // A beam search, whose states differ in their last few characters.
 class PathSearch {
  public:
-  PathSearch(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
-             const SureShapes& sure)
+  // `known` has the line's gaps, and perhaps what an earlier search found.
+  PathSearch(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, const SureShapes& sure,
+             SpellingCosts& costs, Path known)
       : lattice_(lattice),
         matches_(matches),
         typeface_(typeface),
         sure_(sure),
         spelling_(typeface.Spellings()),
+        costs_(costs),
         space_(spelling_.SymbolOf(U' ')),
-        gaps_(gaps),
-        last_node_(static_cast<int>(lattice.slices.size())) {}
+        gaps_(known.gaps),
+        least_spaces_(std::move(known.least_spaces)),
+        distances_(std::move(known.distances)),
+        last_node_(static_cast<int>(lattice.slices.size())) {
+    least_spaces_.resize(lattice.nodes.size(), gaps_.LeastSpace());
+    distances_.resize(matches.size());
+    ListOptions();
+  }
 
   Path Find(Spelling::Context beginning) {
-    ListOptions();
-    least_spaces_.assign(lattice_.nodes.size(), gaps_.LeastSpace());
     const Path first = Search(beginning);
     // Gaps are measured better between whole letters, whose bearings are known, than between pieces of ink.
     std::vector<float> gaps;
@@ -88,7 +95,6 @@ class PathSearch {
     return std::ranges::all_of(least_spaces_, unchanged) ? first : Search(beginning);
   }
 
- private:
   Path Search(Spelling::Context beginning) {
     states_ = {{.context = beginning == 0 ? Spelling::After(0, space_) : beginning}};
     edges_.clear();
@@ -107,6 +113,7 @@ class PathSearch {
     return TraceBack();
   }
 
+ private:
   // Four or more letters in a row that all stand apart are a word that is spaced for emphasis, or a heading.
   void WidenForSpacedWords(std::span<const Step> steps) {
     std::vector<float> gaps;
@@ -197,8 +204,9 @@ class PathSearch {
     for (Option& option : options_) {
       if (option.candidate < 0) continue;
       const Result& match = matches_[option.candidate * kMatchesEach + option.rank];
-      const float distance =
-          typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
+      float& distance = distances_[option.candidate * kMatchesEach + option.rank];
+      if (distance == 0)
+        distance = typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
       const Candidate& candidate = lattice_.candidates[option.candidate];
       option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
       option.cost -= DistanceWeight(candidate) * NearerOnPage(option, match.score);
@@ -253,9 +261,11 @@ class PathSearch {
     if (last.letter == option.letter) most_for_join = kMostForJoin;
     const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(*last.letter, *option.letter);
     if (gap < kSurelySpace || for_space < 0) Spell({from, 0, number, false, option.cost + joined}, state.context);
+    if (before == CharacterKind::kPunctuation && IsLetter(after) && !spelling_.empty())
+      for_space = std::max(for_space, -kMostForSpaceAfterMark);
     if (-for_space > kMostForSpace) return;
     const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +
-                         (spelling_.empty() ? 0 : kSpellingWeight * spelling_.Cost(state.context, space_));
+                         (spelling_.empty() ? 0 : kSpellingWeight * costs_(state.context, space_));
     Spell({from, 0, number, true, option.cost + parted}, Spelling::After(state.context, space_));
   }
 
@@ -268,7 +278,7 @@ class PathSearch {
       edge.cost += kSpellingWeight * kHyphenSpelling;  // The word goes on in the next line
     } else {
       for (const Spelling::Symbol symbol : option.letter->symbols) {
-        edge.cost += kSpellingWeight * spelling_.Cost(context, symbol);
+        edge.cost += kSpellingWeight * costs_(context, symbol);
         context = Spelling::After(context, symbol);
       }
       edge.cost += kDigitCost * static_cast<float>(option.letter->digits);
@@ -279,7 +289,7 @@ class PathSearch {
   void Arrive(Edge edge, Spelling::Context context, int last) {
     const int node = options_[edge.option].to;
     if (node == last_node_ && last >= 0 && !options_[last].letter->hyphen) {
-      edge.cost += kSpellingWeight * spelling_.Cost(context, space_);
+      edge.cost += kSpellingWeight * costs_(context, space_);
       context = Spelling::After(context, space_);
     }
     const float cost = states_[edge.from].cost + edge.cost;
@@ -341,7 +351,7 @@ class PathSearch {
   Path TraceBack() {
     const auto shares = Shares();
     const int best = Survivors(last_node_).front();
-    Path path{.ending = states_[best].context};
+    Path path{{}, 0, states_[best].context, gaps_, least_spaces_, distances_};
     float weights = 0;
     for (int at = states_[best].edge; at >= 0; at = states_[edges_[at].from].edge) {
       const Option& option = options_[edges_[at].option];
@@ -366,9 +376,11 @@ class PathSearch {
   const Typeface& typeface_;
   const SureShapes& sure_;
   const Spelling& spelling_;
+  SpellingCosts& costs_;
   Spelling::Symbol space_;
   UsualGaps gaps_;
-  std::vector<float> least_spaces_;  // At each node
+  std::vector<float> least_spaces_;
+  std::vector<float> distances_;
   int last_node_;
   std::vector<Option> options_;  // In the order of their first nodes
   std::vector<State> states_;
@@ -380,8 +392,13 @@ class PathSearch {
 }  // namespace
 
 Path FindBestPath(const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface, UsualGaps gaps,
-                  Spelling::Context beginning, const SureShapes& sure) {
-  return PathSearch(lattice, matches, typeface, gaps, sure).Find(beginning);
+                  Spelling::Context beginning, SpellingCosts& spelling) {
+  return PathSearch(lattice, matches, typeface, {}, spelling, {.gaps = gaps}).Find(beginning);
+}
+
+Path ImprovePath(Path first, const Lattice& lattice, std::span<const Result> matches, const Typeface& typeface,
+                 const SureShapes& sure, Spelling::Context beginning, SpellingCosts& spelling) {
+  return PathSearch(lattice, matches, typeface, sure, spelling, std::move(first)).Search(beginning);
 }
 
 }  // namespace glyphd::reader

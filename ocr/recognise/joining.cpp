@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "ocr/layout/labels.h"
-
 namespace glyphd::reader {
 namespace {
 

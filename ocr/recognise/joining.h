@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "ocr/layout/glyph.h"
 #include "ocr/layout/lines.h"
+#include "ocr/recognise/glyph.h"
 
 namespace glyphd::reader {
 

@@ -13,11 +13,13 @@ namespace {
 constexpr float kStretchGap = 2.5F;
 constexpr double kRoomBeside = 1;  // Around the lines that are surely text, where a page's other text may stand
 constexpr double kRoomAboveAndBelow = 9;
+constexpr double kFurthestLongLine = 20;
 
 constexpr std::size_t kFewSteps = 4;  // These make a baseline of their own, so standing on it tells nothing
 constexpr std::size_t kMostSpecks = 8;
 constexpr float kLeastLetterWeight = 0.3F;
 // The mean distances beyond which a stretch is junk, by its place and shape.
+constexpr float kLettersOnALine = 40;  // Such as the number beside a running head
 constexpr float kLettersInside = 27;
 constexpr float kMarksInside = 16;
 constexpr float kLettersOutside = 13;
@@ -61,7 +63,7 @@ Stretch StretchOf(const Lattice& lattice, std::size_t line, std::span<const Step
 
 Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
   std::vector<Stretch> stretches;
-  std::optional<Box> text;
+  std::vector<Box> rooms;
   for (std::size_t line = 0; line < search.paths.size(); ++line) {
     const Lattice& lattice = search.lattices[line];
     const std::vector<Step> steps = std::exchange(search.paths[line].steps, {});
@@ -72,19 +74,28 @@ Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
       end = std::adjacent_find(first, steps.end(), far_apart);
       if (end != steps.end()) ++end;
       const Stretch& stretch = stretches.emplace_back(StretchOf(lattice, line, {first, end}));
-      if (stretch.IsSurelyText()) text = text.value_or(stretch.box).Union(stretch.box);
+      if (stretch.IsSurelyText())
+        rooms.push_back(stretch.box.Grown(static_cast<int>(kRoomBeside * layout.text_size),
+                                          static_cast<int>(kRoomAboveAndBelow * layout.text_size)));
     }
   }
-  const Box room = text ? text->Grown(static_cast<int>(kRoomBeside * layout.text_size),
-                                      static_cast<int>(kRoomAboveAndBelow * layout.text_size))
-                        : layout.components.Page();
   Junk junk;
   for (const Stretch& stretch : stretches) {
-    const bool inside = 2 * room.OverlapX(stretch.box) > stretch.box.Width() && room.OverlapY(stretch.box) > 0;
+    // Short lines leave the room that the longest of their column show.
+    const auto is_over = [&](const Box& room) {
+      return 2 * room.OverlapX(stretch.box) > stretch.box.Width() &&
+             room.OverlapY(stretch.box) > -kFurthestLongLine * layout.text_size;
+    };
+    const auto is_level = [&](const Box& room) { return room.OverlapY(stretch.box) > 0; };
+    const bool inside = rooms.empty() || (std::ranges::any_of(rooms, is_over) && std::ranges::any_of(rooms, is_level));
     const bool stands = stretch.steps.size() <= kFewSteps || stretch.standing >= 0.25F || stretch.in_words >= 0.5F;
-    const bool like_letters = stands && stretch.shaped >= 0.4F;
-    const float limit =
-        like_letters ? (inside ? kLettersInside : kLettersOutside) : (inside ? kMarksInside : kMarksOutside);
+    const bool like_letters = stands && (stretch.shaped >= 0.4F || stretch.in_words >= 0.5F);
+    const bool on_a_line =
+        std::ranges::any_of(stretches,
+                            [&](const Stretch& other) { return other.line == stretch.line && other.IsSurelyText(); }) &&
+        stretch.standing >= 0.5F;
+    const float limit = like_letters ? (inside ? (on_a_line ? kLettersOnALine : kLettersInside) : kLettersOutside)
+                                     : (inside ? kMarksInside : kMarksOutside);
     if (stretch.IsSurelyText() || stretch.distance <= limit) {
       std::ranges::copy(stretch.steps, std::back_inserter(search.paths[stretch.line].steps));
       continue;

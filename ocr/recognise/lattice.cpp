@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "glyphd/encoder.h"
+#include "ocr/layout/text_size.h"
 
 namespace glyphd::reader {
 namespace {
@@ -21,6 +22,10 @@ constexpr float kWidestCandidate = 2.6F;
 constexpr float kWidestBroken = 3;
 constexpr float kWidestWhole = 4;
 constexpr float kWidestInnerGap = 0.45F;
+constexpr float kWidestCrack = 0.12F;   // A wider gap is seldom within a letter that is also cut from its neighbour,
+constexpr float kWidestWithGap = 1.9F;  // or as wide as this, or closer than that to both neighbours
+constexpr float kItalicSlant = 0.27F;
+constexpr int kSlantReach = 3;  // In pieces
 constexpr int kMostSlices = 8;
 constexpr float kLowestAccent = 0.8F;
 constexpr float kHeaviestSpeck = 0.15F;
@@ -58,8 +63,21 @@ class LineCutter {
 
   Lattice Cut() && {
     lattice_.text_size = size_;
-    for (const Piece& piece : line_.pieces) AddSlices(piece);
-    std::ranges::stable_sort(slices_, {}, [](const CutSlice& slice) { return slice.box.CentreX(); });
+    // One letter says little of its slant, so its neighbours have a say.
+    std::vector<double> gains{0};
+    for (const Piece& piece : line_.pieces) {
+      const auto sharpness = [&](float slant) {
+        const std::vector<int> profile = ProfileOf(piece, {slant, MiddleAt(piece.box)}).second;
+        return std::inner_product(profile.begin(), profile.end(), profile.begin(), 0.0);
+      };
+      gains.push_back(gains.back() +
+                      (piece.box.Height() < kLeastBodyHeight * size_ ? 0 : sharpness(kItalicSlant) - sharpness(0)));
+    }
+    for (int at = 0, count = static_cast<int>(line_.pieces.size()); at < count; ++at) {
+      const bool italic = gains[std::min(at + kSlantReach + 1, count)] > gains[std::max(at - kSlantReach, 0)];
+      AddSlices(line_.pieces[at], {italic ? kItalicSlant : 0, MiddleAt(line_.pieces[at].box)});
+    }
+    std::ranges::stable_sort(slices_, {}, [](const CutSlice& slice) { return slice.from + slice.to; });
     lattice_.slices.assign(slices_.begin(), slices_.end());
     MeasureNodes();
     for (int first = 0; first < std::ssize(slices_); ++first) {
@@ -71,7 +89,22 @@ class LineCutter {
   }
 
  private:
+  // Italic is cut and measured along its stems.
+  struct Shear {
+    float slant = 0;
+    int level = 0;  // The row that stays in its place
+
+    // How far row `y` moves to the right for the stems to be upright.
+    [[nodiscard]] int At(int y) const {
+      return static_cast<int>(slant * static_cast<float>(y - level + kMaxGlyphSide)) -
+             static_cast<int>(slant * kMaxGlyphSide);
+    }
+  };
+
   struct CutSlice : Slice {
+    Shear shear;
+    int from = 0;  // Its edges, once it is sheared
+    int to = 0;
     float cut_before = 0;
     bool raised = false;           // Its whole component lies above the short letters
     std::span<const InkRun> runs;  // Its component's, in its rows
@@ -79,46 +112,65 @@ class LineCutter {
 
   [[nodiscard]] bool IsDropCapital(int slice) const { return slices_[slice].kind == Piece::Kind::kDropCapital; }
 
-  void AddSlices(const Piece& piece) {
-    const Box& box = piece.box;
-    const auto runs = components_.RunsOf(piece.component, box.top, box.bottom);
-    if (piece.kind == Piece::Kind::kDropCapital)
-      return slices_.push_back({{{box, 1, box.left, box.right}, piece.component, true, piece.kind}, 0, false, runs});
-    std::vector<int> profile(box.Width() + 1);
-    for (const InkRun& run : runs) {
-      ++profile[run.left - box.left];
-      --profile[run.right - box.left];
+  [[nodiscard]] int MiddleAt(const Box& box) const {
+    return static_cast<int>(line_.baseline.At(box.CentreX()).value_or(line_.box.bottom) - size_ / 2);
+  }
+
+  // The first column of the sheared piece, and the ink in each from there.
+  [[nodiscard]] std::pair<int, std::vector<int>> ProfileOf(const Piece& piece, Shear shear) const {
+    const int first = piece.box.left + shear.At(piece.box.top);
+    std::vector<int> profile(piece.box.right + shear.At(piece.box.bottom) - first + 1);
+    for (const InkRun& run : components_.RunsOf(piece.component)) {
+      const int moved = shear.At(run.y) - first;
+      ++profile[run.left + moved];
+      --profile[run.right + moved];
     }
     std::partial_sum(profile.begin(), profile.end(), profile.begin());
-    profile.pop_back();
+    while (profile.back() == 0) profile.pop_back();
+    const auto blank = std::ranges::find_if(profile, [](int ink) { return ink > 0; }) - profile.begin();
+    profile.erase(profile.begin(), profile.begin() + blank);
+    return {first + blank, std::move(profile)};
+  }
+
+  void AddSlices(const Piece& piece, Shear shear) {
+    const Box& box = piece.box;
+    const auto runs = components_.RunsOf(piece.component);
+    if (piece.kind == Piece::Kind::kDropCapital)
+      return slices_.push_back({{{box, 1, box.left, box.right}, piece.component, true, piece.kind},
+                                {},
+                                box.left,
+                                box.right,
+                                0,
+                                false,
+                                runs});
+    const auto [first, profile] = ProfileOf(piece, shear);
     const std::vector<int> cuts = ThinPlaces(profile, size_);
     for (std::size_t at = 1; at < cuts.size(); ++at) {
-      CutSlice slice = Measure(runs, box.left + cuts[at - 1], box.left + cuts[at]);
+      CutSlice slice = Measure(runs, shear, first + cuts[at - 1], first + cuts[at]);
+      if (slice.weight == 0) continue;
       slice.component = piece.component;
       slice.kind = piece.kind;
       slice.whole = cuts.size() == 2;
       slice.raised = box.bottom < line_.baseline.At(box.CentreX()).value_or(0) - kLowestAccent * size_;
       slice.runs = components_.RunsOf(piece.component, slice.box.top, slice.box.bottom);
       if (at > 1)
-        slice.cut_before = static_cast<float>(std::min(profile[cuts[at - 1] - 1], profile[cuts[at - 1]]) / size_);
+        slice.cut_before =
+            static_cast<float>(std::max(std::min(profile[cuts[at - 1] - 1], profile[cuts[at - 1]]), 1) / size_);
       slices_.push_back(slice);
     }
   }
 
-  [[nodiscard]] CutSlice Measure(std::span<const InkRun> runs, int from, int to) const {
+  [[nodiscard]] CutSlice Measure(std::span<const InkRun> runs, Shear shear, int from, int to) const {
     const double baseline = line_.baseline.At((from + to) / 2.0).value_or(line_.box.bottom);
-    CutSlice slice;
-    slice.box = {from, INT_MAX, to, 0};
-    slice.left = to;
-    slice.right = from;
+    CutSlice slice{{{{INT_MAX, INT_MAX, INT_MIN, INT_MIN}, 0, to, from}}, shear, from, to};
     int pixels = 0;
     for (const InkRun& run : runs) {
-      const int left = std::max(run.left, from);
-      const int right = std::min(run.right, to);
+      const int moved = shear.At(run.y);
+      const int left = std::max(run.left + moved, from);
+      const int right = std::min(run.right + moved, to);
       if (left >= right) continue;
       pixels += right - left;
-      slice.box.top = std::min(slice.box.top, run.y);
-      slice.box.bottom = run.y + 1;
+      slice.box = slice.box.Union({left - moved, run.y, right - moved, run.y + 1});
       if (run.y < baseline - size_ || run.y >= baseline) continue;
       slice.left = std::min(slice.left, left);
       slice.right = std::max(slice.right, right);
@@ -172,8 +224,10 @@ class LineCutter {
     const int last_end = std::min(static_cast<int>(slices_.size()), first + kMostSlices);
     int right = slices_[first].box.right;
     int accents = 0;
+    double gap = 0;
     for (int end = first + 1; end <= last_end; ++end) {
-      if (slices_[end - 1].box.left - right > kWidestInnerGap * size_) break;
+      gap = std::max(gap, (slices_[end - 1].box.left - right) / size_);
+      if (gap > kWidestInnerGap) break;
       if (end > first + 1 && (IsDropCapital(first) || IsDropCapital(end - 1))) break;
       right = std::max(right, slices_[end - 1].box.right);
       const Candidate all = Join(first, end, -1);
@@ -182,6 +236,10 @@ class LineCutter {
       accents += slices_[end - 1].raised && slices_[end - 1].cut_before == 0;
       const float widest_uncut = all.parts - accents == 1 ? kWidestWhole : kWidestBroken;
       if (end > first + 1 && width > (whole ? widest_uncut : kWidestCandidate)) continue;
+      const float room = std::max(lattice_.nodes[first].gap, lattice_.nodes[end].gap);
+      const bool at_an_end = first == 0 || end == std::ssize(slices_);
+      if (gap > kWidestCrack && (!whole || width > kWidestWithGap || (!at_an_end && gap > room + kWidestCrack)))
+        continue;
       Add(all);
       for (int speck = first + 1; speck + 1 < end && whole && all.parts - accents <= 3; ++speck) {
         if (slices_[speck].whole && slices_[speck].weight < (slices_[speck].raised ? kHeaviestAccent : kHeaviestSpeck))
@@ -212,8 +270,9 @@ class LineCutter {
     for (const int at : members_) {
       const CutSlice& slice = slices_[at];
       for (const InkRun& run : slice.runs) {
-        const int left = std::max(run.left, slice.box.left);
-        const int length = std::min(run.right, slice.box.right) - left;
+        const int moved = slice.shear.At(run.y);
+        const int left = std::max(run.left, slice.from - moved);
+        const int length = std::min(run.right, slice.to - moved) - left;
         if (length > 0) std::fill_n(&pixels_[(run.y - box.top) * box.Width() + left - box.left], length, 0);
       }
     }

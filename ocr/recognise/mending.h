@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ocr/layout/glyph.h"
+#include "ocr/recognise/glyph.h"
 
 namespace glyphd::reader {
 

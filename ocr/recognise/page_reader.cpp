@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ocr/layout/glyph.h"
 #include "ocr/page/parts.h"
 #include "ocr/recognise/junk.h"
 #include "ocr/recognise/line_ends.h"
@@ -33,11 +32,11 @@ SearchedPage SearchUpright(const Scan& scan, const Typeface& typeface, const Mat
 }
 
 Picture CropOf(const Components& components, const Lattice& lattice, const Candidate& candidate) {
-  PageGlyph glyph{candidate.box};
+  std::vector<int> own;
   for (int at = candidate.first; at < candidate.end; ++at) {
-    if (at != candidate.omitted) glyph.components.push_back(lattice.slices[at].component);
+    if (at != candidate.omitted) own.push_back(lattice.slices[at].component);
   }
-  return ShrinkToCrop(Paint(components, glyph));
+  return ShrinkToCrop(components.Paint(own, candidate.box));
 }
 
 Character CharacterOf(const SearchedPage& page, std::size_t line, const Step& step, const Typeface& typeface) {

@@ -97,24 +97,25 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
                       const MatchRecords& match) {
   PageSearch page{std::move(lattices)};
   page.matches = MatchAll(page.lattices, match);
-  SureShapes sure;
+  SpellingCosts spelling(typeface.Spellings());
+  const auto beginning = [&](std::size_t line) { return line == 0 ? 0 : page.paths[line - 1].ending; };
   const UsualGaps page_gaps = FindUsualGaps(page.lattices);
   const auto search = [&](const Lattice& lattice, std::span<const Result> matches, std::size_t line) {
-    return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps),
-                        line == 0 ? 0 : page.paths[line - 1].ending, sure);
+    return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps), beginning(line), spelling);
   };
   const std::vector<const LayoutLine*> lines = LinesOf(layout);
   for (std::size_t line = 0; line < lines.size(); ++line)
     page.paths.push_back(search(page.lattices[line], page.matches[line], line));
 
   // Headings and notes, or all the lines of a page whose size was misjudged, get a second try.
-  const float poor = std::min(kPoorLine * page.Distance(), kPoorDistance);
+  const float usual = page.Distance();
+  const float poor = std::min(kPoorLine * usual, kPoorDistance);
   const double typical_ink = TypicalInk(layout);
   std::vector<Lattice> resized;
   std::vector<std::size_t> owners;
   for (std::size_t line = 0; line < lines.size(); ++line) {
     std::vector<double> sizes{SizeByMatches(page, line, typeface)};
-    if (page.paths[line].distance > poor || IsOfOneHeight(*lines[line])) {
+    if (page.paths[line].distance > (IsOfOneHeight(*lines[line]) ? std::min(usual, poor) : poor)) {
       const double height = SizeByHeights(*lines[line]);
       sizes.insert(sizes.end(), {height, height / kCapitalHeight});
     }
@@ -147,12 +148,14 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
         records[step.letter].push_back(page.lattices[line].records[step.candidate]);
     }
   }
+  SureShapes sure;
   for (const auto& [letter, all] : records) {
     for (const Record& record : Thinned(all, kMostSureShapes)) sure[letter].emplace_back(record);
   }
   for (std::size_t line = 0; line < lines.size() && !typeface.Spellings().empty(); ++line) {
     if (!std::ranges::all_of(page.paths[line].steps, is_sure))
-      page.paths[line] = search(page.lattices[line], page.matches[line], line);
+      page.paths[line] = ImprovePath(std::move(page.paths[line]), page.lattices[line], page.matches[line], typeface,
+                                     sure, beginning(line), spelling);
   }
   return page;
 }

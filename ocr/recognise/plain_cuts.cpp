@@ -62,7 +62,7 @@ std::vector<Line> EncodeLines(const Components& components, const PageFrame& fra
       Character& character = line.words.back().characters.emplace_back();
       character.box = frame.ToScan(box);
       character.record = cut.RecordAt(at, components, text_size);
-      if (crops) character.crop = ShrinkToCrop(Paint(components, glyphs[at]));
+      if (crops) character.crop = ShrinkToCrop(components.Paint(glyphs[at].components, box));
     }
   }
   return encoded;

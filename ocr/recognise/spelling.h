@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace glyphd::reader {
@@ -15,6 +16,8 @@ class Spelling {
  public:
   using Symbol = std::uint16_t;   // The lowest bit is set for a capital
   using Context = std::uint64_t;  // The last symbols, the latest lowest
+
+  static constexpr int kBits = 10;  // Of a symbol
 
   // Words are parted by single spaces.
   explicit Spelling(std::u32string_view text = {});
@@ -29,7 +32,6 @@ class Spelling {
 
  private:
   static constexpr int kOrder = 6;
-  static constexpr int kBits = 10;
 
   struct Gram {
     std::uint64_t key = 0;
@@ -50,6 +52,25 @@ class Spelling {
   std::array<std::array<float, 2>, 6> case_costs_{};  // In each setting: of a small letter and of a capital
   std::vector<Gram> grams_;                           // A hash table, at most half full
   std::size_t used_ = 0;
+};
+
+// Keeps the latest of a Spelling's costs, since a search asks for the same ones again and again. For one thread.
+class SpellingCosts {
+ public:
+  explicit SpellingCosts(const Spelling& spelling) : spelling_(spelling) {}
+
+  float operator()(Spelling::Context context, Spelling::Symbol symbol) {
+    const std::uint64_t key = (context + 1) << Spelling::kBits | symbol;
+    auto& [kept, cost] = costs_[key * 0x9E3779B97F4A7C15 >> (64 - kSlotBits)];
+    if (std::exchange(kept, key) != key) cost = spelling_.Cost(context, symbol);
+    return cost;
+  }
+
+ private:
+  static constexpr int kSlotBits = 14;
+
+  const Spelling& spelling_;
+  std::vector<std::pair<std::uint64_t, float>> costs_{1U << kSlotBits};
 };
 
 }  // namespace glyphd::reader

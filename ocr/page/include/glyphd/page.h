@@ -43,7 +43,9 @@ struct Box {
   [[nodiscard]] int OverlapY(const Box& other) const {
     return std::min(bottom, other.bottom) - std::max(top, other.top);
   }
+  [[nodiscard]] bool Holds(const Box& other) const { return Union(other) == *this; }
   [[nodiscard]] Box Grown(int x, int y) const { return {left - x, top - y, right + x, bottom + y}; }
+  [[nodiscard]] Box Moved(int x, int y) const { return {left + x, top + y, right + x, bottom + y}; }
   [[nodiscard]] Box Transposed() const { return {top, left, bottom, right}; }
   [[nodiscard]] Box Union(const Box& other) const {
     return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),

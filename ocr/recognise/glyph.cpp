@@ -1,4 +1,4 @@
-#include "ocr/layout/glyph.h"
+#include "ocr/recognise/glyph.h"
 
 #include <cmath>
 
@@ -26,24 +26,10 @@ void GlyphLine::Join(std::size_t at) {
   glyphs.erase(glyphs.begin() + static_cast<std::ptrdiff_t>(at) + 1);
 }
 
-Picture Paint(const Components& components, const PageGlyph& glyph) {
-  const Box& box = glyph.box;
-  Picture picture{std::max(box.Width(), 1), std::max(box.Height(), 1)};
-  picture.pixels.assign(static_cast<std::size_t>(picture.width) * picture.height, 255);
-  for (const int component : glyph.components) {
-    for (const InkRun& run : components.RunsOf(component, box.top, box.bottom)) {
-      const int left = std::max(run.left, box.left);
-      const int length = std::min(run.right, box.right) - left;
-      if (length > 0) std::fill_n(&picture.pixels[(run.y - box.top) * picture.width + left - box.left], length, 0);
-    }
-  }
-  return picture;
-}
-
 Record EncodeOnPage(const Components& components, const PageGlyph& glyph, const Box* next, const Baseline& baseline,
                     double text_size) {
   const Box& box = glyph.box;
-  const Picture picture = Paint(components, glyph);
+  const Picture picture = components.Paint(glyph.components, box);
   const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
   Placement placement{fine(text_size)};
   if (const auto y = baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);

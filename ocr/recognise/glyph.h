@@ -30,9 +30,6 @@ struct GlyphLine {
   void Join(std::size_t at);
 };
 
-// The glyph's own components, as far as they lie in its box. At least one pixel.
-Picture Paint(const Components& components, const PageGlyph& glyph);
-
 // `next` is the box of the following glyph, or null.
 Record EncodeOnPage(const Components& components, const PageGlyph& glyph, const Box* next, const Baseline& baseline,
                     double text_size);
