@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ struct Answers {
   std::vector<std::size_t> ends;      // kWithin: where each list ends. Otherwise the lists are equally long
   std::size_t each = 1;               // That length
   std::vector<std::uint16_t> scores;  // kScores: a row per glyph
+  std::map<std::size_t, std::string> typed;  // The glyphs that somebody typed, under a label that no entry has
 
   [[nodiscard]] std::size_t size() const { return chunk.records.size(); }
 

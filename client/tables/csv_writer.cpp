@@ -40,7 +40,7 @@ class CsvWriter final : public TableWriter {
     for (std::size_t glyph = 0; glyph < answers.size(); ++glyph) {
       PutOrigin(text_, source, answers.chunk, glyph);
       const Result best = answers.At(glyph);
-      PutMatch(best);
+      answers.typed.contains(glyph) ? Put(text_, ",,", CsvField(answers.typed.at(glyph)), ',') : PutMatch(best);
       if (!best.Matched()) Put(text_, best.score);
       PutRest(answers, glyph);
       text_ += ',';

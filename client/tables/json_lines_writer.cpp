@@ -22,7 +22,7 @@ class JsonLinesWriter final : public TableWriter {
         PutBox(text_, chunk.places[glyph].box);
         text_ += "],";
       }
-      PutMatch(answers.At(glyph), "");
+      PutMatch(answers.At(glyph), "", answers.typed.contains(glyph) ? JsonString(answers.typed.at(glyph)) : "null");
       PutRest(answers, glyph);
       if (!answers.Expected(glyph).empty()) Put(text_, R"(,"expected":)", JsonString(answers.Expected(glyph)));
       if (!chunk.places.empty()) {
@@ -37,10 +37,10 @@ class JsonLinesWriter final : public TableWriter {
   }
 
  private:
-  void PutMatch(const Result& result, std::string_view prefix) {
+  void PutMatch(const Result& result, std::string_view prefix, const std::string& unmatched_label = "null") {
     Put(text_, '"', prefix, R"(id":)");
     result.Matched() ? Put(text_, result.id) : Put(text_, "null");
-    Put(text_, ",\"", prefix, R"(label":)", result.Matched() ? JsonString(to_.entries.Label(result.id)) : "null");
+    Put(text_, ",\"", prefix, R"(label":)", result.Matched() ? JsonString(to_.entries.Label(result.id)) : unmatched_label);
     Put(text_, ",\"", prefix, R"(score":)");
     result.Matched() || prefix.empty() ? Put(text_, result.score) : Put(text_, "null");
   }

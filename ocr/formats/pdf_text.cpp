@@ -114,15 +114,15 @@ Page WithoutWordsAt(Page page, std::span<const Box> visible) {
 Page SpelledForSearch(Page page) {
   for (Region& region : page.regions) {
     for (Line& line : region.lines) {
-      for (Word& word : line.words) {
+      for (Word& word : line.typed ? std::span<Word>() : line.words) {
         std::string text = Printable(word.Text());
         for (const auto& [printed, typed] : kTypedSpellings) boost::replace_all(text, printed, typed);
         Respell(word, DecodeUtf8(text));
       }
     }
     for (std::size_t at = 0; at < region.lines.size(); ++at) {
-      const bool runs_on = at + 1 < region.lines.size() && region.type != RegionType::kTable;
-      JoinDividedWord(region.lines[at], runs_on ? &region.lines[at + 1] : nullptr);
+      const bool runs_on = at + 1 < region.lines.size() && region.type != RegionType::kTable && !region.lines[at + 1].typed;
+      if (!region.lines[at].typed) JoinDividedWord(region.lines[at], runs_on ? &region.lines[at + 1] : nullptr);
     }
     std::erase_if(region.lines, [](const Line& line) { return line.words.empty(); });
   }

@@ -43,11 +43,7 @@ constexpr double kNoteLines = 1.5;      // On average, at least
 class Division {
  public:
   Division(const PageColumn& whole, const GutterFinder& finder, const Gutter& gutter)
-      : whole_(whole),
-        finder_(finder),
-        gutter_(gutter),
-        size_(whole.text_size),
-        points_(gutter.PointsBetween(gutter.top, gutter.bottom)) {
+      : whole_(whole), finder_(finder), gutter_(gutter), size_(whole.text_size) {
     sides_ = SidesBetween(gutter.top, gutter.bottom);
     FindCrossings();
     sides_ = SidesBetween(gutter.top, gutter.bottom);
@@ -108,24 +104,22 @@ class Division {
     if (body.lines < kFewestBodyLines || body.width < kNarrowestColumn * size_ ||
         notes.width > kWidestNotes * body.width)
       return std::nullopt;
-    std::array<PageColumn, 2> parts{
-        {{.slope = whole_.slope}, {.slope = whole_.slope, .type = RegionType::kMarginalNote}}};
-    std::vector<int> letters;
+    std::array parts{PageColumn{{}, whole_.slope}, PageColumn{{}, whole_.slope, 0, RegionType::kMarginalNote}};
+    std::size_t letters = 0;
     for (const Piece& piece : whole_.pieces) {
       const Box box = Levelled(piece.box, whole_.slope);
       const bool in_note = SideOf(box) == side && !IsSpanning(box) &&
                            std::abs(gutter_.Offset(box.CentreX(), box.CentreY())) < notes.far + size_;
       parts[in_note ? 1 : 0].pieces.push_back(piece);
-      if (in_note && piece.kind == Piece::Kind::kInWord && LooksLikeALetter(components.All()[piece.component]))
-        letters.push_back(piece.component);
+      letters += in_note && piece.kind == Piece::Kind::kInWord && LooksLikeALetter(components.All()[piece.component]);
     }
-    if (letters.size() < kFewestNoteLetters) return std::nullopt;
+    if (letters < kFewestNoteLetters) return std::nullopt;
     for (PageColumn& part : parts) part.text_size = TextSize(components, LettersAmong(part.pieces));
     const bool are_paragraphs = body.justified && points_ > body.lines && !PartsColumns() &&
                                 notes.lines >= kNoteLines * notes.blocks && notes.lines < kMostNoteLines * body.lines &&
                                 2 * notes.width > kNarrowestColumn * size_;
-    return are_paragraphs || parts[1].text_size < kLargestNotes * parts[0].text_size ? std::optional(parts)
-                                                                                     : std::nullopt;
+    if (!are_paragraphs && parts[1].text_size >= kLargestNotes * parts[0].text_size) return std::nullopt;
+    return parts;
   }
 
  private:
@@ -135,8 +129,8 @@ class Division {
   }
 
   [[nodiscard]] bool IsSpanning(const Box& box) const {
-    return std::ranges::any_of(
-        spanning_, [&](const Box& span) { return box.CentreY() > span.top && box.CentreY() < span.bottom; });
+    const double level = box.CentreY();
+    return std::ranges::any_of(spanning_, [&](const Box& span) { return level > span.top && level < span.bottom; });
   }
 
   // Amid lines that stop at the gutter, a single one that does not is a blot, or letters that touch. Next to one that
@@ -207,7 +201,7 @@ class Division {
   const GutterFinder& finder_;
   const Gutter& gutter_;
   double size_;
-  float points_;
+  float points_ = gutter_.PointsBetween(gutter_.top, gutter_.bottom);
   std::vector<Box> spanning_;  // The levels of what runs across the gutter
   std::array<Side, 2> sides_;
   bool parts_columns_ = false;
@@ -242,8 +236,7 @@ PageColumn ColumnOf(std::vector<Piece> pieces, const PageColumn& whole, const Co
   const std::vector<int> letters = LettersAmong(pieces);
   if (letters.size() < kFewestToMeasure) return {std::move(pieces), whole.slope, whole.text_size};
   const double size = TextSize(components, letters);
-  const double slope = FindSlope(pieces, size);
-  return {std::move(pieces), slope, size};
+  return {pieces, FindSlope(pieces, size), size};
 }
 
 PageColumns FindColumns(PageColumn page, const Components& components, std::span<const Box> rules) {

@@ -37,11 +37,8 @@ std::span<const InkRun> Components::RunsOf(int component, int top, int bottom) c
   return {std::ranges::lower_bound(all, top, {}, &InkRun::y), std::ranges::lower_bound(all, bottom, {}, &InkRun::y)};
 }
 
-Image Components::CutOut(int component) const {
-  const Box& box = components_[component].box;
-  Image bits = OwnImage(pixCreate(box.Width(), box.Height(), 1));
-  Draw(component, true, *bits, {box.left, box.top});
-  return bits;
+Image Components::CutOut(int component, const Box& box) const {
+  return OwnImage(pixThresholdToBinary(ToImage(Paint({&component, 1}, box)).get(), 1));
 }
 
 Picture Components::Paint(std::span<const int> components, const Box& box) const {
@@ -58,12 +55,10 @@ Picture Components::Paint(std::span<const int> components, const Box& box) const
 }
 
 std::vector<int> Components::Divide(int component, int y) {
-  const Box box = components_[component].box;
+  const auto [left, top, right, bottom] = components_[component].box;
   std::vector<int> added;
-  for (const auto& [from, to] : {std::pair(y, box.bottom), std::pair(box.top, y)}) {
-    const Image half = CutOut(component);
-    pixRasterop(half.get(), 0, from - box.top, box.Width(), to - from, PIX_CLR, nullptr, 0, 0);
-    const Components parts(*half);
+  for (const Box& box : {Box{left, top, right, y}, Box{left, y, right, bottom}}) {
+    const Components parts(*CutOut(component, box));
     for (int part = 0; part < std::ssize(parts.All()); ++part) {
       added.push_back(static_cast<int>(components_.size()));
       components_.emplace_back(parts.All()[part]).box = parts.All()[part].box.Moved(box.left, box.top);
@@ -75,9 +70,9 @@ std::vector<int> Components::Divide(int component, int y) {
   return added;
 }
 
-void Components::Draw(int component, bool ink, Pix& image, Point corner) const {
+void Components::Draw(int component, bool ink, Pix& image) const {
   for (const auto& [left, right, y, own] : RunsOf(component))
-    pixRasterop(&image, left - corner.x, y - corner.y, right - left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);
+    pixRasterop(&image, left, y, right - left, 1, ink ? PIX_SET : PIX_CLR, nullptr, 0, 0);
 }
 
 // Until Connect is done, InkRun::component is an earlier run of the same component, or the run itself.

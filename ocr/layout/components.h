@@ -49,12 +49,12 @@ class Components {
   // Runs() still gives their ink under the old number.
   std::vector<int> Divide(int component, int y);
 
-  // The component alone, in an image of its box's size.
-  [[nodiscard]] Image CutOut(int component) const;
   // As much of the components as lies in `box`. At least one pixel.
   [[nodiscard]] Picture Paint(std::span<const int> components, const Box& box) const;
-  // Sets or clears the component's pixels in an image that begins at `corner`.
-  void Draw(int component, bool ink, Pix& image, Point corner = {}) const;
+  // The same with 1 bit a pixel, for one component.
+  [[nodiscard]] Image CutOut(int component, const Box& box) const;
+  // Sets or clears the component's pixels in an image of the page's size.
+  void Draw(int component, bool ink, Pix& image) const;
 
  private:
   void FindRuns(Pix& ink);

@@ -1,6 +1,7 @@
 #include "ocr/layout/given.h"
 
 #include <cmath>
+#include <map>
 
 #include "ocr/layout/columns.h"
 #include "ocr/layout/lines.h"
@@ -8,6 +9,8 @@
 
 namespace glyphd::reader {
 namespace {
+
+constexpr double kFar = 1e9;
 
 // Within the outline of a line or region, or within its box if it has none.
 bool Encloses(const auto& part, PagePoint point) {
@@ -26,7 +29,7 @@ bool Encloses(const auto& part, PagePoint point) {
 
 // To the line's baseline, or else to a level across its box where that would be.
 double DistanceToLine(const Line& line, PagePoint point) {
-  double least = line.baseline.size() < 2 ? std::abs(point.y - line.box.bottom + 0.25 * line.box.Height()) : 1e9;
+  double least = line.baseline.size() < 2 ? std::abs(point.y - line.box.bottom + 0.25 * line.box.Height()) : kFar;
   for (std::size_t at = 1; at < line.baseline.size(); ++at) {
     const Point from = line.baseline[at - 1];
     const double x = line.baseline[at].x - from.x;
@@ -41,47 +44,35 @@ double DistanceToLine(const Line& line, PagePoint point) {
 }  // namespace
 
 void FillGivenRegions(std::span<const Region> given, const std::vector<Piece>& pieces, Layout& layout) {
-  // Outlines overlap, so a piece goes to the nearest of all the lines that enclose it.
   const auto on_scan = [&](const Box& box, double lower = 0) {
     return layout.frame.ToScan(PagePoint{box.CentreX(), box.CentreY() + lower});
   };
-  const auto line_of = [&](const Piece& piece) {
-    const PagePoint foot = on_scan(piece.box, kLeastBodyHeight * layout.text_size);
-    const Line* nearest = nullptr;
+  // Outlines overlap, so a piece goes to the nearest of all the lines that enclose it, or else to the first region.
+  const auto place_of = [&](const Piece& piece) {
+    std::tuple<double, const Region*, const Line*> best(kFar, nullptr, nullptr);
     for (const Region& region : given) {
+      if (std::get<1>(best) == nullptr && Encloses(region, on_scan(piece.box))) best = {kFar, &region, nullptr};
       for (const Line& line : region.lines) {
-        if (Encloses(line, on_scan(piece.box)) &&
-            (nearest == nullptr || DistanceToLine(line, foot) < DistanceToLine(*nearest, foot)))
-          nearest = &line;
+        if (Encloses(line, on_scan(piece.box)))
+          best = std::min(
+              best, {DistanceToLine(line, on_scan(piece.box, kLeastBodyHeight * layout.text_size)), &region, &line});
       }
     }
-    return nearest;
+    return best;
   };
-  std::vector<const Line*> lines(pieces.size());
-  std::ranges::transform(pieces, lines.begin(), line_of);
+  std::map<const Region*, std::vector<Piece>> in_regions;
+  for (const Piece& piece : pieces) in_regions[std::get<1>(place_of(piece))].push_back(piece);
   for (const Region& region : given) {
-    std::vector<Piece> own;
-    for (std::size_t at = 0; at < pieces.size(); ++at) {
-      const bool in_a_line = std::ranges::any_of(region.lines, [&](const Line& line) { return &line == lines[at]; });
-      if (in_a_line || (lines[at] == nullptr && Encloses(region, on_scan(pieces[at].box)))) own.push_back(pieces[at]);
+    auto [own, slope, size, type] = ColumnOf(in_regions[&region], {.text_size = layout.text_size}, layout.components);
+    slope = FindSlope(own, size);
+    LayoutRegion filled{{}, FindLines(own, slope, size, layout.components), region.type, &region};
+    if (!region.lines.empty()) filled.lines.clear();
+    std::map<const Line*, std::vector<Piece>> in_lines;
+    for (const Piece& piece : own) in_lines[std::get<2>(place_of(piece))].push_back(piece);
+    for (const Line& line : region.lines) {
+      if (in_lines.contains(&line)) filled.lines.emplace_back(LineOf(in_lines[&line], slope, size)).given = &line;
     }
-    const double size = ColumnOf(own, {.text_size = layout.text_size}, layout.components).text_size;
-    const double slope = FindSlope(own, size);
-    LayoutRegion filled{.type = region.type, .given = &region};
-    if (region.lines.empty()) filled.lines = FindLines(own, slope, size, layout.components);
-    DivideTouchingLines(own, slope, size, layout.components);
-    std::vector<std::vector<Piece>> members(region.lines.size());
-    for (const Piece& piece : own) {
-      const auto found = std::ranges::find(region.lines, line_of(piece), [](const Line& line) { return &line; });
-      if (found != region.lines.end()) members[found - region.lines.begin()].push_back(piece);
-    }
-    for (std::size_t at = 0; at < members.size(); ++at) {
-      if (!members[at].empty())
-        filled.lines.emplace_back(LineOf(std::move(members[at]), slope, size)).given = &region.lines[at];
-    }
-    if (filled.lines.empty()) continue;
-    filled.box = BoxAround(filled.lines);
-    layout.regions.push_back(std::move(filled));
+    if (!filled.lines.empty()) layout.regions.emplace_back(filled).box = BoxAround(filled.lines);
   }
 }
 

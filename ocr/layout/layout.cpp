@@ -54,7 +54,7 @@ Image Straightened(const Scan& scan, const PageFrame& frame) {
 }
 
 // Each marginal note is a region of its own. It ends at a gap, or with a short line.
-void AddRegions(const PageColumn& column, Layout& layout) {
+void AddRegions(PageColumn& column, Layout& layout) {
   const std::size_t before = layout.regions.size();
   std::size_t taken = 0;
   for (LayoutLine& line : FindLines(column.pieces, column.slope, column.text_size, layout.components)) {
@@ -68,7 +68,7 @@ void AddRegions(const PageColumn& column, Layout& layout) {
     layout.regions.back().box = layout.regions.back().box.Union(line.box);
     layout.regions.back().lines.push_back(std::move(line));
   }
-  layout.set_aside.specks += column.pieces.size() - std::min(taken, column.pieces.size());
+  layout.set_aside.specks += column.pieces.size() - taken;
 }
 
 // Returns whether some lines may be in columns that were not found.
@@ -81,14 +81,14 @@ bool FindRegions(const InkLabels& labels, const Words& words, std::span<const Re
                            : words.in_word[at]                   ? Piece::Kind::kInWord
                                                                  : Piece::Kind::kDoubtful});
   }
-  std::ranges::stable_sort(page.pieces, {}, [](const Piece& piece) { return piece.box.left; });
+  std::ranges::stable_sort(page.pieces, BeginsBefore);
   if (!given.empty()) {
     FillGivenRegions(given, page.pieces, layout);
     return false;
   }
   page.slope = FindSlope(page.pieces, page.text_size);
-  const PageColumns found = FindColumns(std::move(page), layout.components, labels.rules);
-  for (const PageColumn& column : found.columns) AddRegions(column, layout);
+  PageColumns found = FindColumns(std::move(page), layout.components, labels.rules);
+  for (PageColumn& column : found.columns) AddRegions(column, layout);
   std::ranges::stable_sort(layout.regions, {}, [](const LayoutRegion& region) {
     return region.type == RegionType::kBody ? -1 : region.box.top;
   });
@@ -97,31 +97,26 @@ bool FindRegions(const InkLabels& labels, const Words& words, std::span<const Re
 
 Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   if (FillOutlines(sheet.components, *sheet.ink)) sheet = Sheet(std::move(sheet.ink));
-  const std::vector<Box> rules =
-      LiftRules(sheet.components, TextSize(sheet.components, sheet.words.letters), *sheet.ink);
+  const auto rules = LiftRules(sheet.components, TextSize(sheet.components, sheet.words.letters), *sheet.ink);
   if (!rules.empty()) sheet = Sheet(std::move(sheet.ink));
   InkLabels labels = LabelInk(sheet.components, sheet.words);
   labels.rules.insert(labels.rules.end(), rules.begin(), rules.end());
 
   const auto count = [&](InkLabel label) { return static_cast<std::size_t>(std::ranges::count(labels.of, label)); };
-  Layout layout{std::move(sheet.components),
-                frame,
-                labels.text_size,
-                {},
-                {count(InkLabel::kSpeck), labels.rules.size(), count(InkLabel::kMargin), labels.pictures.size()},
-                scan.warnings};
+  const SetAside aside{count(InkLabel::kSpeck), labels.rules.size(), count(InkLabel::kMargin), labels.pictures.size()};
+  Layout layout{std::move(sheet.components), frame, labels.text_size, {}, aside, scan.warnings};
   const bool doubtful = FindRegions(labels, sheet.words, scan.layout, layout);
 
   const auto warn = [&](bool cause, Notice::Kind kind, std::string text) {
     if (cause) layout.warnings.push_back({kind, std::move(text)});
   };
+  const std::vector<int>& letters = sheet.words.letters;
   // What lies beside all the text is the edge of the book, or what holds it.
   std::erase_if(labels.pictures, [&](const Box& picture) {
     const auto is_in_line = [&](int at) {
       return labels.of[at] == InkLabel::kText && layout.components.All()[at].box.OverlapX(picture) > 0;
     };
-    return !scan.layout.empty() ||
-           (!sheet.words.letters.empty() && std::ranges::none_of(sheet.words.letters, is_in_line));
+    return !scan.layout.empty() || (!letters.empty() && std::ranges::none_of(letters, is_in_line));
   });
   if (!labels.pictures.empty()) layout.warnings.push_back(OversizeWarning(labels.pictures, frame));
   warn(labels.specks_like_dots, Notice::Kind::kInk,
@@ -129,8 +124,8 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   warn(doubtful, Notice::Kind::kLayout,
        "some lines may be in columns, but were read across: if so, give the layout in a PAGE or ALTO file");
   const Box& page = layout.components.Page();
-  warn(sheet.words.letters.empty() && !layout.regions.empty() &&
-           std::min(page.Width(), page.Height()) > kSmallestPage * layout.text_size,
+  warn(letters.empty() && !layout.regions.empty() &&
+           std::min(page.right, page.bottom) > kSmallestPage * layout.text_size,
        Notice::Kind::kLayout, "no word was found, so what was read may be dirt");
   constexpr std::array kTurns{"", "a quarter clockwise", "by a half", "a quarter anticlockwise"};
   warn(frame.quarter_turns != 0, Notice::Kind::kTurned,

@@ -57,11 +57,10 @@ class LineFinder {
       std::vector<double> middles;
       bool all_begin_here = true;
       for (const Chain& line : lines_) {
-        const double middle = piece.box.CentreY() - Offset(line, piece);
         if (std::ssize(line.bodies) < kSettledBodies || Beyond(line, piece) > kReachPastEnd * size_ ||
             std::abs(Offset(line, piece)) > piece.box.Height() / 2.0 + kWaist * size_)
           continue;
-        middles.push_back(middle);
+        middles.push_back(piece.box.CentreY() - Offset(line, piece));
         all_begin_here &= line.box.left > piece.box.CentreX();
       }
       std::ranges::sort(middles);
@@ -81,7 +80,7 @@ class LineFinder {
       }
     }
     pieces = std::move(settled);
-    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.box.left; });
+    std::ranges::stable_sort(pieces, BeginsBefore);
   }
 
   std::vector<LayoutLine> Find(const std::vector<Piece>& pieces) {
@@ -129,16 +128,13 @@ class LineFinder {
   [[nodiscard]] std::pair<int, int> ThinnestRow(const Components& components, const Piece& piece, double upper,
                                                 double lower) const {
     const double between = (upper + lower) / 2;
-    std::pair best(static_cast<int>(between), piece.box.Width());
-    double least = 2.0 * piece.box.Width() + lower - upper;
+    std::tuple best(1e9, static_cast<int>(between), piece.box.Width());
     for (auto y = static_cast<int>(upper + 2 * kWaist * size_); y < lower - 2 * kWaist * size_; ++y) {
       int ink = 0;
       for (const InkRun& run : components.RunsOf(piece.component, y, y + 1)) ink += run.right - run.left;
-      if (const double cost = ink + std::abs(y - between) / 2; cost < least)
-        std::tie(least, best) = std::pair(cost, std::pair(y, ink));
+      best = std::min(best, {ink + std::abs(y - between) / 2, y, ink});
     }
-    best.first = std::clamp(best.first, piece.box.top + 1, piece.box.bottom - 1);
-    return best;
+    return {std::clamp(std::get<1>(best), piece.box.top + 1, piece.box.bottom - 1), std::get<2>(best)};
   }
 
   // Quotes, commas and the accents of a heading can form chains too. They give way to the stronger one beside them.
@@ -186,9 +182,8 @@ class LineFinder {
       closest->weight += static_cast<double>(box.Height()) * box.Width();
     }
     for (Chain& chain : chains) {
-      std::vector<int> heights;
-      heights.reserve(chain.bodies.size());
-      for (const Piece& body : chain.bodies) heights.push_back(body.box.Height());
+      std::vector<int> heights(chain.bodies.size());
+      std::ranges::transform(chain.bodies, heights.begin(), &Box::Height, &Piece::box);
       chain.height = Quantile(heights, 0.25);
     }
     return chains;
@@ -196,9 +191,7 @@ class LineFinder {
 
   // The line's first body that does not begin before the piece, or its last.
   static std::ptrdiff_t PlaceIn(const Chain& line, const Piece& piece) {
-    return std::ranges::lower_bound(line.bodies.begin(), line.bodies.end() - 1, piece.box.left, {},
-                                    [](const Piece& body) { return body.box.left; }) -
-           line.bodies.begin();
+    return std::lower_bound(line.bodies.begin(), line.bodies.end() - 1, piece, BeginsBefore) - line.bodies.begin();
   }
 
   // How far the piece's centre lies below the middle of the line. The middle is best known a few letters on.
@@ -243,20 +236,18 @@ std::vector<int> LettersAmong(std::span<const Piece> pieces) {
   return letters;
 }
 
-double FindSlope(std::span<const Piece> pieces, double text_size) {
+double FindSlope(std::vector<Piece> pieces, double text_size) {
   constexpr double kSteepest = 0.105;
   constexpr double kFinestTurn = 0.001;
   constexpr std::size_t kFewest = 12;
-  std::vector<Piece> bodies;
-  std::ranges::copy_if(pieces, std::back_inserter(bodies),
-                       [&](const Piece& each) { return IsBodyPiece(each, text_size); });
-  if (bodies.size() < kFewest) return 0;
-  const Box extent = BoxAround(bodies);
+  std::erase_if(pieces, [&](const Piece& each) { return !IsBodyPiece(each, text_size); });
+  if (pieces.size() < kFewest) return 0;
+  const Box extent = BoxAround(pieces);
   const double step = text_size / 4;
   const double slack = kSteepest * extent.Width();
   const auto bunching = [&](double slope) {
     std::vector<double> bins(static_cast<std::size_t>((extent.Height() + 2 * slack) / step) + 2);
-    for (const Piece& body : bodies) {
+    for (const Piece& body : pieces) {
       const double at = (body.box.bottom - extent.top + slack - slope * (body.box.CentreX() - extent.left)) / step;
       const auto bin = static_cast<std::size_t>(at);
       bins[bin] += static_cast<double>(bin) + 1 - at;
@@ -282,13 +273,10 @@ LayoutLine LineOf(std::vector<Piece> pieces, double slope, double text_size) {
   return {box, Baseline(letters, slope, text_size), std::move(pieces), slope, text_size};
 }
 
-void DivideTouchingLines(std::vector<Piece>& pieces, double slope, double text_size, Components& components) {
-  LineFinder(slope, text_size).SettleTallPieces(pieces, components);
-}
-
-std::vector<LayoutLine> FindLines(std::vector<Piece> pieces, double slope, double text_size, Components& components) {
-  DivideTouchingLines(pieces, slope, text_size, components);
-  return LineFinder(slope, text_size).Find(pieces);
+std::vector<LayoutLine> FindLines(std::vector<Piece>& pieces, double slope, double text_size, Components& components) {
+  LineFinder finder(slope, text_size);
+  finder.SettleTallPieces(pieces, components);
+  return finder.Find(pieces);
 }
 
 }  // namespace glyphd::reader

@@ -1,10 +1,9 @@
-#include "ocr/layout/local_threshold.h"
-
 #include <leptonica/allheaders.h>
 
 #include <cmath>
 #include <numeric>
 
+#include "ocr/layout/binarise.h"
 #include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
@@ -62,19 +61,19 @@ std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::spa
   return {std::move(cuts), std::move(print)};
 }
 
-// Makes ink of `times` rows from `top`, where the lightness is negative between two rows of the original. Calls
-// `visit` for each pixel of the upper row that is ink.
-void SetInk(std::span<const float> above, std::span<const float> below, int times, Pix& ink, int top,
-            const auto& visit) {
-  l_uint32* const bits = pixGetData(&ink) + static_cast<std::ptrdiff_t>(top) * pixGetWpl(&ink);
-  const int words = pixGetWpl(&ink);
+// Makes ink of `times` rows from `top`, where the lightness is negative between two rows of the original.
+void SetInk(std::span<const float> above, std::span<const float> below, int times, Pix& ink, Pix& print, int top,
+            const auto& is_print) {
+  const std::ptrdiff_t words = pixGetWpl(&ink);
+  l_uint32* const bits = pixGetData(&ink) + top * words;
+  l_uint32* const seeds = pixGetData(&print) + top * words;
   const float step = 1.0F / static_cast<float>(times);
-  std::string is_near(above.size() - 1, 0);
+  std::string is_near(above.size() - 1, 0);  // A string's find() is the quickest way over blank paper
   char* __restrict near = is_near.data();
   for (std::size_t x = 0, width = is_near.size(); x < width; ++x)
     near[x] = static_cast<char>(std::min(std::min(above[x], above[x + 1]), std::min(below[x], below[x + 1])) < 0);
   for (std::size_t x = 0; (near[x] != 0 || (x = is_near.find(1, x)) != std::string::npos); ++x) {
-    if (above[x] < 0) visit(static_cast<int>(x));
+    if (above[x] < 0 && is_print(static_cast<int>(x))) SET_DATA_BIT(seeds, x * times);
     for (int down = 0; down < times; ++down) {
       const float left = above[x] + (below[x] - above[x]) * step * down;
       const float right = above[x + 1] + (below[x + 1] - above[x + 1]) * step * down;
@@ -87,13 +86,12 @@ void SetInk(std::span<const float> above, std::span<const float> below, int time
 
 }  // namespace
 
-Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters, int times) {
+std::pair<Image, Image> ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters,
+                                         int times) {
   const int side = std::clamp(static_cast<int>(std::lround(kBlockSide * text_size)), 2, 256);
   const int reach = std::clamp(static_cast<int>(std::lround(kBlurReach * text_size)), 1, 7);  // Sums fit 16 bits
   const int width = grey.width;
-  const auto cuts = CutsOfBlocks(grey, side, letters);
-  const Picture& ink_cuts = cuts.first;
-  const Picture& print_cuts = cuts.second;
+  const auto [ink_cuts, print_cuts] = CutsOfBlocks(grey, side, letters);
   const auto row_at = [&](int y) {
     return &grey.pixels[static_cast<std::size_t>(std::clamp(y, 0, grey.height - 1)) * width];
   };
@@ -102,8 +100,6 @@ Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<co
 
   Image ink = OwnImage(pixCreate(times * width, times * grey.height, 1));
   Image print = OwnImage(pixCreateTemplate(ink.get()));
-  l_uint32* const seeds = pixGetData(print.get());
-  const int words = pixGetWpl(print.get());
   std::vector<std::uint16_t> columns(width + 2 * reach);  // Sums down the rows within reach
   std::vector<std::uint16_t> around(width);
   std::vector<float> cut(width + side);
@@ -121,12 +117,11 @@ Thresholded ThresholdLocally(const Picture& grey, double text_size, std::span<co
       std::fill_n(&cut[block * side], side, ink_cuts.pixels[y / side * ink_cuts.width + block]);
     const std::uint8_t* __restrict row = row_at(y);
     for (int x = 0; x < width; ++x) lightness[x] = (1 + sharp) * row[x] - weight * around[x] - cut[x];
-    const auto seed = [&, shades = row_at(y - 1),
-                       least = &print_cuts.pixels[std::max(y - 1, 0) / side * print_cuts.width]](int x) {
-      if (shades[x] < least[x / side])
-        SET_DATA_BIT(seeds + static_cast<std::ptrdiff_t>(times) * (y - 1) * words, times * x);
-    };
-    if (y > 0) SetInk(above, lightness, times, *ink, times * (y - 1), seed);
+    const std::uint8_t* shades = row_at(y - 1);
+    const std::uint8_t* least = &print_cuts.pixels[std::max(y - 1, 0) / side * print_cuts.width];
+    if (y > 0)
+      SetInk(above, lightness, times, *ink, *print, times * (y - 1),
+             [&](int x) { return shades[x] < least[x / side]; });
     std::swap(above, lightness);
     std::transform(&columns[reach], &columns[reach + width], row_at(y - reach), &columns[reach], std::minus());
   }

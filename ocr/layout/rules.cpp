@@ -52,21 +52,18 @@ bool BearsLetters(const Components& components, int component, const Box& stroke
 // How many pixels of ink follow one another from (x, y), going up or down by `step`.
 int InkFrom(const Picture& shape, int x, int y, int step, int most) {
   int count = 0;
-  for (; count < most && x >= 0 && x < shape.width && y >= 0 && y < shape.height &&
-         shape.pixels[y * shape.width + x] == 0;
-       y += step)
-    ++count;
+  if (x < 0 || x >= shape.width) return 0;
+  for (; count < most && y >= 0 && y < shape.height && shape.pixels[y * shape.width + x] == 0; y += step) ++count;
   return count;
 }
 
-// The ink that lies in straight stretches of at least `length`: level ones, or also those that slant by up to 45
-// degrees.
+// The ink in straight stretches of at least `length`: level ones, or also those that slant by up to 45 degrees.
 Components LongStrokes(Pix& bits, const Picture& shape, int length, bool slanting) {
   constexpr int kSlopes = 16;  // Each way
   const Image strokes = OwnImage(pixOpenBrick(nullptr, &bits, length, 1));
   for (int at = 0; slanting && at < std::ssize(shape.pixels); ++at) {
-    const int start = at % shape.width;
     for (int slope = -kSlopes; slope <= kSlopes && shape.pixels[at] == 0; ++slope) {
+      const int start = at % shape.width;
       const auto y = [&](int x) { return at / shape.width + slope * x / kSlopes - slope * start / kSlopes; };
       int end = start;
       while (InkFrom(shape, start - 1, y(start - 1), 1, 1) == 0 && InkFrom(shape, end, y(end), 1, 1) == 1) ++end;
@@ -134,7 +131,7 @@ void LiftRule(const Components& strokes, int stroke, const Picture& shape, doubl
 // Upright rules are found as level ones are, in the component transposed.
 Lifting LiftFrom(const Components& components, int component, double size, bool slanting) {
   const Box& box = components.All()[component].box;
-  Image bits = components.CutOut(component);
+  Image bits = components.CutOut(component, box);
   Lifting lifting;
   for (const bool upright : {false, true}) {
     if (upright && box.Height() < kShortestUpright * size) break;
@@ -170,11 +167,8 @@ std::vector<Box> LiftRules(const Components& components, double text_size, Pix& 
     Lifting lifting = LiftFrom(components, at, text_size, false);
     const bool by_pen = in_lines && piece.Density() < kPenDensity && lifting.ink < kShareOfFrame * piece.ink;
     if (by_pen) lifting = LiftFrom(components, at, text_size, true);
-    if (!lifting.frees_anything || lifting.ink < (by_pen ? kShareOfPen
-                                                  : tall ? kShareOfFrame
-                                                         : kShareOfUnderline) *
-                                                     piece.ink)
-      continue;
+    const double share = by_pen ? kShareOfPen : tall ? kShareOfFrame : kShareOfUnderline;
+    if (!lifting.frees_anything || lifting.ink < share * piece.ink) continue;
     for (const Box& part : lifting.erased)
       pixRasterop(&ink, part.left, part.top, part.Width(), part.Height(), PIX_CLR, nullptr, 0, 0);
     if (by_pen) lifting.rules.assign(1, Box());  // It parts nothing

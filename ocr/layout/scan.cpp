@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "ocr/layout/binarise.h"
-#include "ocr/layout/local_threshold.h"
 #include "ocr/layout/words.h"
 
 namespace glyphd::reader {
@@ -19,13 +18,11 @@ Scan ScanOf(GreyPage page) {
   constexpr double kMostEnlargement = 3;
   constexpr double kMostEnlargedPixels = 64e6;
   Binarised rough = Binarise(std::move(page.image));
-  if (rough.shows_through) {
-    page.warnings.push_back(
-        {Notice::Kind::kInk,
-         "faint marks were taken to show through from the other side; if they are text, darken them"});
-  }
   const Components components(*rough.ink);
   Scan scan{std::move(rough.ink), page.resolution, std::move(page.warnings), components.Digest()};
+  const auto warn = [&](const char* text) { scan.warnings.push_back({Notice::Kind::kInk, text}); };
+  if (rough.shows_through)
+    warn("faint marks were taken to show through from the other side; if they are text, darken them");
   if (rough.grey.pixels.empty()) return scan;
   const Words words = FindWords(components);
   const double size = TextSize(components, words.letters);
@@ -40,11 +37,10 @@ Scan ScanOf(GreyPage page) {
   scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, kMostEnlargement})));
   auto [print, too_pale] = ThresholdLocally(rough.grey, size, letters, scan.enlargement);
   scan.ink = std::move(print);
-  if (const Components pale(*too_pale); FindWords(pale).letters.size() >= kFewestPaleLetters && !rough.shows_through) {
-    scan.warnings.push_back({Notice::Kind::kInk,
-                             "some words are too pale beside the rest to be read; unless they show through from the "
-                             "other side, darken them"});
-  }
+  if (!rough.shows_through && FindWords(Components(*too_pale)).letters.size() >= kFewestPaleLetters)
+    warn(
+        "some words are too pale beside the rest to be read; unless they show through from the other side, darken "
+        "them");
   return scan;
 }
 

@@ -22,7 +22,7 @@ constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m 
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
-constexpr float kSpellingWeight = 0.9F;
+constexpr float kSpellingWeight = 0.7F;
 constexpr float kUsualSpelling = 2;  // Of a character
 constexpr float kHyphenSpelling = 3;
 constexpr float kDigitCost = 1;
@@ -31,7 +31,7 @@ constexpr float kMixtureCost = 3;
 constexpr float kHalfQuotesCost = 5;
 
 // The cost of a space where there is only the usual gap between letters. It falls evenly to none at the least space.
-constexpr float kSpaceWithoutGap = 5.7F;
+constexpr float kSpaceWithoutGap = 5.2F;
 constexpr float kGapWeightInRow = 3;  // Of marks, about which spelling knows little
 constexpr float kSameSpace = 0.04F;
 constexpr float kSurelySpace = 2.5F;  // In text sizes: as between the cells of a table

@@ -11,7 +11,7 @@ namespace glyphd::reader {
 // A gap within a word is the usual one plus a bearing on either side. Each side is fitted in turn to what the other
 // leaves.
 Spacing::Spacing(std::span<const GapCount> gaps) {
-  constexpr float kDoubt = 3;  // As if so many usual gaps had been seen beside each letter
+  constexpr float kDoubt = 6;  // As if so many usual gaps had been seen beside each letter
   struct Mean {
     float value = 0;
     float sum = 0;

@@ -20,7 +20,7 @@ constexpr float kByEntry = 0.3F;
 constexpr float kByForm = 0.55F;
 constexpr float kRareForm = 0.06F;
 
-constexpr float kUnseenAccent = 13;
+constexpr float kUnseenAccent = 16;
 
 const Centre& NearestForm(const Letter& letter, const Record& record) {
   if (letter.forms.size() == 1) return letter.forms[0];

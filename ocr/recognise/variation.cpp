@@ -8,12 +8,12 @@
 namespace glyphd::reader {
 namespace {
 
-constexpr float kLeastVariance = 0.6F;
-constexpr float kSpreadPower = 0.7F;
+constexpr float kLeastVariance = 0.75F;
+constexpr float kSpreadPower = 0.9F;
 constexpr int kLargestMark = 11;  // In the units of the area
 constexpr int kLargestLowMark = 15;
 constexpr int kLowMarkHeight = 20;
-constexpr float kMarkCells = 0.6F;
+constexpr float kMarkCells = 0.75F;
 constexpr float kMarkMetrics = 1.6F;
 
 template <std::size_t First = 0>

@@ -74,6 +74,7 @@ void Retype(Line& line, std::span<const Token> typed) {
   const std::vector<Character> read = LettersOf(line);
   const std::vector<int> counterparts = Counterparts(typed, read);
   line.words.clear();
+  line.typed = true;
   line.end = LineEnd::kBreak;
   int left = line.box.left;
   for (auto at = counterparts.begin(); at != counterparts.end(); ++at) {

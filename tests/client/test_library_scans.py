@@ -1,5 +1,6 @@
 """Grey scans, layout from outside, text that stays as typed, and learning from Tesseract."""
 
+import csv
 import json
 import re
 import subprocess
@@ -58,10 +59,13 @@ def test_a_small_brown_scan_is_read_with_no_warning(desk, lines):
 def test_checked_lines_come_out_as_typed_in_every_format_and_under_any_name(desk, lines):
     desk.ctl("submit", "new", "page.jpg", "-o", "new.proof.html")
     found = proof_lines("new.proof.html")
-    typed = [lines[0], "Not at all what is printed <here>", lines[2].replace(" ", " £", 1)]
+    typed = [lines[0] + "-", "not at all what iſ printed <here>", lines[2].replace(" ", " £", 1)]
     save_corrections("new.proofread.xml", zip(found, [*typed, ""], strict=True))
     desk.ctl("import", "new", "new.proofread.xml")
     assert texts_in_every_format(desk) == [" ".join(typed).split()] * 5
+    desk.ctl("submit", "new", "page.jpg", "-o", "out.csv", "-o", "out.jsonl")
+    for rows in csv.DictReader(open("out.csv")), map(json.loads, open("out.jsonl")):
+        assert "".join(row["label"] for row in rows) == "".join(typed).replace(" ", "")
     Path("page.jpg").rename("moved.jpg")
     assert desk.ctl("submit", "new", "moved.jpg", "--format", "txt").stdout.splitlines() == typed
 

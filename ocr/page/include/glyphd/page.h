@@ -134,6 +134,7 @@ struct Line {
   float confidence = 0;
   LineEnd end = LineEnd::kBreak;
   bool starts_paragraph = false;
+  bool typed = false;  // Its text is that of a correction or transcription
   std::string id;  // These two are empty, here and in a region, unless the layout was given
   std::vector<Point> outline;
 
