@@ -40,7 +40,8 @@ constexpr float kMostForJoin = 9;
 // Old books leave room before a comma and after a bracket or a quotation mark, where transcriptions have no space.
 constexpr float kMostForJoinBeforeMark = 1.3F;
 constexpr float kMostForJoinAfterMark = 4;
-constexpr float kMostForSpaceAfterMark = 1.5F;  // And they leave none after a comma, where transcriptions have one
+// And they leave none after a comma or before a capital, where transcriptions have one.
+constexpr float kMostForDueSpace = 1.5F;
 constexpr float kSpaceInBracket = 2;
 constexpr float kSpacedFrom = 0.7F;     // Of the way to the least space,
 constexpr float kLeastSpacing = 0.12F;  // and at least so many text sizes
@@ -261,8 +262,8 @@ class PathSearch {
     if (last.letter == option.letter) most_for_join = kMostForJoin;
     const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(*last.letter, *option.letter);
     if (gap < kSurelySpace || for_space < 0) Spell({from, 0, number, false, option.cost + joined}, state.context);
-    if (before == CharacterKind::kPunctuation && IsLetter(after) && !spelling_.empty())
-      for_space = std::max(for_space, -kMostForSpaceAfterMark);
+    const bool is_due = before == CharacterKind::kPunctuation ? IsLetter(after) : before == CharacterKind::kLower && after == CharacterKind::kUpper;
+    if (is_due && !spelling_.empty()) for_space = std::max(for_space, -kMostForDueSpace);
     if (-for_space > kMostForSpace) return;
     const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +
                          (spelling_.empty() ? 0 : kSpellingWeight * costs_(state.context, space_));

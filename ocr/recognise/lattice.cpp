@@ -77,7 +77,7 @@ class LineCutter {
       const bool italic = gains[std::min(at + kSlantReach + 1, count)] > gains[std::max(at - kSlantReach, 0)];
       AddSlices(line_.pieces[at], {italic ? kItalicSlant : 0, MiddleAt(line_.pieces[at].box)});
     }
-    std::ranges::stable_sort(slices_, {}, [](const CutSlice& slice) { return slice.from + slice.to; });
+    std::ranges::stable_sort(slices_, {}, &CutSlice::order);
     lattice_.slices.assign(slices_.begin(), slices_.end());
     MeasureNodes();
     for (int first = 0; first < std::ssize(slices_); ++first) {
@@ -105,6 +105,7 @@ class LineCutter {
     Shear shear;
     int from = 0;  // Its edges, once it is sheared
     int to = 0;
+    int order = from + to;
     float cut_before = 0;
     bool raised = false;           // Its whole component lies above the short letters
     std::span<const InkRun> runs;  // Its component's, in its rows
@@ -139,10 +140,7 @@ class LineCutter {
       return slices_.push_back({{{box, 1, box.left, box.right}, piece.component, true, piece.kind},
                                 {},
                                 box.left,
-                                box.right,
-                                0,
-                                false,
-                                runs});
+                                box.right, box.left + box.right, 0, false, runs});
     const auto [first, profile] = ProfileOf(piece, shear);
     const std::vector<int> cuts = ThinPlaces(profile, size_);
     for (std::size_t at = 1; at < cuts.size(); ++at) {
@@ -156,6 +154,8 @@ class LineCutter {
       if (at > 1)
         slice.cut_before =
             static_cast<float>(std::max(std::min(profile[cuts[at - 1] - 1], profile[cuts[at - 1]]), 1) / size_);
+      // A tail or a hook stays with its letter, however far it reaches under or over the next.
+      if (at > 1 && slice.left >= slice.right) slice.order = slices_.back().order;
       slices_.push_back(slice);
     }
   }
