@@ -18,6 +18,11 @@ constexpr double kFurthestLongLine = 20;
 constexpr std::size_t kFewSteps = 4;  // These make a baseline of their own, so standing on it tells nothing
 constexpr std::size_t kMostSpecks = 8;
 constexpr float kLeastLetterWeight = 0.3F;
+// Shares of a stretch's characters.
+constexpr float kLeastStanding = 0.25F;
+constexpr float kSurelyStanding = 0.4F;
+constexpr float kLeastInWords = 0.5F;
+constexpr float kLeastShaped = 0.4F;
 // The mean distances beyond which a stretch is junk, by its place and shape.
 constexpr float kLettersOnALine = 40;  // Such as the number beside a running head
 constexpr float kLettersInside = 27;
@@ -35,7 +40,17 @@ struct Stretch {
   float shaped = 0;    // and that are as high as letters, dashes or in a row of marks
 
   [[nodiscard]] bool IsSurelyText() const {
-    return steps.size() > kFewSteps && standing >= 0.4F && (in_words >= 0.5F || distance < kLettersOutside);
+    return steps.size() > kFewSteps && standing >= kSurelyStanding && (in_words >= kLeastInWords || distance < kLettersOutside);
+  }
+
+  // `at_head`: no line of text stands above it. Elsewhere, one small letter all alone is far more often a crumb.
+  [[nodiscard]] float Limit(bool inside, bool beside_text, bool at_head) const {
+    const bool stands = steps.size() <= kFewSteps || standing >= kLeastStanding || in_words >= kLeastInWords;
+    const bool crumb = !beside_text && !at_head && steps.size() == 1 && steps[0].letter->first_kind == CharacterKind::kLower;
+    if (!stands || crumb || (shaped < kLeastShaped && in_words < kLeastInWords)) return inside ? kMarksInside : kMarksOutside;
+    const bool is_number = std::ranges::all_of(steps, [](const Step& step) { return step.letter->digits > 0; });
+    if (!inside) return beside_text && at_head && is_number ? kLettersInside : kLettersOutside;
+    return beside_text && (at_head || standing >= kSurelyStanding) ? kLettersOnALine : kLettersInside;
   }
 };
 
@@ -64,6 +79,7 @@ Stretch StretchOf(const Lattice& lattice, std::size_t line, std::span<const Step
 Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
   std::vector<Stretch> stretches;
   std::vector<Box> rooms;
+  std::vector<bool> has_text(search.paths.size());
   for (std::size_t line = 0; line < search.paths.size(); ++line) {
     const Lattice& lattice = search.lattices[line];
     const std::vector<Step> steps = std::exchange(search.paths[line].steps, {});
@@ -74,28 +90,22 @@ Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
       end = std::adjacent_find(first, steps.end(), far_apart);
       if (end != steps.end()) ++end;
       const Stretch& stretch = stretches.emplace_back(StretchOf(lattice, line, {first, end}));
+      has_text[line] = has_text[line] || stretch.IsSurelyText();
       if (stretch.IsSurelyText())
         rooms.push_back(stretch.box.Grown(static_cast<int>(kRoomBeside * layout.text_size),
                                           static_cast<int>(kRoomAboveAndBelow * layout.text_size)));
     }
   }
+  const auto head = static_cast<std::size_t>(std::find(has_text.begin(), has_text.end(), true) - has_text.begin());
   Junk junk;
   for (const Stretch& stretch : stretches) {
     // Short lines leave the room that the longest of their column show.
     const auto is_over = [&](const Box& room) {
-      return 2 * room.OverlapX(stretch.box) > stretch.box.Width() &&
-             room.OverlapY(stretch.box) > -kFurthestLongLine * layout.text_size;
+      return 2 * room.OverlapX(stretch.box) > stretch.box.Width() && room.OverlapY(stretch.box) > -kFurthestLongLine * layout.text_size;
     };
     const auto is_level = [&](const Box& room) { return room.OverlapY(stretch.box) > 0; };
     const bool inside = rooms.empty() || (std::ranges::any_of(rooms, is_over) && std::ranges::any_of(rooms, is_level));
-    const bool stands = stretch.steps.size() <= kFewSteps || stretch.standing >= 0.25F || stretch.in_words >= 0.5F;
-    const bool like_letters = stands && (stretch.shaped >= 0.4F || stretch.in_words >= 0.5F);
-    const bool on_a_line =
-        std::ranges::any_of(stretches,
-                            [&](const Stretch& other) { return other.line == stretch.line && other.IsSurelyText(); }) &&
-        stretch.standing >= 0.5F;
-    const float limit = like_letters ? (inside ? (on_a_line ? kLettersOnALine : kLettersInside) : kLettersOutside)
-                                     : (inside ? kMarksInside : kMarksOutside);
+    const float limit = stretch.Limit(inside, has_text[stretch.line], stretch.line <= head);
     if (stretch.IsSurelyText() || stretch.distance <= limit) {
       std::ranges::copy(stretch.steps, std::back_inserter(search.paths[stretch.line].steps));
       continue;

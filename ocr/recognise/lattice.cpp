@@ -16,8 +16,8 @@ namespace {
 // Lengths are in text sizes.
 constexpr float kNarrowestToCut = 0.7F;
 constexpr float kNarrowestSlice = 0.22F;
-constexpr float kThickestCut = 0.5F;
-constexpr float kShallowestValley = 0.12F;
+constexpr float kThickestCut = 0.6F;
+constexpr float kShallowestValley = 0.09F;
 constexpr float kWidestCandidate = 2.6F;
 constexpr float kWidestBroken = 3;
 constexpr float kWidestWhole = 4;

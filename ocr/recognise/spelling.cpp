@@ -14,6 +14,7 @@ constexpr float kDiscount = 0.85F;
 constexpr float kPrior = 0.5F;
 constexpr float kChanceOfUnseen = 0.01F;
 constexpr float kMostSpelling = 9;
+constexpr float kCaseWeight = 1.3F;  // Shapes say less of case than of which letter it is
 
 // A few pages say nothing of which digit follows which.
 char32_t Folded(char32_t character) { return KindOf(character) == CharacterKind::kDigit ? U'0' : LowerCase(character); }
@@ -79,7 +80,7 @@ float Spelling::Cost(Context context, Symbol symbol) const {
     chance = (kept + (kDiscount * static_cast<float>(before.followers) + kPrior) * chance) /
              (static_cast<float>(before.total) + kPrior);
   }
-  return std::min(-std::log(chance), kMostSpelling) + for_case;
+  return std::min(-std::log(chance), kMostSpelling) + kCaseWeight * for_case;
 }
 
 std::size_t Spelling::Find(std::uint64_t symbols, int length) const {

@@ -11,7 +11,7 @@ namespace glyphd::reader {
 namespace {
 
 constexpr float kMergeRatio = 1.25F;     // Impressions within so many usual distances become one entry
-constexpr float kNeighbourRatio = 1.6F;  // And those within so many are neighbours
+constexpr float kNeighbourRatio = 1.4F;  // And those within so many are neighbours
 constexpr int kNeighbours = 4;
 constexpr std::size_t kVoters = 8;
 constexpr int kAccentReach = 200;
