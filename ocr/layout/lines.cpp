@@ -61,7 +61,8 @@ class LineFinder {
             std::abs(Offset(line, piece)) > piece.box.Height() / 2.0 + kWaist * size_)
           continue;
         middles.push_back(piece.box.CentreY() - Offset(line, piece));
-        all_begin_here &= line.box.left > piece.box.CentreX();
+        const Box& before = line.bodies[std::max<std::ptrdiff_t>(PlaceIn(line, piece) - 1, 0)].box;
+        all_begin_here &= before.left > piece.box.CentreX() || piece.box.left - before.right > kLongestTrend * size_;
       }
       std::ranges::sort(middles);
       if (middles.size() < 2 || middles[1] - middles[0] < kLeastLineStep * size_) {

@@ -19,6 +19,7 @@ constexpr float kTemperature = 1.2F;  // A path that costs this much more is e t
 
 constexpr float kLigatureCost = 0.5F;
 constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m from rn, whole letters are likelier
+constexpr float kPageWeight = 0.6F;  // Of the page's own sure shapes, some of which are wrong
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
@@ -210,7 +211,7 @@ class PathSearch {
         distance = typeface_.Distance(lattice_.records[option.candidate], *typeface_.Find(match.id), match.score);
       const Candidate& candidate = lattice_.candidates[option.candidate];
       option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
-      option.cost -= DistanceWeight(candidate) * NearerOnPage(option, match.score);
+      option.cost -= kPageWeight * DistanceWeight(candidate) * NearerOnPage(option, match.score);
       if (spelling_.empty() && candidate.accent < 0 && candidate.parts > 1 && candidate.weight > 1)
         option.cost += kUnspeltJoinCost;
       if (candidate.accent < 0 || option.letter == nullptr || option.letter->accents < 0) continue;

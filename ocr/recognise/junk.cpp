@@ -24,7 +24,7 @@ constexpr float kSurelyStanding = 0.4F;
 constexpr float kLeastInWords = 0.5F;
 constexpr float kLeastShaped = 0.4F;
 // The mean distances beyond which a stretch is junk, by its place and shape.
-constexpr float kLettersOnALine = 40;  // Such as the number beside a running head
+constexpr float kBesideRunningHead = 40;
 constexpr float kLettersInside = 27;
 constexpr float kMarksInside = 16;
 constexpr float kLettersOutside = 13;
@@ -50,7 +50,7 @@ struct Stretch {
     if (!stands || crumb || (shaped < kLeastShaped && in_words < kLeastInWords)) return inside ? kMarksInside : kMarksOutside;
     const bool is_number = std::ranges::all_of(steps, [](const Step& step) { return step.letter->digits > 0; });
     if (!inside) return beside_text && at_head && is_number ? kLettersInside : kLettersOutside;
-    return beside_text && (at_head || standing >= kSurelyStanding) ? kLettersOnALine : kLettersInside;
+    return beside_text && at_head ? kBesideRunningHead : kLettersInside;
   }
 };
 

@@ -62,17 +62,19 @@ void Transcribe(const SearchedPage& searched, const Typeface& typeface, bool cro
     Region region = EmptyRegionOf(laid_out);
     for (const LayoutLine& laid_out_line : laid_out.lines) {
       const Lattice& lattice = searched.search.lattices[number];
-      Line line{.baseline = BaselineOf(laid_out_line, lattice.text_size, layout.frame),
-                .text_size = layout.frame.HeightOnScan(lattice.text_size)};
-      KeepGiven(laid_out_line, line);
+      Line line{.text_size = layout.frame.HeightOnScan(lattice.text_size)};
+      std::optional<Box> read;  // Without the junk
       for (const Step& step : searched.search.paths[number].steps) {
+        read = read.value_or(lattice.candidates[step.candidate].box).Union(lattice.candidates[step.candidate].box);
         if (line.words.empty() || step.after_space) line.words.emplace_back();
         Character& character = line.words.back().characters.emplace_back(CharacterOf(searched, number, step, typeface));
         if (crops) character.crop = CropOf(layout.components, lattice, lattice.candidates[step.candidate]);
       }
       const std::vector<Path>& paths = searched.search.paths;
       const Path& path = paths[number++];
-      if (line.words.empty()) continue;
+      if (!read) continue;
+      line.baseline = BaselineOf({*read, laid_out_line.baseline}, lattice.text_size, layout.frame);
+      KeepGiven(laid_out_line, line);
       const auto next = std::find_if(paths.begin() + static_cast<std::ptrdiff_t>(number), paths.end(),
                                      [](const Path& each) { return !each.steps.empty(); });
       if (next != paths.end()) line.end = EndBetween(path.steps, next->steps, typeface);

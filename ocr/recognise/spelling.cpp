@@ -16,8 +16,11 @@ constexpr float kChanceOfUnseen = 0.01F;
 constexpr float kMostSpelling = 9;
 constexpr float kCaseWeight = 1.3F;  // Shapes say less of case than of which letter it is
 
-// A few pages say nothing of which digit follows which.
-char32_t Folded(char32_t character) { return KindOf(character) == CharacterKind::kDigit ? U'0' : LowerCase(character); }
+// A few pages say nothing of which digit follows which, and typists mix their apostrophes.
+char32_t Folded(char32_t character) {
+  if (character == U'’') return U'\'';
+  return KindOf(character) == CharacterKind::kDigit ? U'0' : LowerCase(character);
+}
 
 }  // namespace
 

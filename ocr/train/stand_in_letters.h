@@ -16,7 +16,7 @@ struct Alphabet {
 
 inline constexpr std::u32string_view kStandInMarks = U"0123456789()[]?!;:*†§";
 inline constexpr std::array<Alphabet, 2> kAlphabets{
-    {{U"abcdefghijklmnopqrstuvwxyz", U"ABCDEFGHIJKLMNOPQRSTUVWXYZ&£æœÆé—"},
+    {{U"abcdefghijklmnopqrstuvwxyz", U"ABCDEFGHIJKLMNOPQRSTUVWXYZ&£æœÆé—ﬀﬁﬂ"},
      {U"αβγδεζηθικλμνξοπρςστυφχψω",
       U"ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩἈἉἌἘἙἜἨἩἸἹὈὉὙῬἀἁἂἃἄἅἆᾶᾳᾷἐἑἓἔἕἠἡἢἣἤἥἦἧῃῇῄᾔᾗἰἱἳἴἵἶἷϊΐὀὁὃὄὅὐὑὔὕὖὗϋὠὡὢὤὥὦὧῳῷῴᾤᾧῥ"}}};
 

@@ -14,6 +14,10 @@ constexpr std::size_t kEnoughEntries = 12;
 constexpr int kNearStandIn = 100;
 constexpr double kLeastAlike = 0.6;
 
+std::string LabelOf(char32_t character) {
+  return character == U'ﬀ' ? "ff" : character == U'ﬁ' ? "fi" : character == U'ﬂ' ? "fl" : Utf8Of(character);
+}
+
 bool IsAmong(const StandInLetter& letter, std::u32string_view characters) {
   return characters.find(letter.character) != std::u32string_view::npos;
 }
@@ -52,7 +56,7 @@ void AddStandIns(std::span<const Library::Entry> earlier, std::span<PageEntries>
   const auto add = [&](int font, std::u32string_view characters, bool even_if_common) {
     for (const StandInLetter& letter : StandInLetters()) {
       if (letter.font != font || !IsAmong(letter, characters)) continue;
-      const std::string label = Utf8Of(letter.character);
+      const std::string label = LabelOf(letter.character);
       const std::span<const Centre> own = book.contains(label) ? book.at(label) : std::span<const Centre>();
       const auto is_near = [shape = Shape(letter.record)](const Centre& each) {
         return shape.Score(each.shape) < kNearStandIn;
