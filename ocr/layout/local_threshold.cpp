@@ -11,14 +11,13 @@ namespace {
 
 constexpr double kBlockSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
 constexpr int kPaperWindow = 11;     // In blocks: wider than any stroke
-constexpr int kInkWindow = 3;
 constexpr double kLeastDepth = 0.1;  // The share of the paper's light that the usual ink takes
-constexpr double kCutAt = 0.45;      // Of the way from paper to the ink nearby,
+constexpr float kCutAt = 0.435F;      // Of the way from paper to the ink nearby,
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
-constexpr double kPalestInk = 0.6;
-constexpr double kPalestPrint = 0.42;
-constexpr double kBlurReach = 0.1;  // In text sizes. A pixel is sharpened by its difference from the mean within that
+constexpr float kPalestInk = 0.63F;
+constexpr float kPalestPrint = 0.45F;
+constexpr double kBlurReach = 0.14;  // In text sizes. A pixel is sharpened by its difference from the mean within that
 
 // For each block, the shade under which a pixel is ink, and the one that a mark must reach somewhere to be print.
 std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::span<const Box> letters) {
@@ -46,18 +45,17 @@ std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::spa
     if (3 * cuts.pixels[at] < usual_paper) cuts.pixels[at] = usual_paper;  // A black margin or band is ink
     darkest.pixels[at] = std::min(255, 255 * darkest.pixels[at] / std::max<int>(cuts.pixels[at], 1));
   }
-  const Picture ink = ToPicture(*OwnImage(pixErodeGray3(ToImage(darkest).get(), kInkWindow, kInkWindow)));
+  const Picture ink = ToPicture(*OwnImage(pixErodeGray3(ToImage(darkest).get(), 3, 3)));
   std::vector<int> shades;
   for (const Box& letter : letters)
     shades.push_back(
         ink.pixels[(letter.top + letter.bottom) / 2 / side * ink.width + (letter.left + letter.right) / 2 / side]);
-  const double usual = std::max(1 - Quantile(shades, 0.5) / 255.0, kLeastDepth);
+  const auto usual = static_cast<float>(std::max(1 - Quantile(shades, 0.5) / 255.0, kLeastDepth));
   Picture print = cuts;
-  for (std::size_t at = 0; at < cuts.pixels.size(); ++at) {
-    const double depth = std::clamp(1 - ink.pixels[at] / 255.0, kPalestInk * usual, usual);
-    cuts.pixels[at] = static_cast<std::uint8_t>(cuts.pixels[at] * (1 - kCutAt * depth) + 0.5);
-    print.pixels[at] = static_cast<std::uint8_t>(print.pixels[at] * (1 - kPalestPrint * usual) + 0.5);
-  }
+  std::ranges::transform(cuts.pixels, ink.pixels, cuts.pixels.begin(), [usual](float paper, float shade) {
+    return paper * (1 - kCutAt * std::min(std::max(1 - shade / 255, kPalestInk * usual), usual)) + 0.5F;
+  });
+  for (std::uint8_t& paper : print.pixels) paper = static_cast<std::uint8_t>(paper * (1 - kPalestPrint * usual) + 0.5F);
   return {std::move(cuts), std::move(print)};
 }
 

@@ -100,7 +100,8 @@ class PathSearch {
   Path Search(Spelling::Context beginning) {
     states_ = {{.context = beginning == 0 ? Spelling::After(0, space_) : beginning}};
     edges_.clear();
-    at_node_.assign(lattice_.nodes.size(), {});
+    at_node_.resize(lattice_.nodes.size());
+    for (std::vector<int>& states : at_node_) states.clear();
     cheapest_.assign(lattice_.nodes.size(), kNever);
     at_node_[0] = {0};
     cheapest_[0] = 0;

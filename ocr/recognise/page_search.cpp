@@ -15,7 +15,8 @@ constexpr double kLeastSize = 0.35;  // Beside the page's
 constexpr float kSureShare = 0.95F;
 constexpr std::size_t kMostSureShapes = 100;
 constexpr float kSizeSlack = 0.06F;
-constexpr float kPoorLine = 1.3F;
+constexpr float kPoorLine = 1.3F;  // Beside the page
+constexpr float kPoorCapitals = 1.15F;
 constexpr float kPoorDistance = 14;
 constexpr float kClearGain = 0.98F;
 
@@ -115,7 +116,7 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
   std::vector<std::size_t> owners;
   for (std::size_t line = 0; line < lines.size(); ++line) {
     std::vector<double> sizes{SizeByMatches(page, line, typeface)};
-    if (page.paths[line].distance > (IsOfOneHeight(*lines[line]) ? std::min(usual, poor) : poor)) {
+    if (page.paths[line].distance > (IsOfOneHeight(*lines[line]) ? std::min(kPoorCapitals * usual, poor) : poor)) {
       const double height = SizeByHeights(*lines[line]);
       sizes.insert(sizes.end(), {height, height / kCapitalHeight});
     }
