@@ -187,7 +187,8 @@ class Submission {
     for (const Record& record : answers.chunk.records) {
       const reader::Character& character = *characters_[next_character_++];
       const std::size_t end = answers.results.size() + job_.k;
-      if (character.id == kNoMatch && character.label != reader::kUnread) answers.typed[end / job_.k - 1] = character.label;
+      if (character.id == kNoMatch && character.label != reader::kUnread)
+        answers.typed[end / job_.k - 1] = character.label;
       answers.results.push_back({character.id, character.score});
       for (const reader::Match& rival : character.rivals) answers.results.push_back({rival.id, rival.score});
       answers.results.resize(end, {.score = record.bound});

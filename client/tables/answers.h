@@ -29,10 +29,10 @@ struct Job {
 
 struct Answers {
   Chunk chunk;
-  std::vector<Result> results;        // Each glyph's, best first, one list after another. kScores: only the best
-  std::vector<std::size_t> ends;      // kWithin: where each list ends. Otherwise the lists are equally long
-  std::size_t each = 1;               // That length
-  std::vector<std::uint16_t> scores;  // kScores: a row per glyph
+  std::vector<Result> results;               // Each glyph's, best first, one list after another. kScores: only the best
+  std::vector<std::size_t> ends;             // kWithin: where each list ends. Otherwise the lists are equally long
+  std::size_t each = 1;                      // That length
+  std::vector<std::uint16_t> scores;         // kScores: a row per glyph
   std::map<std::size_t, std::string> typed;  // The glyphs that somebody typed, under a label that no entry has
 
   [[nodiscard]] std::size_t size() const { return chunk.records.size(); }

@@ -40,7 +40,8 @@ class JsonLinesWriter final : public TableWriter {
   void PutMatch(const Result& result, std::string_view prefix, const std::string& unmatched_label = "null") {
     Put(text_, '"', prefix, R"(id":)");
     result.Matched() ? Put(text_, result.id) : Put(text_, "null");
-    Put(text_, ",\"", prefix, R"(label":)", result.Matched() ? JsonString(to_.entries.Label(result.id)) : unmatched_label);
+    Put(text_, ",\"", prefix, R"(label":)",
+        result.Matched() ? JsonString(to_.entries.Label(result.id)) : unmatched_label);
     Put(text_, ",\"", prefix, R"(score":)");
     result.Matched() || prefix.empty() ? Put(text_, result.score) : Put(text_, "null");
   }

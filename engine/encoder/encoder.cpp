@@ -59,37 +59,57 @@ class InkSums {
   [[nodiscard]] std::span<const std::uint32_t> Rows() const { return {rows_, rows_ + height_}; }
   [[nodiscard]] std::span<const std::uint32_t> Columns() const { return {&sums_[height_ * width_], rows_}; }
 
-  // The ink above a level and to the left of each of the grid's edges, scaled by kFine squared. Exact, since ink is
-  // even within a pixel.
-  Corners Above(std::int64_t fine_y, const Axis& across) {
-    const auto [y, down] = Split(fine_y, height_);
-    const std::uint32_t* upper = &sums_[y * width_];
-    const std::uint32_t* lower = upper + width_;
-    std::int64_t ink = before_[0] = 0;
-    for (std::int64_t x = 0, width = width_; x < width; ++x) {
-      before_[x + 1] = ink += upper[x] * kFine + (lower[x] - upper[x]) * down;
+  // The ink in each cell, scaled by kFine squared. Exact, since ink is even within a pixel.
+  [[nodiscard]] std::array<std::int64_t, kCells> InCells(const Axis& across, const Axis& down) const {
+    std::array<Place, kGridSide + 1> edges;
+    for (int edge = 0; edge <= kGridSide; ++edge) edges[edge] = Split(across.start + edge * across.cell_size, width_);
+    std::array<std::int64_t, kCells> cells;
+    Corners upper = Above(Split(down.start, height_), edges);
+    for (int y = 0; y < kGridSide; ++y) {
+      const Corners lower = Above(Split(down.start + (y + 1) * down.cell_size, height_), edges);
+      for (int x = 0; x < kGridSide; ++x) cells[y * kGridSide + x] = lower[x + 1] - lower[x] - upper[x + 1] + upper[x];
+      upper = lower;
     }
-    Corners corners;
-    for (int edge = 0; edge <= kGridSide; ++edge) {
-      const auto [x, part] = Split(across.start + edge * across.cell_size, width_);
-      corners[edge] = before_[x] * kFine + (before_[x + 1] - before_[x]) * part;
-    }
-    return corners;
+    return cells;
   }
 
  private:
   // A pixel, and how much of it lies before the point.
-  static std::pair<std::int64_t, std::int64_t> Split(std::int64_t fine, std::int64_t size) {
+  struct Place {
+    std::int64_t pixel;
+    std::int64_t part;
+  };
+
+  static Place Split(std::int64_t fine, std::int64_t size) {
     fine = std::clamp<std::int64_t>(fine, 0, size * kFine);
     const std::int64_t pixel = std::min(fine, size * kFine - 1) / kFine;
     return {pixel, fine - pixel * kFine};
+  }
+
+  // The ink above a level and to the left of each edge.
+  [[nodiscard]] Corners Above(Place level, const std::array<Place, kGridSide + 1>& edges) const {
+    const std::uint32_t* upper = &sums_[level.pixel * width_];
+    const std::uint32_t* lower = upper + width_;
+    const auto blend = [&](std::int64_t above, std::int64_t below) {
+      return above * kFine + (below - above) * level.part;
+    };
+    Corners corners;
+    std::uint32_t above = 0;
+    std::uint32_t below = 0;
+    for (std::int64_t edge = 0, x = 0; edge <= kGridSide; ++edge) {
+      for (; x < edges[edge].pixel; ++x) {
+        above += upper[x];
+        below += lower[x];
+      }
+      corners[edge] = blend(above, below) * kFine + blend(upper[x], lower[x]) * edges[edge].part;
+    }
+    return corners;
   }
 
   std::int64_t width_;
   std::int64_t height_;
   std::unique_ptr<std::uint32_t[]> sums_;  // For each edge of a row, the ink above it in each column; then rows_
   std::uint32_t* rows_;
-  std::array<std::int64_t, kMaxGlyphSide + 1> before_;  // Room for Above to work in
 };
 
 // The pixels that are at least half ink lie within it.
@@ -201,14 +221,7 @@ Record EncodeInk(const GlyphImage& image, InkOf ink_of, const Placement* placeme
 
   const Axis across = LayCells(sums.Columns(), total);
   const Axis down = LayCells(sums.Rows(), total);
-  std::array<std::int64_t, kCells> cells;
-  Corners upper = sums.Above(down.start, across);
-  for (int y = 0; y < kGridSide; ++y) {
-    const Corners lower = sums.Above(down.start + (y + 1) * down.cell_size, across);
-    for (int x = 0; x < kGridSide; ++x) cells[y * kGridSide + x] = lower[x + 1] - lower[x] - upper[x + 1] + upper[x];
-    upper = lower;
-  }
-  SetLevels(record, cells);
+  SetLevels(record, sums.InCells(across, down));
   SetMetric(record, kAspect, RoundedQuotient(128 * across.cell_size, across.cell_size + down.cell_size));
   const std::optional<Extent> ink = placement != nullptr ? FindExtent(image, ink_of) : std::nullopt;
   if (!ink) return record;

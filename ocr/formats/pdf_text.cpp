@@ -121,7 +121,8 @@ Page SpelledForSearch(Page page) {
       }
     }
     for (std::size_t at = 0; at < region.lines.size(); ++at) {
-      const bool runs_on = at + 1 < region.lines.size() && region.type != RegionType::kTable && !region.lines[at + 1].typed;
+      const bool runs_on =
+          at + 1 < region.lines.size() && region.type != RegionType::kTable && !region.lines[at + 1].typed;
       if (!region.lines[at].typed) JoinDividedWord(region.lines[at], runs_on ? &region.lines[at + 1] : nullptr);
     }
     std::erase_if(region.lines, [](const Line& line) { return line.words.empty(); });

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ocr/layout/binarise.h"
+#include "ocr/layout/components.h"
 #include "ocr/page/quantile.h"
 
 namespace glyphd::reader {
@@ -12,7 +13,7 @@ namespace {
 constexpr double kBlockSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
 constexpr int kPaperWindow = 11;     // In blocks: wider than any stroke
 constexpr double kLeastDepth = 0.1;  // The share of the paper's light that the usual ink takes
-constexpr float kCutAt = 0.435F;      // Of the way from paper to the ink nearby,
+constexpr float kCutAt = 0.435F;     // Of the way from paper to the ink nearby,
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
 constexpr float kPalestInk = 0.63F;
@@ -60,18 +61,15 @@ std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::spa
 }
 
 // Makes ink of `times` rows from `top`, where the lightness is negative between two rows of the original.
-void SetInk(std::span<const float> above, std::span<const float> below, int times, Pix& ink, Pix& print, int top,
-            const auto& is_print) {
+void SetInk(std::span<const float> above, std::span<const float> below, int times, Pix& ink, int top) {
   const std::ptrdiff_t words = pixGetWpl(&ink);
   l_uint32* const bits = pixGetData(&ink) + top * words;
-  l_uint32* const seeds = pixGetData(&print) + top * words;
   const float step = 1.0F / static_cast<float>(times);
   std::string is_near(above.size() - 1, 0);  // A string's find() is the quickest way over blank paper
   char* __restrict near = is_near.data();
   for (std::size_t x = 0, width = is_near.size(); x < width; ++x)
     near[x] = static_cast<char>(std::min(std::min(above[x], above[x + 1]), std::min(below[x], below[x + 1])) < 0);
   for (std::size_t x = 0; (near[x] != 0 || (x = is_near.find(1, x)) != std::string::npos); ++x) {
-    if (above[x] < 0 && is_print(static_cast<int>(x))) SET_DATA_BIT(seeds, x * times);
     for (int down = 0; down < times; ++down) {
       const float left = above[x] + (below[x] - above[x]) * step * down;
       const float right = above[x + 1] + (below[x + 1] - above[x + 1]) * step * down;
@@ -97,7 +95,6 @@ std::pair<Image, Image> ThresholdLocally(const Picture& grey, double text_size, 
   const float weight = sharp / static_cast<float>((2 * reach + 1) * (2 * reach + 1));
 
   Image ink = OwnImage(pixCreate(times * width, times * grey.height, 1));
-  Image print = OwnImage(pixCreateTemplate(ink.get()));
   std::vector<std::uint16_t> columns(width + 2 * reach);  // Sums down the rows within reach
   std::vector<std::uint16_t> around(width);
   std::vector<float> cut(width + side);
@@ -115,17 +112,24 @@ std::pair<Image, Image> ThresholdLocally(const Picture& grey, double text_size, 
       std::fill_n(&cut[block * side], side, ink_cuts.pixels[y / side * ink_cuts.width + block]);
     const std::uint8_t* __restrict row = row_at(y);
     for (int x = 0; x < width; ++x) lightness[x] = (1 + sharp) * row[x] - weight * around[x] - cut[x];
-    const std::uint8_t* shades = row_at(y - 1);
-    const std::uint8_t* least = &print_cuts.pixels[std::max(y - 1, 0) / side * print_cuts.width];
-    if (y > 0)
-      SetInk(above, lightness, times, *ink, *print, times * (y - 1),
-             [&](int x) { return shades[x] < least[x / side]; });
+    if (y > 0) SetInk(above, lightness, times, *ink, times * (y - 1));
     std::swap(above, lightness);
     std::transform(&columns[reach], &columns[reach + width], row_at(y - reach), &columns[reach], std::minus());
   }
-  pixSeedfillBinary(print.get(), print.get(), ink.get(), 8);
-  pixSubtract(ink.get(), ink.get(), print.get());
-  return {std::move(print), std::move(ink)};
+  const Components marks(*ink);
+  Image too_pale = OwnImage(pixCreateTemplate(ink.get()));
+  for (int mark = 0; mark < std::ssize(marks.All()); ++mark) {
+    const auto is_print = [&, &least = print_cuts](const InkRun& run) {
+      const int y = run.y / times;
+      const int middle = (run.left + run.right) / 2 / times;
+      const std::uint8_t darkest =
+          *std::min_element(row_at(y) + run.left / times, row_at(y) + (run.right - 1) / times + 1);
+      return darkest < least.pixels[y / side * least.width + middle / side];
+    };
+    if (std::ranges::none_of(marks.RunsOf(mark), is_print)) marks.Draw(mark, true, *too_pale);
+  }
+  pixSubtract(ink.get(), ink.get(), too_pale.get());
+  return {std::move(ink), std::move(too_pale)};
 }
 
 }  // namespace glyphd::reader

@@ -19,7 +19,7 @@ constexpr float kTemperature = 1.2F;  // A path that costs this much more is e t
 
 constexpr float kLigatureCost = 0.5F;
 constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m from rn, whole letters are likelier
-constexpr float kPageWeight = 0.6F;  // Of the page's own sure shapes, some of which are wrong
+constexpr float kPageWeight = 0.6F;    // Of the page's own sure shapes, some of which are wrong
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
@@ -245,6 +245,7 @@ class PathSearch {
   void Extend(int from, int number) {
     const Option& option = options_[number];
     const State state = states_[from];
+    if (state.cost + option.cost > cheapest_[option.to] + kBeam) return;
     if (option.letter == nullptr) return Arrive({from, 0, number, false, option.cost}, state.context, state.last);
     if (state.last < 0) return Spell({from, 0, number, false, option.cost}, state.context);
 
@@ -264,7 +265,9 @@ class PathSearch {
     if (last.letter == option.letter) most_for_join = kMostForJoin;
     const float joined = std::clamp(for_space, 0.0F, most_for_join) + MixtureCost(*last.letter, *option.letter);
     if (gap < kSurelySpace || for_space < 0) Spell({from, 0, number, false, option.cost + joined}, state.context);
-    const bool is_due = before == CharacterKind::kPunctuation ? IsLetter(after) : before == CharacterKind::kLower && after == CharacterKind::kUpper;
+    const bool is_due = before == CharacterKind::kPunctuation
+                            ? IsLetter(after)
+                            : before == CharacterKind::kLower && after == CharacterKind::kUpper;
     if (is_due && !spelling_.empty()) for_space = std::max(for_space, -kMostForDueSpace);
     if (-for_space > kMostForSpace) return;
     const float parted = std::max(-for_space, 0.0F) + (in_bracket ? kSpaceInBracket : 0) +

@@ -40,14 +40,17 @@ struct Stretch {
   float shaped = 0;    // and that are as high as letters, dashes or in a row of marks
 
   [[nodiscard]] bool IsSurelyText() const {
-    return steps.size() > kFewSteps && standing >= kSurelyStanding && (in_words >= kLeastInWords || distance < kLettersOutside);
+    return steps.size() > kFewSteps && standing >= kSurelyStanding &&
+           (in_words >= kLeastInWords || distance < kLettersOutside);
   }
 
   // `at_head`: no line of text stands above it. Elsewhere, one small letter all alone is far more often a crumb.
   [[nodiscard]] float Limit(bool inside, bool beside_text, bool at_head) const {
     const bool stands = steps.size() <= kFewSteps || standing >= kLeastStanding || in_words >= kLeastInWords;
-    const bool crumb = !beside_text && !at_head && steps.size() == 1 && steps[0].letter->first_kind == CharacterKind::kLower;
-    if (!stands || crumb || (shaped < kLeastShaped && in_words < kLeastInWords)) return inside ? kMarksInside : kMarksOutside;
+    const bool crumb =
+        !beside_text && !at_head && steps.size() == 1 && steps[0].letter->first_kind == CharacterKind::kLower;
+    if (!stands || crumb || (shaped < kLeastShaped && in_words < kLeastInWords))
+      return inside ? kMarksInside : kMarksOutside;
     const bool is_number = std::ranges::all_of(steps, [](const Step& step) { return step.letter->digits > 0; });
     if (!inside) return beside_text && at_head && is_number ? kLettersInside : kLettersOutside;
     return beside_text && at_head ? kBesideRunningHead : kLettersInside;
@@ -101,7 +104,8 @@ Junk TakeOutJunk(const Layout& layout, PageSearch& search) {
   for (const Stretch& stretch : stretches) {
     // Short lines leave the room that the longest of their column show.
     const auto is_over = [&](const Box& room) {
-      return 2 * room.OverlapX(stretch.box) > stretch.box.Width() && room.OverlapY(stretch.box) > -kFurthestLongLine * layout.text_size;
+      return 2 * room.OverlapX(stretch.box) > stretch.box.Width() &&
+             room.OverlapY(stretch.box) > -kFurthestLongLine * layout.text_size;
     };
     const auto is_level = [&](const Box& room) { return room.OverlapY(stretch.box) > 0; };
     const bool inside = rooms.empty() || (std::ranges::any_of(rooms, is_over) && std::ranges::any_of(rooms, is_level));

@@ -140,7 +140,11 @@ class LineCutter {
       return slices_.push_back({{{box, 1, box.left, box.right}, piece.component, true, piece.kind},
                                 {},
                                 box.left,
-                                box.right, box.left + box.right, 0, false, runs});
+                                box.right,
+                                box.left + box.right,
+                                0,
+                                false,
+                                runs});
     const auto [first, profile] = ProfileOf(piece, shear);
     const std::vector<int> cuts = ThinPlaces(profile, size_);
     for (std::size_t at = 1; at < cuts.size(); ++at) {

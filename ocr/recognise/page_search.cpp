@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kLeastSize = 0.35;  // Beside the page's
 constexpr float kSureShare = 0.95F;
-constexpr std::size_t kMostSureShapes = 100;
+constexpr std::size_t kMostSureShapes = 50;
 constexpr float kSizeSlack = 0.06F;
 constexpr float kPoorLine = 1.3F;  // Beside the page
 constexpr float kPoorCapitals = 1.15F;

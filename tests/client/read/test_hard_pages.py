@@ -1,5 +1,7 @@
 """Columns, rules, pictures, dirt, turned pages and the like: each gives the right text, or a warning."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
@@ -63,6 +65,31 @@ def test_a_narrow_gutter_that_bends_is_followed_to_its_end(read):
     for x in 100, 644:
         level = sheet.column(x, 120, 520, 12, justified=True)
         sheet.column(x + 16, level, 520, 12, justified=True)
+    assert read(sheet.image) == (sheet.lines, "")
+
+
+def test_a_gutter_that_curves_with_the_page_is_followed(read):
+    sheet = Sheet(1400, 1300)
+    for x in 100, 650:
+        for row in range(24):
+            sheet.column(x + round(0.35 * (row - 12) ** 2), 120 + row * sheet.leading, 520, 1, justified=True)
+    assert read(sheet.image) == (sheet.lines, "")
+
+
+@pytest.mark.parametrize("first_word", [0, 7, 23, 40])
+def test_spaces_that_line_up_in_a_typescript_are_no_gutter(tmp_path, first_word):
+    sheet = Sheet(1600, 1500, font=SERIF.replace("Serif", "SansMono"), first_word=first_word)
+    sheet.column(100, 120, 1400, 30)
+    bilevel(sheet.image).save(tmp_path / "a.tif")
+    counts = Counter(row["line"] for row in encode(tmp_path / "a.tif"))
+    assert list(counts.values()) == [len(line.replace(" ", "")) for line in sheet.lines]
+
+
+def test_notes_in_the_type_of_the_body_come_after_it(read):
+    sheet = Sheet(1500, 1100)
+    sheet.column(100, 120, 900, 20, justified=True)
+    for row in 2, 12:
+        sheet.column(1030, 120 + row * sheet.leading, 300, 4)
     assert read(sheet.image) == (sheet.lines, "")
 
 

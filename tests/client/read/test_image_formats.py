@@ -169,6 +169,15 @@ def test_a_jpeg_is_turned_as_its_exif_tag_says(tmp_path):
         assert encode(tmp_path / "a.jpg") == encode(tmp_path / "a.png"), orientation
 
 
+@pytest.mark.parametrize(
+    ("mode", "options"), [("RGB", {"subsampling": 2}), ("RGB", {"progressive": True}), ("L", {}), ("CMYK", {})]
+)
+def test_a_jpeg_gives_the_records_of_its_pixels(tmp_path, mode, options):
+    shaded(GREY, (90, 30, 20), (240, 220, 170)).convert(mode).save(tmp_path / "a.jpg", **options)
+    Image.open(tmp_path / "a.jpg").save(tmp_path / "a.tif")
+    assert encode(tmp_path / "a.jpg") == encode(tmp_path / "a.tif") != []
+
+
 def test_pale_print_beside_black_is_read_or_else_gets_a_warning(tmp_path):
     GREY.save(tmp_path / "even.png")
     page = np.vstack([GREY, GREY, 255 - (255 - np.asarray(GREY)) * 0.45])

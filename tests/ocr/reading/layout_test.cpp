@@ -64,6 +64,8 @@ TEST(Layout, GivesADropCapitalToTheFirstLineBesideIt) {
   sheet.Set({kProse[0].substr(1), kProse[1]}, beside, 120, 52);
   sheet.Set({kProse.begin() + 2, kProse.end()}, 100, 224, 52);
   EXPECT_EQ(TextOn(sheet), Joined(kProse));
+  sheet.Darken({10, 152, 34, 172}, 0);
+  EXPECT_EQ(TextOn(sheet), Joined(kProse)) << "beside a blot";
 }
 
 TEST(Layout, FollowsLinesThatCurlApart) {

@@ -36,6 +36,30 @@ TEST(Search, ReadsBrokenAndTouchingLetters) {
   EXPECT_EQ(ProseLibrary().Read(sheet).Text(), Joined(kProse) + "the morning pond\n");
 }
 
+TEST(Search, CutsItalicAlongItsStems) {
+  const Setting italic{.font = "DejaVuSerif-Italic"};
+  const TestLibrary library(ProseSheet(italic), Joined(kProse));
+  TestSheet sheet = ProseSheet(italic);
+  int pen = 100;
+  for (const char letter : std::string("the little hill")) pen = sheet.Set({letter}, pen, 432, italic) - 2;
+  EXPECT_EQ(library.Read(sheet).Text(), Joined(kProse) + "the little hill\n");
+}
+
+TEST(Search, KeepsTheNumberBesideARunningHeadOutsideTheColumn) {
+  TestSheet sheet = ProseSheet();
+  sheet.Set("The grey geese", 420, 50);
+  sheet.Set("7", 1300, 50);
+  EXPECT_EQ(ProseLibrary().Read(sheet).Text(), "The grey geese 7\n" + Joined(kProse));
+}
+
+TEST(Search, EndsABaselineWithTheTextThatWasRead) {
+  TestSheet sheet = ProseSheet();
+  sheet.Darken({1350, 100, 1374, 120}, 0);
+  const Page page = ProseLibrary().Read(sheet);
+  ASSERT_EQ(page.Text(), Joined(kProse));
+  EXPECT_EQ(page.regions[0].lines[0].baseline.back().x, page.regions[0].lines[0].box.right);
+}
+
 TEST(Search, WritesALineOfUnknownLettersWithLowConfidenceButNotABlotInTheMargin) {
   TestSheet sheet = ProseSheet();
   sheet.Set("ЖДЯ!", 100, 432);

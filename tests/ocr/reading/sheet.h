@@ -24,6 +24,7 @@ struct Setting {
   int shade = 0;
   double space = 1;  // Beside the font's
   double curl = 0;   // The line falls by this times the square of the distance from its start
+  const char* font = "DejaVuSerif";
 };
 
 class TestSheet {
@@ -33,7 +34,7 @@ class TestSheet {
 
   // `level` is that of the baseline. Returns where the line ends.
   int Set(const std::string& text, int left, int level, const Setting& setting = {}) {
-    Font font("/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf", setting.em);
+    Font font(std::string("/usr/share/fonts/truetype/dejavu/") + setting.font + ".ttf", setting.em);
     double pen = left;
     for (const char32_t character : Composed(text)) {
       const FontGlyph glyph = font.Draw(character).value();

@@ -135,7 +135,7 @@ struct Line {
   LineEnd end = LineEnd::kBreak;
   bool starts_paragraph = false;
   bool typed = false;  // Its text is that of a correction or transcription
-  std::string id;  // These two are empty, here and in a region, unless the layout was given
+  std::string id;      // These two are empty, here and in a region, unless the layout was given
   std::vector<Point> outline;
 
   [[nodiscard]] std::string Text() const;
