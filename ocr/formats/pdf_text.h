@@ -13,6 +13,7 @@ namespace glyphd::reader {
 Page WithoutWordsAt(Page page, std::span<const Box> visible);
 
 // Old letters and ligatures become those of a keyboard. A word that a line's end divides is whole at its first part.
+// Lines that somebody typed stay as they are.
 Page SpelledForSearch(Page page);
 
 // In the page's pixels, from its bottom left corner, with the font named /Blank. The page is upright.

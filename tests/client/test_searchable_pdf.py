@@ -9,7 +9,7 @@ import numpy as np
 import pikepdf
 import pypdfium2
 import pytest
-from PIL import ImageCms
+from PIL import ExifTags, Image, ImageCms
 from support.pages import LINES
 from support.pdfs import BITS, BOXES, GREY, HIGH, PAGE, WHOLE, WIDE, WORDS, image_object, pdf_of, saved, stream
 
@@ -184,14 +184,11 @@ def test_a_resolution_counts_only_with_a_unit(submit):
 
     for unit in 1, 2:
         GREY.save(f"{unit}.tif", resolution=150, resolution_unit=unit)
+        exif = Image.Exif()
+        exif.update({ExifTags.Base.XResolution: 150, ExifTags.Base.YResolution: 150, ExifTags.Base.ResolutionUnit: unit})
+        GREY.save(f"exif{unit}.jpg", exif=exif)
     for name in "a.png", "a.bmp":
         GREY.save(name, dpi=(150, 150))
-    submit(jpeg(0), "1.tif", jpeg(1), "2.tif", "a.png", "a.bmp")
-    assert [round(72 * GREY.width / page.get_width()) for page in pypdfium2.PdfDocument("out.pdf")] == [
-        300,
-        300,
-        150,
-        150,
-        150,
-        150,
-    ]
+    submit(jpeg(0), "1.tif", "exif1.jpg", jpeg(1), "2.tif", "exif2.jpg", "a.png", "a.bmp")
+    found = [round(72 * GREY.width / page.get_width()) for page in pypdfium2.PdfDocument("out.pdf")]
+    assert found == 3 * [300] + 5 * [150]
