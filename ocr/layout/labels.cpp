@@ -21,7 +21,7 @@ constexpr double kLeastPitch = 0.4;  // Of a row of marks
 constexpr double kMostPitch = 5;
 constexpr double kPitchSlack = 0.12;
 
-constexpr int kSmallestPage = 200;    // In pixels. An image of a letter or two has no room for anything else
+constexpr int kFewestPixels = 200;    // In pixels. An image of a letter or two has no room for anything else
 constexpr int kUsualSize = 12;        // In pixels, at least, where no word shows it
 constexpr double kWidestStrip = 0.1;  // Of the page: a black margin along one side
 constexpr std::size_t kFewestStrewn = 20;
@@ -45,7 +45,7 @@ class Labeller {
         words_(words),
         worded_(!words.letters.empty()),
         shorter_side_(std::min(components.Page().Width(), components.Page().Height())),
-        size_(worded_ || shorter_side_ < kSmallestPage ? TextSize(components, words.letters)
+        size_(worded_ || shorter_side_ < kFewestPixels ? TextSize(components, words.letters)
                                                        : std::max(kUsualSize, shorter_side_ / 100)),
         near_(components.Page(), size_),
         labels_{std::vector(all_.size(), InkLabel::kText), size_} {}
@@ -53,7 +53,7 @@ class Labeller {
   InkLabels Label() && {
     FindLoose();
     if (worded_) LabelRulesAndMargins();
-    if (worded_ || shorter_side_ >= kSmallestPage) {
+    if (worded_ || shorter_side_ >= kFewestPixels) {
       LabelPictures(components_, words_, labels_);
       if (worded_) LabelRowsOfMarks();
       LabelStrewnSpecks();

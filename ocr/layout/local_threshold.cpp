@@ -10,10 +10,10 @@
 namespace glyphd::reader {
 namespace {
 
-constexpr double kBlockSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
-constexpr int kPaperWindow = 11;     // In blocks: wider than any stroke
-constexpr double kLeastDepth = 0.1;  // The share of the paper's light that the usual ink takes
-constexpr float kCutAt = 0.435F;     // Of the way from paper to the ink nearby,
+constexpr double kGroundSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
+constexpr int kPaperWindow = 11;      // In blocks: wider than any stroke
+constexpr double kLeastDepth = 0.1;   // The share of the paper's light that the usual ink takes
+constexpr float kCutAt = 0.435F;      // Of the way from paper to the ink nearby,
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
 constexpr float kPalestInk = 0.63F;
@@ -84,7 +84,7 @@ void SetInk(std::span<const float> above, std::span<const float> below, int time
 
 std::pair<Image, Image> ThresholdLocally(const Picture& grey, double text_size, std::span<const Box> letters,
                                          int times) {
-  const int side = std::clamp(static_cast<int>(std::lround(kBlockSide * text_size)), 2, 256);
+  const int side = std::clamp(static_cast<int>(std::lround(kGroundSide * text_size)), 2, 256);
   const int reach = std::clamp(static_cast<int>(std::lround(kBlurReach * text_size)), 1, 7);  // Sums fit 16 bits
   const int width = grey.width;
   const auto [ink_cuts, print_cuts] = CutsOfBlocks(grey, side, letters);

@@ -16,9 +16,9 @@ constexpr double kWindingShare = 0.02;   // Of all the letters
 constexpr double kHollowShare = 0.75;
 constexpr double kLeastOpenEdge = 0.35;
 constexpr double kBandDensity = 0.6;
-constexpr double kCellDensity = 0.75;      // Of the paper in a table's cell
-constexpr double kLeastLetterShare = 0.6;  // Of an outline's holes
-constexpr double kLeastHoleShare = 0.04;   // Beside its ink
+constexpr double kCellDensity = 0.75;     // Of the paper in a table's cell
+constexpr double kLetterHoleShare = 0.6;  // Of an outline's holes
+constexpr double kLeastHoleShare = 0.04;  // Beside its ink
 
 // The paper's components cost as much to find as the ink's, so only pages that have such shapes get that far: a row of
 // many holes, or holes in nearly every letter.
@@ -114,7 +114,7 @@ bool FillOutlines(const Components& components, Pix& ink) {
   std::vector<Box> sure;
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Box& box = all[index].box;
-    if (of_letters[index] > kLeastLetterShare * of_all[index] && of_all[index] > kLeastHoleShare * all[index].ink)
+    if (of_letters[index] > kLetterHoleShare * of_all[index] && of_all[index] > kLeastHoleShare * all[index].ink)
       sure.push_back(box.Grown(box.Height(), box.Height() / 3));
   }
   std::vector<bool> is_outline(all.size());

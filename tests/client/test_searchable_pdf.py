@@ -185,7 +185,9 @@ def test_a_resolution_counts_only_with_a_unit(submit):
     for unit in 1, 2:
         GREY.save(f"{unit}.tif", resolution=150, resolution_unit=unit)
         exif = Image.Exif()
-        exif.update({ExifTags.Base.XResolution: 150, ExifTags.Base.YResolution: 150, ExifTags.Base.ResolutionUnit: unit})
+        exif.update(
+            {ExifTags.Base.XResolution: 150, ExifTags.Base.YResolution: 150, ExifTags.Base.ResolutionUnit: unit}
+        )
         GREY.save(f"exif{unit}.jpg", exif=exif)
     for name in "a.png", "a.bmp":
         GREY.save(name, dpi=(150, 150))
