@@ -53,7 +53,8 @@ class Division {
     parts_columns_ = (is_fold || std::min(sides_[0].width, sides_[1].width) >= kNarrowestColumn * size_) &&
                      std::min(sides_[0].letters, sides_[1].letters) >= kFewestColumnLetters;
     const double clear = (sides_[0].near + sides_[1].near) / finder.UsualSpace();
-    points_ += static_cast<float>(std::min(kPointsForSpace * (clear - 1), kMostForWidth));
+    if (clear > 1 || !spanning_.empty())
+      points_ += static_cast<float>(std::min(kPointsForSpace * (clear - 1), kMostForWidth));
     for (const double end : {gutter.top, gutter.bottom}) {
       const auto closes = [&](const Box& span) { return std::abs(span.CentreY() - end) < kLongestStep * size_; };
       points_ -= std::ranges::any_of(spanning_, closes) ? kClosedEndCost : 0;
@@ -101,7 +102,7 @@ class Division {
     const int side = sides_[0].width < sides_[1].width ? 0 : 1;
     const Side& notes = sides_[side];
     const Side& body = sides_[1 - side];
-    if (body.lines < kFewestBodyLines || body.width < kNarrowestColumn * size_ ||
+    if (SidesBetween(-kFarOff, kFarOff)[1 - side].lines < kFewestBodyLines || body.width < kNarrowestColumn * size_ ||
         notes.width > kWidestNotes * body.width)
       return std::nullopt;
     std::array parts{PageColumn{{}, whole_.slope}, PageColumn{{}, whole_.slope, 0, RegionType::kMarginalNote}};

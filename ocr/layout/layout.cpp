@@ -101,6 +101,8 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
   if (!rules.empty()) sheet = Sheet(std::move(sheet.ink));
   InkLabels labels = LabelInk(sheet.components, sheet.words);
   labels.rules.insert(labels.rules.end(), rules.begin(), rules.end());
+  for (const Box& picture : labels.pictures)
+    std::erase_if(labels.rules, [&](const Box& rule) { return picture.Holds(rule); });
 
   const auto count = [&](InkLabel label) { return static_cast<std::size_t>(std::ranges::count(labels.of, label)); };
   const SetAside aside{count(InkLabel::kSpeck), labels.rules.size(), count(InkLabel::kMargin), labels.pictures.size()};

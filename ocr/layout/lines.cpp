@@ -128,12 +128,13 @@ class LineFinder {
   // Between the short letters of two lines: the row, and its ink.
   [[nodiscard]] std::pair<int, int> ThinnestRow(const Components& components, const Piece& piece, double upper,
                                                 double lower) const {
+    constexpr double kOffMiddleCost = 4;  // A tail is thinnest where it leaves its letter
     const double between = (upper + lower) / 2;
     std::tuple best(1e9, static_cast<int>(between), piece.box.Width());
     for (auto y = static_cast<int>(upper + 2 * kWaist * size_); y < lower - 2 * kWaist * size_; ++y) {
       int ink = 0;
       for (const InkRun& run : components.RunsOf(piece.component, y, y + 1)) ink += run.right - run.left;
-      best = std::min(best, {ink + std::abs(y - between) / 2, y, ink});
+      best = std::min(best, {ink + kOffMiddleCost * std::abs(y - between), y, ink});
     }
     return {std::clamp(std::get<1>(best), piece.box.top + 1, piece.box.bottom - 1), std::get<2>(best)};
   }

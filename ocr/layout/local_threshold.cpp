@@ -17,7 +17,7 @@ constexpr float kCutAt = 0.435F;      // Of the way from paper to the ink nearby
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
 constexpr float kPalestInk = 0.63F;
-constexpr float kPalestPrint = 0.45F;
+constexpr float kPalestPrint = 0.42F;
 constexpr double kBlurReach = 0.14;  // In text sizes. A pixel is sharpened by its difference from the mean within that
 
 // For each block, the shade under which a pixel is ink, and the one that a mark must reach somewhere to be print.

@@ -18,8 +18,9 @@ constexpr std::size_t kMostStates = 8;
 constexpr float kTemperature = 1.2F;  // A path that costs this much more is e times less likely
 
 constexpr float kLigatureCost = 0.5F;
-constexpr float kUnspeltJoinCost = 3;  // Where no spelling can tell a broken m from rn, whole letters are likelier
-constexpr float kPageWeight = 0.6F;    // Of the page's own sure shapes, some of which are wrong
+// Where no spelling can tell a broken m from rn, or a broken l from i, whole letters are likelier.
+constexpr float kUnspeltJoinCost = 3;
+constexpr float kPageWeight = 0.6F;  // Of the page's own sure shapes, some of which are wrong
 constexpr float kAccentWeight = 0.6F;
 constexpr float kMostForAccent = 5;
 
@@ -213,11 +214,14 @@ class PathSearch {
       const Candidate& candidate = lattice_.candidates[option.candidate];
       option.cost += DistanceWeight(candidate) * (distance - std::sqrt(static_cast<float>(match.score)));
       option.cost -= kPageWeight * DistanceWeight(candidate) * NearerOnPage(option, match.score);
-      if (spelling_.empty() && candidate.accent < 0 && candidate.parts > 1 && candidate.weight > 1)
+      if (option.letter == nullptr) continue;
+      if (candidate.accent >= 0 && option.letter->accents >= 0) {
+        option.cost += std::min(
+            kAccentWeight * typeface_.AccentMisfit(lattice_.accents[candidate.accent], *option.letter), kMostForAccent);
+      } else if (spelling_.empty() && candidate.parts > 1 &&
+                 (candidate.accent >= 0 ? IsLetter(option.letter->first_kind) : candidate.weight > 1)) {
         option.cost += kUnspeltJoinCost;
-      if (candidate.accent < 0 || option.letter == nullptr || option.letter->accents < 0) continue;
-      option.cost += std::min(
-          kAccentWeight * typeface_.AccentMisfit(lattice_.accents[candidate.accent], *option.letter), kMostForAccent);
+      }
     }
   }
 

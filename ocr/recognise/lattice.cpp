@@ -70,8 +70,13 @@ class LineCutter {
         const std::vector<int> profile = ProfileOf(piece, {slant, MiddleAt(piece.box)}).second;
         return std::inner_product(profile.begin(), profile.end(), profile.begin(), 0.0);
       };
-      gains.push_back(gains.back() +
-                      (piece.box.Height() < kLeastBodyHeight * size_ ? 0 : sharpness(kItalicSlant) - sharpness(0)));
+      double gain = 0;
+      if (piece.box.Height() >= kLeastBodyHeight * size_) {
+        const double slanted = sharpness(kItalicSlant);
+        gain = slanted - sharpness(0);
+        if (gain > 0) gain = std::min(gain, slanted - sharpness(-kItalicSlant));  // An upright w leans both ways
+      }
+      gains.push_back(gains.back() + gain);
     }
     for (int at = 0, count = static_cast<int>(line_.pieces.size()); at < count; ++at) {
       const bool italic = gains[std::min(at + kSlantReach + 1, count)] > gains[std::max(at - kSlantReach, 0)];
@@ -119,8 +124,9 @@ class LineCutter {
 
   // The first column of the sheared piece, and the ink in each from there.
   [[nodiscard]] std::pair<int, std::vector<int>> ProfileOf(const Piece& piece, Shear shear) const {
-    const int first = piece.box.left + shear.At(piece.box.top);
-    std::vector<int> profile(piece.box.right + shear.At(piece.box.bottom) - first + 1);
+    const auto [least, most] = std::minmax({shear.At(piece.box.top), shear.At(piece.box.bottom)});
+    const int first = piece.box.left + least;
+    std::vector<int> profile(piece.box.right + most - first + 1);
     for (const InkRun& run : components_.RunsOf(piece.component)) {
       const int moved = shear.At(run.y) - first;
       ++profile[run.left + moved];

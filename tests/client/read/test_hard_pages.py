@@ -1,13 +1,13 @@
 """Columns, rules, pictures, dirt, turned pages and the like: each gives the right text, or a warning."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
 from support.daemon import Daemon
 from support.pages import encode, run_encode
 from support.typesetting import SERIF, Sheet
+
+MONO = SERIF.replace("Serif", "SansMono")
 
 
 @pytest.fixture(scope="module")
@@ -16,15 +16,16 @@ def read(tmp_path_factory):
     daemon = Daemon(folder, "--backend", "host")
     daemon.start()
 
-    def read(image, name="page.tif", **options):
+    def read(image, name="page.tif", library="serif", **options):
         """The lines that are not blank, and the warnings."""
         (bilevel(image) if name == "page.tif" else image).save(folder / name, **options)
-        done = daemon.ctl("submit", "serif", folder / name, "--format", "txt")
+        done = daemon.ctl("submit", library, folder / name, "--format", "txt")
         warnings = [line for line in done.stderr.splitlines() if name in line]
         return [line for line in done.stdout.splitlines() if line.strip()], "\n".join(warnings)
 
     try:
-        daemon.ctl("import", "serif", SERIF, "--characters", "a-zNTW.,;")
+        for library, font in ("serif", SERIF), ("mono", MONO):
+            daemon.ctl("import", library, font, "--characters", "a-zNTW.,;")
         yield read
     finally:
         daemon.kill()
@@ -70,19 +71,17 @@ def test_a_narrow_gutter_that_bends_is_followed_to_its_end(read):
 
 def test_a_gutter_that_curves_with_the_page_is_followed(read):
     sheet = Sheet(1400, 1300)
-    for x in 100, 650:
+    for x in 100, 665:
         for row in range(24):
             sheet.column(x + round(0.35 * (row - 12) ** 2), 120 + row * sheet.leading, 520, 1, justified=True)
     assert read(sheet.image) == (sheet.lines, "")
 
 
 @pytest.mark.parametrize("first_word", [0, 7, 23, 40])
-def test_spaces_that_line_up_in_a_typescript_are_no_gutter(tmp_path, first_word):
-    sheet = Sheet(1600, 1500, font=SERIF.replace("Serif", "SansMono"), first_word=first_word)
+def test_spaces_that_line_up_in_a_typescript_are_no_gutter(read, first_word):
+    sheet = Sheet(1600, 1500, font=MONO, first_word=first_word)
     sheet.column(100, 120, 1400, 30)
-    bilevel(sheet.image).save(tmp_path / "a.tif")
-    counts = Counter(row["line"] for row in encode(tmp_path / "a.tif"))
-    assert list(counts.values()) == [len(line.replace(" ", "")) for line in sheet.lines]
+    assert read(sheet.image, library="mono") == (sheet.lines, "")
 
 
 def test_notes_in_the_type_of_the_body_come_after_it(read):

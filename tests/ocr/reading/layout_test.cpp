@@ -41,10 +41,10 @@ TEST(Layout, KeepsPaleInkBesideBlackAndTextUnderAShadow) {
 TEST(Layout, PutsMarginalNotesOfEitherSideAfterTheBody) {
   TestSheet sheet(1600, 620);
   sheet.Set(kProse, 260, 120, 52);
-  sheet.Set({"grey geese", "and the", "chapel gate"}, 95, 210, 33, {.em = 25});
+  sheet.Set({"grey geese", "and the old", "chapel gate"}, 95, 210, 33, {.em = 25});
   sheet.Set({"the miller", "and his boy"}, 1330, 320, 33, {.em = 25});
   const Page page = ProseLibrary().Read(sheet);
-  EXPECT_EQ(page.Text(), Joined(kProse) + "grey geese\nand the\nchapel gate\nthe miller\nand his boy\n");
+  EXPECT_EQ(page.Text(), Joined(kProse) + "grey geese\nand the old\nchapel gate\nthe miller\nand his boy\n");
   ASSERT_EQ(page.regions.size(), 3U);
   EXPECT_EQ(page.regions[1].type, RegionType::kMarginalNote);
   EXPECT_EQ(page.regions[2].type, RegionType::kMarginalNote);
@@ -55,7 +55,7 @@ TEST(Layout, DividesLettersThatTouchTheNextLine) {
   sheet.Set(kProse, 100, 120, 34);
   const Scan scan = sheet.Scanned();
   ASSERT_GT(LayOut(scan).components.All().size(), Components(*scan.ink).All().size());
-  EXPECT_LE(CountErrors(TextOn(sheet), Joined(kProse))->errors, 1U);
+  EXPECT_LE(CountErrors(TextOn(sheet), Joined(kProse))->errors, 1U) << TextOn(sheet);
 }
 
 TEST(Layout, GivesADropCapitalToTheFirstLineBesideIt) {

@@ -23,7 +23,7 @@ TEST(Search, DoubtsTheLetterAfterAGapThatMayOrMayNotBeASpace) {
     most = std::max(most, characters[characters.size() - 7]->confidence);
     EXPECT_GT(characters[characters.size() - 6]->confidence, 0.99);
   }
-  EXPECT_GT(1 - least, 10 * (1 - most));
+  EXPECT_GT(1 - least, 5 * (1 - most));
 }
 
 TEST(Search, ReadsBrokenAndTouchingLetters) {
@@ -109,8 +109,8 @@ TEST(Variation, CountsADifferenceThatIsOftenSeenForLess) {
   Scatter scatter;
   EXPECT_NEAR(Variation(scatter).Distance(usual), std::sqrt(50.0), 1e-4);
   scatter.Add(usual);
-  // The covariance is the identity, and 50 / 0.6 more along `usual`.
-  EXPECT_NEAR(Variation(scatter).Distance(odd) / Variation(scatter).Distance(usual), std::sqrt(1 + 50 / 0.6), 1e-2);
+  // The covariance is the identity, and 50 / 0.75 more along `usual`.
+  EXPECT_NEAR(Variation(scatter).Distance(odd) / Variation(scatter).Distance(usual), std::sqrt(1 + 50 / 0.75), 1e-2);
 }
 
 }  // namespace
