@@ -136,9 +136,9 @@ std::vector<Point> BaselineOf(const LayoutLine& line, double text_size, const Pa
 
 // A logistic curve, which `./run bench confidence` fits to the characters of several books.
 float Confidence(float share, unsigned score) {
-  constexpr float kOdds = 3.0F;
-  constexpr float kOddsByShare = 0.48F;
-  constexpr float kOddsByDistance = -0.17F;
+  constexpr float kOdds = 3.08F;
+  constexpr float kOddsByShare = 0.49F;
+  constexpr float kOddsByDistance = -0.16F;
   const float doubt = std::clamp(1 - share, 0.001F, 0.999F);
   const float odds =
       kOdds + kOddsByShare * std::log((1 - doubt) / doubt) + kOddsByDistance * std::sqrt(static_cast<float>(score));
