@@ -12,6 +12,9 @@ namespace glyphd::reader {
 namespace {
 
 constexpr double kLeastSize = 0.35;  // Beside the page's
+// A long line of small type is not tried as capitals.
+constexpr double kLargestSmallType = 0.9;
+constexpr std::size_t kLongLine = 60;  // In pieces
 constexpr float kSureShare = 0.95F;
 constexpr std::size_t kMostSureShapes = 50;
 constexpr float kSizeSlack = 0.06F;
@@ -118,7 +121,9 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
     std::vector<double> sizes{SizeByMatches(page, line, typeface)};
     if (page.paths[line].distance > (IsOfOneHeight(*lines[line]) ? std::min(kPoorCapitals * usual, poor) : poor)) {
       const double height = SizeByHeights(*lines[line]);
-      sizes.insert(sizes.end(), {height, height / kCapitalHeight});
+      sizes.push_back(height);
+      if (height > kLargestSmallType * layout.text_size || lines[line]->pieces.size() < kLongLine)
+        sizes.push_back(height / kCapitalHeight);
     }
     std::vector<double> tried{page.lattices[line].text_size};
     for (const double size : sizes) {
