@@ -13,7 +13,7 @@ namespace {
 constexpr double kGroundSide = 0.25;  // In text sizes. Paper and ink are measured in blocks
 constexpr int kPaperWindow = 11;      // In blocks: wider than any stroke
 constexpr double kLeastDepth = 0.1;   // The share of the paper's light that the usual ink takes
-constexpr float kCutAt = 0.45F;      // Of the way from paper to the ink nearby,
+constexpr float kCutAt = 0.45F;       // Of the way from paper to the ink nearby,
 // which is taken to be at least this dark, beside the usual ink. A mark must reach the second somewhere, or it is a
 // stain or shows through from the other side.
 constexpr float kPalestInk = 0.63F;
