@@ -64,7 +64,8 @@ def test_checked_lines_come_out_as_typed_in_every_format_and_under_any_name(desk
     desk.ctl("import", "new", "new.proofread.xml")
     assert texts_in_every_format(desk) == [" ".join(typed).split()] * 5
     desk.ctl("submit", "new", "page.jpg", "-o", "out.csv", "-o", "out.jsonl")
-    for rows in csv.DictReader(open("out.csv")), map(json.loads, open("out.jsonl")):
+    table, objects = (Path(name).read_text().splitlines() for name in ("out.csv", "out.jsonl"))
+    for rows in csv.DictReader(table), map(json.loads, objects):
         assert "".join(row["label"].removeprefix("'") for row in rows) == "".join(typed).replace(" ", "")
     Path("page.jpg").rename("moved.jpg")
     assert desk.ctl("submit", "new", "moved.jpg", "--format", "txt").stdout.splitlines() == typed
