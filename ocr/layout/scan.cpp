@@ -13,7 +13,7 @@ Box Scan::Extent() const { return {0, 0, pixGetWidth(ink.get()) / enlargement, p
 
 Scan ScanOf(GreyPage page) {
   constexpr double kSmallestText = 18;  // In pixels. Smaller letters lose their shapes to the pixel grid
-  constexpr std::size_t kFewestLetters = 8;
+  constexpr std::size_t kFewestToThreshold = 8;
   constexpr std::size_t kFewestPaleLetters = 20;
   constexpr double kMostEnlargement = 3;
   constexpr double kMostEnlargedPixels = 64e6;
@@ -32,7 +32,7 @@ Scan ScanOf(GreyPage page) {
         (words.letters.empty() && LooksLikeALetter(piece) && piece.box.Height() >= kLeastBodyHeight * size))
       letters.push_back(piece.box);
   }
-  if (letters.size() < kFewestLetters || (words.letters.empty() && IsNoisy(components))) return scan;
+  if (letters.size() < kFewestToThreshold || (words.letters.empty() && IsNoisy(components))) return scan;
   const double room = std::sqrt(kMostEnlargedPixels / static_cast<double>(rough.grey.pixels.size()));
   scan.enlargement = std::max(1, static_cast<int>(std::min({std::ceil(kSmallestText / size), room, kMostEnlargement})));
   auto [print, too_pale] = ThresholdLocally(rough.grey, size, letters, scan.enlargement);
