@@ -56,7 +56,8 @@ std::pair<Picture, Picture> CutsOfBlocks(const Picture& grey, int side, std::spa
   std::ranges::transform(cuts.pixels, ink.pixels, cuts.pixels.begin(), [usual](float paper, float shade) {
     return paper * (1 - kCutAt * std::min(std::max(1 - shade / 255, kPalestInk * usual), usual)) + 0.5F;
   });
-  for (std::uint8_t& paper : print.pixels) paper = static_cast<std::uint8_t>(paper * (1 - kPalestPrint * usual) + 0.5F);
+  std::ranges::transform(print.pixels, print.pixels.begin(),
+                         [usual](float paper) { return paper * (1 - kPalestPrint * usual) + 0.5F; });
   return {std::move(cuts), std::move(print)};
 }
 
