@@ -119,7 +119,9 @@ class Division {
     const bool are_paragraphs = body.justified && points_ > body.lines && !PartsColumns() &&
                                 notes.lines >= kNoteLines * notes.blocks && notes.lines < kMostNoteLines * body.lines &&
                                 2 * notes.width > kNarrowestColumn * size_;
-    if (!are_paragraphs && parts[1].text_size >= kLargestNotes * parts[0].text_size) return std::nullopt;
+    const bool are_speakers = side == 0 && !body.justified && notes.lines < kNoteLines * notes.blocks;
+    if (are_speakers || (!are_paragraphs && parts[1].text_size >= kLargestNotes * parts[0].text_size))
+      return std::nullopt;
     return parts;
   }
 

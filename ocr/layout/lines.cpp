@@ -152,7 +152,8 @@ class LineFinder {
         const bool is_mark = body.box.Height() < kHighestMark * std::clamp(size_, line->height / 2, line->height) ||
                              (body.kind != Piece::Kind::kInWord && Beyond(*line, body) < 0);
         return std::abs(Offset(*line, body)) <
-               (is_mark ? kMarkReach * line->height : std::max(kBodyReach * size_, line->height));
+               (is_mark ? std::max(kMarkReach * std::min(line->height, size_), kBodyReach * line->height)
+                        : std::max(kBodyReach * size_, line->height));
       });
       if (2 * claimed <= std::ssize(chain.bodies)) lines_.push_back(std::move(chain));
     }

@@ -11,6 +11,8 @@ constexpr double kSmallestSize = 5;           // In pixels,
 constexpr double kSmallestShare = 1 / 400.0;  // and beside the page's shorter side
 constexpr double kLowestShort = 0.55;  // Beside the height of most ink, which is that of short letters or of tall
 constexpr double kHighestShort = 2;
+constexpr std::size_t kFewLetters = 300;
+constexpr double kOverLowLetters = 1.2;
 constexpr double kSizeSpread = 0.15;  // Of the short letters' heights
 constexpr double kLeastSpread = 1.5;  // In pixels
 
@@ -49,12 +51,13 @@ double TextSize(const Components& components, std::span<const int> chosen) {
       pieces, [&](const Component& each) { return each.box.Height() < least - 1 || IsBlackMargin(each.box, page, 0); });
   if (pieces.empty()) return least;
 
-  const int rough = HeightOfMostInk(pieces);
   std::vector<int> heights;
-  for (const Component& piece : pieces) {
-    if (piece.box.Height() >= kLowestShort * rough && piece.box.Height() <= kHighestShort * rough)
-      heights.push_back(piece.box.Height());
-  }
+  for (const Component& piece : pieces) heights.push_back(piece.box.Height());
+  // Among few letters, those of a title may have most of the ink.
+  double rough = HeightOfMostInk(pieces);
+  if (!chosen.empty() && chosen.size() < kFewLetters)
+    rough = std::min(rough, kOverLowLetters * Quantile(heights, 0.25));
+  std::erase_if(heights, [&](int height) { return height < kLowestShort * rough || height > kHighestShort * rough; });
   double size = Quantile(heights, 0.25);
   for (int round = 0; round < 4; ++round) {  // It climbs to the nearest peak
     double sum = 0;

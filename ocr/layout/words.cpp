@@ -76,10 +76,11 @@ bool LooksLikeAStem(const Component& shape) {
 
 bool LooksLikeALetter(const Component& shape) {
   constexpr double kThinnestSmallStroke = 1.3;
+  constexpr double kAreaForPinhole = 900;  // Large letters print unevenly
   const double height = shape.box.Height();
   const double most_strokes = 2 + 3 * shape.box.Width() / height;
   return shape.runs >= kLeastStrokes * height && shape.runs < most_strokes * height &&
-         shape.holes <= 2 * most_strokes &&
+         shape.holes <= 2 * most_strokes + std::floor(height * height / kAreaForPinhole) &&
          shape.ink >= (height < kSmallLetter ? kThinnestSmallStroke : kThinnestStroke) * shape.runs;
 }
 

@@ -10,7 +10,6 @@ namespace glyphd::reader {
 namespace {
 
 // In text sizes.
-constexpr float kStretchGap = 2.5F;
 constexpr double kRoomBeside = 1;  // Around the lines that are surely text, where a page's other text may stand
 constexpr double kRoomAboveAndBelow = 9;
 constexpr double kFurthestLongLine = 20;
@@ -27,6 +26,7 @@ constexpr float kLeastShaped = 0.4F;
 constexpr float kBesideRunningHead = 40;
 constexpr float kLettersInside = 27;
 constexpr float kMarksInside = 16;
+constexpr float kNumberOutside = 16;
 constexpr float kLettersOutside = 13;
 constexpr float kMarksOutside = 8;
 
@@ -52,7 +52,8 @@ struct Stretch {
     if (!stands || crumb || (shaped < kLeastShaped && in_words < kLeastInWords))
       return inside ? kMarksInside : kMarksOutside;
     const bool is_number = std::ranges::all_of(steps, [](const Step& step) { return step.letter->digits > 0; });
-    if (!inside) return beside_text && at_head && is_number ? kLettersInside : kLettersOutside;
+    if (!inside && beside_text && is_number) return at_head ? kLettersInside : kNumberOutside;
+    if (!inside) return kLettersOutside;
     return beside_text && at_head ? kBesideRunningHead : kLettersInside;
   }
 };

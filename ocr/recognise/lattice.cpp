@@ -27,6 +27,7 @@ constexpr float kWidestWithGap = 1.9F;  // or as wide as this, or closer than th
 constexpr float kItalicSlant = 0.27F;
 constexpr int kSlantReach = 3;  // In pieces
 constexpr int kMostSlices = 8;
+constexpr float kTallestSmallFigure = 1.3F;
 constexpr float kLowestAccent = 0.8F;
 constexpr float kHeaviestSpeck = 0.15F;
 constexpr float kHeaviestAccent = 0.4F;  // Left out like a speck, where the library has only the plain letter
@@ -251,6 +252,7 @@ class LineCutter {
       if (gap > kWidestCrack && (!whole || width > kWidestWithGap || (!at_an_end && gap > room + kWidestCrack)))
         continue;
       Add(all);
+      if (whole && all.parts == 1 && StandsApart(first, end) && MayBeSmallFigure(all)) Add(all, /*own_size=*/true);
       for (int speck = first + 1; speck + 1 < end && whole && all.parts - accents <= 3; ++speck) {
         if (slices_[speck].whole && slices_[speck].weight < (slices_[speck].raised ? kHeaviestAccent : kHeaviestSpeck))
           Add(Join(first, end, speck));
@@ -258,13 +260,29 @@ class LineCutter {
     }
   }
 
-  void Add(Candidate candidate) {
+  // As the number of a verse or a page does, which often has a size of its own.
+  [[nodiscard]] bool StandsApart(int first, int end) const {
+    const auto is_edge = [&](int node) {
+      return node == 0 || node == std::ssize(slices_) || lattice_.nodes[node].gap > kStretchGap;
+    };
+    while (!is_edge(first) && end - first <= kMostSlices) --first;
+    while (!is_edge(end) && end - first <= kMostSlices) ++end;
+    return end - first <= kMostSlices && end - first < std::ssize(slices_);
+  }
+
+  [[nodiscard]] bool MayBeSmallFigure(const Candidate& candidate) const {
+    const Box& box = candidate.box;
+    return box.Height() > kLowestAccent * size_ && box.Height() < kTallestSmallFigure * size_ &&
+           std::abs(box.bottom - line_.baseline.At(box.CentreX()).value_or(0)) < kWidestCrack * size_;
+  }
+
+  void Add(Candidate candidate, bool own_size = false) {
     if (std::max(candidate.box.Width(), candidate.box.Height()) > kMaxGlyphSide) return;
     members_.clear();
     for (int at = candidate.first; at < candidate.end; ++at) {
       if (at != candidate.omitted) members_.push_back(at);
     }
-    lattice_.records.push_back(EncodeMembers());
+    lattice_.records.push_back(EncodeMembers(own_size));
     if (std::erase_if(members_, [&](int at) { return !slices_[at].raised; }) > 0 && !members_.empty()) {
       const auto [found, is_new] = accents_.try_emplace(members_, lattice_.accents.size());
       if (is_new) lattice_.accents.push_back(EncodeMembers());
@@ -273,7 +291,7 @@ class LineCutter {
     lattice_.candidates.push_back(candidate);
   }
 
-  Record EncodeMembers() {
+  Record EncodeMembers(bool own_size = false) {
     Box box = slices_[members_[0]].box;
     for (const int at : members_) box = box.Union(slices_[at].box);
     pixels_.assign(static_cast<std::size_t>(box.Width()) * box.Height(), 255);
@@ -289,7 +307,7 @@ class LineCutter {
     const auto fine = [](double pixels) { return static_cast<int>(std::lround(pixels * Placement::kUnit)); };
     Placement placement{fine(size_)};
     if (const auto y = line_.baseline.At(box.CentreX())) placement.baseline = fine(*y - box.top);
-    if (IsDropCapital(members_[0])) placement = {fine(box.Height() / kCapitalHeight), fine(box.Height())};
+    if (own_size || IsDropCapital(members_[0])) placement = {fine(box.Height() / kCapitalHeight), fine(box.Height())};
     return Encode({pixels_, box.Width(), box.Height()}, placement);
   }
 

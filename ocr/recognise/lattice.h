@@ -39,7 +39,9 @@ struct Node {
   int first_candidate = 0;
 };
 
-inline constexpr double kCapitalHeight = 1.45;  // In text sizes
+// In text sizes.
+inline constexpr double kCapitalHeight = 1.45;
+inline constexpr float kStretchGap = 2.5F;  // What is wider parts a line into stretches
 
 // The share of an overhang that narrows a gap.
 inline constexpr float kOverhang = 0.2F;

@@ -15,6 +15,7 @@ constexpr double kLeastSize = 0.35;  // Beside the page's
 // A long line of small type is not tried as capitals.
 constexpr double kLargestSmallType = 0.9;
 constexpr std::size_t kLongLine = 60;  // In pieces
+constexpr float kUnstretchedSpace = 0.8F;  // Beside the page's usual one. A short line has no other
 constexpr float kSureShare = 0.95F;
 constexpr std::size_t kMostSureShapes = 50;
 constexpr float kSizeSlack = 0.06F;
@@ -103,7 +104,8 @@ PageSearch SearchPage(const Layout& layout, std::vector<Lattice> lattices, const
   page.matches = MatchAll(page.lattices, match);
   SpellingCosts spelling(typeface.Spellings());
   const auto beginning = [&](std::size_t line) { return line == 0 ? 0 : page.paths[line - 1].ending; };
-  const UsualGaps page_gaps = FindUsualGaps(page.lattices);
+  UsualGaps page_gaps = FindUsualGaps(page.lattices);
+  page_gaps.word = std::lerp(page_gaps.letter, page_gaps.word, kUnstretchedSpace);
   const auto search = [&](const Lattice& lattice, std::span<const Result> matches, std::size_t line) {
     return FindBestPath(lattice, matches, typeface, FindUsualGaps({&lattice, 1}, page_gaps), beginning(line), spelling);
   };

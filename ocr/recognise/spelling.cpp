@@ -59,7 +59,7 @@ std::size_t Spelling::CaseSetting(Context context) const {
   const Context earlier = context >> kBits & Mask(1);
   if (is_letter_[last / 2]) return last % 2 == 0 ? 0 : 1 + earlier % 2;
   if (std::u32string_view(U".!?").find(characters_[earlier / 2]) != std::u32string_view::npos) return 3;
-  return earlier % 2 == 1 ? 4 : 5;
+  return earlier % 2 == 1 && (context >> 2 * kBits) % 2 == 1 ? 4 : 5;
 }
 
 Spelling::Symbol Spelling::SymbolOf(char32_t character) const {

@@ -1,6 +1,7 @@
 #include "ocr/train/typed_text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -55,16 +56,35 @@ std::vector<int> Counterparts(std::span<const Token> typed, std::span<const Char
   return counterparts;
 }
 
-// Viewers of a PDF tell words apart by the room between them.
+// Viewers of a PDF tell words apart by the room between them, and take letters that overlap for one. So words move to
+// the right, and then back from the line's end, as far as they must. Where that is not enough, the text gets smaller.
 void KeepWordsApart(Line& line) {
-  const auto room = static_cast<int>(0.7 * line.text_size) + 1;
-  for (Word& word : line.words) word.box = BoxAround(word.characters);
-  for (std::size_t at = 0; at + 1 < line.words.size(); ++at) {
-    const Box& box = line.words[at].box;
-    const int width = std::max(line.words[at + 1].box.left - room - box.left, box.Width() / 4 + 1);
-    for (Character& each : width < box.Width() ? std::span(line.words[at].characters) : std::span<Character>()) {
-      each.box.left = box.left + (each.box.left - box.left) * width / box.Width();
-      each.box.right = std::max(box.left + (each.box.right - box.left) * width / box.Width(), each.box.left + 1);
+  constexpr double kLeastSpace = 0.7;  // In text sizes
+  constexpr double kLeastLetter = 0.4;
+  double needed = -kLeastSpace;
+  for (const Word& word : line.words) needed += kLeastSpace + kLeastLetter * static_cast<double>(word.characters.size());
+  line.text_size = std::min(line.text_size, static_cast<float>(line.box.Width() / std::abs(needed)));
+  const double space = kLeastSpace * line.text_size;
+  const auto least_width = [&](const Word& word) {
+    return kLeastLetter * line.text_size * static_cast<double>(word.characters.size());
+  };
+  std::vector<double> lefts;
+  for (double free = line.box.left; Word& word : line.words) {
+    word.box = BoxAround(word.characters);
+    free = lefts.emplace_back(std::max<double>(word.box.left, free)) + least_width(word) + space;
+  }
+  double limit = line.box.right;
+  for (std::size_t at = line.words.size(); at-- > 0;) {
+    Word& word = line.words[at];
+    const double right = std::min(std::max<double>(word.box.right, lefts[at] + least_width(word)), limit);
+    const double left = std::min(lefts[at], right - least_width(word));
+    limit = left - space;
+    const auto moved = [&](int x) {
+      return static_cast<int>(std::lround(left + (right - left) * (x - word.box.left) / std::max(word.box.Width(), 1)));
+    };
+    for (Character& each : word.characters) {
+      each.box.left = moved(each.box.left);
+      each.box.right = std::max(moved(each.box.right), each.box.left + 1);
     }
   }
 }
