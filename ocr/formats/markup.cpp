@@ -94,8 +94,7 @@ void PutInOrder(std::vector<MarkupPart>& parts, bool upright) {
   }
   std::ranges::stable_sort(placed, {}, [](const auto& each) {
     const MarkupPart& part = *each.second;
-    return std::pair(part.rank, part.rank == kNoRank &&
-                                    (part.type == RegionType::kMarginalNote || part.type == RegionType::kFootnote));
+    return std::pair(part.rank, part.rank == kNoRank && part.type == RegionType::kMarginalNote);
   });
   std::vector<MarkupPart> ordered;
   ordered.reserve(parts.size());

@@ -55,7 +55,7 @@ void JoinDividedWord(Line& line, Line* next) {
 }
 
 // Poppler takes words for one line only if their baselines are within half the font's size, so a line that is a little
-// askew is made nearly level. A steeper one stays as it is, or its words would be selected in the wrong place.
+// askew is made level, or nearly. A steeper one stays as it is, or its words would be selected in the wrong place.
 std::vector<double> WordBaselines(const Line& line, double size) {
   constexpr double kLevelRise = 0.4;
   constexpr double kMostLevelledRise = 1.2;
@@ -64,8 +64,9 @@ std::vector<double> WordBaselines(const Line& line, double size) {
   for (const Word& word : line.words) depths.push_back(BaselineAt(line, (word.box.left + word.box.right) / 2.0));
   const auto [highest, lowest] = std::ranges::minmax(depths);
   const double rise = (lowest - highest) / size;
-  if (rise <= kLevelRise || rise > kMostLevelledRise) return depths;
-  for (double& depth : depths) depth = std::lerp((highest + lowest) / 2, depth, kLevelRise / rise);
+  if (rise > kMostLevelledRise) return depths;
+  for (double& depth : depths)
+    depth = std::lerp((highest + lowest) / 2, depth, rise <= kLevelRise ? 0 : kLevelRise / rise);
   return depths;
 }
 

@@ -23,6 +23,7 @@ constexpr double kMostForWidth = 7;
 constexpr int kMostGuttersTried = 30;
 constexpr int kDeepestDivision = 24;
 constexpr std::size_t kFewestToMeasure = 40;  // Letters
+constexpr int kFewestLinePairs = 4;           // Two beside two, or one beside four
 constexpr int kFewestColumnLetters = 16;
 constexpr int kFarOff = 1 << 28;
 
@@ -79,7 +80,7 @@ class Division {
     int count = 0;
     for (int top = -kFarOff; const Box& span : spanning_) {
       const auto [left, right] = SidesBetween(top, span.top);
-      if (std::min(left.lines, right.lines) >= 2 && gutter_.PointsBetween(top, span.top) >= kStretchPoints) {
+      if (left.lines * right.lines >= kFewestLinePairs && gutter_.PointsBetween(top, span.top) >= kStretchPoints) {
         parts_above.insert({{top, count}, {span.top, count + 1}});
         count += 3;
       }

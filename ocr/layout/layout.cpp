@@ -113,12 +113,17 @@ Layout LayOutSheet(Sheet sheet, const PageFrame& frame, const Scan& scan) {
     if (cause) layout.warnings.push_back({kind, std::move(text)});
   };
   const std::vector<int>& letters = sheet.words.letters;
-  // What lies beside all the text is the edge of the book, or what holds it.
+  // What lies beside all the text is the edge of the book, or what holds it. A given layout says what is text.
   std::erase_if(labels.pictures, [&](const Box& picture) {
     const auto is_in_line = [&](int at) {
       return labels.of[at] == InkLabel::kText && layout.components.All()[at].box.OverlapX(picture) > 0;
     };
-    return !scan.layout.empty() || (!letters.empty() && std::ranges::none_of(letters, is_in_line));
+    const auto has_it_in_line = [&](const Region& region) {
+      const Box middle = frame.ToScan(picture.Grown(-picture.Width() / 3, -picture.Height() / 3));
+      return std::ranges::any_of(region.lines, [&](const Line& line) { return line.box.Holds(middle); });
+    };
+    return scan.layout.empty() ? !letters.empty() && std::ranges::none_of(letters, is_in_line)
+                               : std::ranges::none_of(scan.layout, has_it_in_line);
   });
   if (!labels.pictures.empty()) layout.warnings.push_back(OversizeWarning(labels.pictures, frame));
   warn(labels.specks_like_dots, Notice::Kind::kInk,

@@ -9,6 +9,8 @@ namespace {
 constexpr double kDarkShare = 0.08;  // Of its area, in ink
 constexpr int kFewestDarkSquares = 24;
 constexpr double kLeastDarkPart = 1 / 6.0;  // Of a picture's squares
+constexpr double kSolidPart = 0.75;
+constexpr int kReachInSolid = 10;
 constexpr int kNarrowestPicture = 5;
 constexpr int kLargestInitial = 9;
 constexpr int kMostPiecesOfInitial = 8;
@@ -61,17 +63,20 @@ bool LiesInLines(const Components& components, const std::vector<bool>& pictoria
 
 // Text may flow around a picture or lie within a border, but what looks like a word amid a picture is chance.
 void TakePicture(const Components& components, const Words& words, Squares<Square>& squares, const Box& extent,
-                 InkLabels& labels) {
+                 bool solid, InkLabels& labels) {
   std::optional<Box> picture;
   for (int at = 0; at < std::ssize(labels.of); ++at) {
     const Box& box = components.All()[at].box;
     const Box under = squares.Under(box);
     if (2 * extent.OverlapX(under) <= under.Width() || 2 * extent.OverlapY(under) <= under.Height()) continue;
-    const Box around = under.Grown(2, 2);
-    int amid = 0;
-    squares.ForEach(around, [&](const Square& square, int, int) { amid += square.in_picture ? 1 : 0; });
+    const auto is_amid = [&](int reach) {
+      const Box around = under.Grown(reach, reach);
+      int amid = 0;
+      squares.ForEach(around, [&](const Square& square, int, int) { amid += square.in_picture ? 1 : 0; });
+      return 2 * amid >= around.Width() * around.Height();
+    };
     const bool text_sized = box.Height() < kTallestLine * labels.text_size || words.in_word[at];
-    if (text_sized && !labels.loose[at] && 2 * amid < around.Width() * around.Height()) continue;
+    if (text_sized && !labels.loose[at] && !is_amid(2) && !(solid && is_amid(kReachInSolid))) continue;
     picture = picture.value_or(box).Union(box);
     labels.of[at] = InkLabel::kPicture;
   }
@@ -119,7 +124,7 @@ void LabelPictures(const Components& components, const Words& words, InkLabels& 
         LiesInLines(components, pictorial, extent, side, words.letters.empty() ? kTallestUnmeasuredLine : kTallestLine))
       return;
     for (const Box& member : members) squares.At(member.left, member.top).in_picture = true;
-    TakePicture(components, words, squares, extent.Grown(1, 1), labels);
+    TakePicture(components, words, squares, extent.Grown(1, 1), dark > kSolidPart * breadth * length, labels);
   });
 }
 

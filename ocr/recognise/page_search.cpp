@@ -14,7 +14,7 @@ namespace {
 constexpr double kLeastSize = 0.35;  // Beside the page's
 // A long line of small type is not tried as capitals.
 constexpr double kLargestSmallType = 0.9;
-constexpr std::size_t kLongLine = 60;  // In pieces
+constexpr std::size_t kLongLine = 60;      // In pieces
 constexpr float kUnstretchedSpace = 0.8F;  // Beside the page's usual one. A short line has no other
 constexpr float kSureShare = 0.95F;
 constexpr std::size_t kMostSureShapes = 50;

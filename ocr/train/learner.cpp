@@ -123,8 +123,10 @@ TranscribedPage PrepareText(const Scan& scan, PageText text) {
   if (tokens.empty()) {
     // It withdraws what the page has taught, unless the blank is our own reading.
     if (!transcribed.text.own) transcribed.entries.emplace();
-    learnt.warnings.push_back(
-        {Notice::Kind::kTranscription, transcribed.text.file + " has no text for it, so it teaches nothing"});
+    if (transcribed.text.misread.empty()) {  // A proofreader empties a line on purpose
+      learnt.warnings.push_back(
+          {Notice::Kind::kTranscription, transcribed.text.file + " has no text for it, so it teaches nothing"});
+    }
     return transcribed;
   }
   AlignedPage& page = transcribed.page.emplace(AlignedPage{LayOut(scan), std::move(tokens)});

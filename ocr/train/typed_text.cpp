@@ -62,14 +62,15 @@ void KeepWordsApart(Line& line) {
   constexpr double kLeastSpace = 0.7;  // In text sizes
   constexpr double kLeastLetter = 0.4;
   double needed = -kLeastSpace;
-  for (const Word& word : line.words) needed += kLeastSpace + kLeastLetter * static_cast<double>(word.characters.size());
+  for (const Word& word : line.words)
+    needed += kLeastSpace + kLeastLetter * static_cast<double>(word.characters.size());
   line.text_size = std::min(line.text_size, static_cast<float>(line.box.Width() / std::abs(needed)));
   const double space = kLeastSpace * line.text_size;
   const auto least_width = [&](const Word& word) {
     return kLeastLetter * line.text_size * static_cast<double>(word.characters.size());
   };
   std::vector<double> lefts;
-  for (double free = line.box.left; Word& word : line.words) {
+  for (double free = line.box.left; Word & word : line.words) {
     word.box = BoxAround(word.characters);
     free = lefts.emplace_back(std::max<double>(word.box.left, free)) + least_width(word) + space;
   }

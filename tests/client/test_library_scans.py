@@ -56,6 +56,15 @@ def test_a_small_brown_scan_is_read_with_no_warning(desk, lines):
     assert done.stdout.splitlines() == lines and "warning" not in done.stderr
 
 
+def test_words_that_a_correction_adds_keep_their_order_in_the_pdf(desk, lines):
+    desk.ctl("submit", "new", "page.jpg", "-o", "new.proof.html")
+    typed = ["The " + lines[0], lines[1].replace(" ", " at all ", 1), lines[2] + " II", 3 * (lines[3] + " ")]
+    save_corrections("new.proofread.xml", zip(proof_lines("new.proof.html"), typed, strict=True))
+    desk.ctl("import", "new", "new.proofread.xml")
+    assert texts_in_every_format(desk) == [" ".join(typed).split()] * 5
+    assert subprocess.check_output(["pdftotext", "out.pdf", "-"], text=True).split() == " ".join(typed).split()
+
+
 def test_checked_lines_come_out_as_typed_in_every_format_and_under_any_name(desk, lines):
     desk.ctl("submit", "new", "page.jpg", "-o", "new.proof.html")
     found = proof_lines("new.proof.html")

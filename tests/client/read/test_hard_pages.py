@@ -84,6 +84,13 @@ def test_spaces_that_line_up_in_a_typescript_are_no_gutter(read, first_word):
     assert read(sheet.image, library="mono") == (sheet.lines, "")
 
 
+def test_a_second_column_of_one_line_comes_last(read):
+    sheet = Sheet(1300, 760)
+    sheet.column(100, 120, 520, 12, justified=True)
+    sheet.column(680, 120, 520, 1)
+    assert read(sheet.image) == (sheet.lines, "")
+
+
 def test_notes_in_the_type_of_the_body_come_after_it(read):
     sheet = Sheet(1500, 1100)
     sheet.column(100, 120, 900, 20, justified=True)

@@ -50,6 +50,37 @@ TEST(Layout, PutsMarginalNotesOfEitherSideAfterTheBody) {
   EXPECT_EQ(page.regions[2].type, RegionType::kMarginalNote);
 }
 
+TEST(Layout, KeepsTheSmallLinesOfATitlePageEvenCloseUnderALargeOne) {
+  TestSheet sheet(1400, 900);
+  sheet.Set("The geese", 200, 250, {.em = 150});
+  sheet.Set("by the miller", 500, 350);
+  sheet.Set("1890", 600, 800);
+  EXPECT_EQ(TextOn(sheet), "The geese\nby the miller\n1890\n");
+}
+
+TEST(Layout, TakesALargeLetterWithPinholesForALetter) {
+  TestSheet sheet(1400, 900);
+  sheet.Set("pond", 200, 300, {.em = 280});
+  for (int y = 0; y < 400; y += 9) {
+    for (int x = 0; x < 1400; x += 21) sheet.At(x, y) = sheet.At(x + 1, y) = sheet.At(x, y + 1) = 255;
+  }
+  sheet.Set(kProse, 100, 520, 52);
+  const Layout layout = LayOut(sheet.Scanned());
+  EXPECT_EQ(layout.set_aside.oversize, 0U);
+  EXPECT_EQ(layout.regions.at(0).lines.size(), kProse.size() + 1);
+}
+
+TEST(Layout, LeavesSmallNamesOfSpeakersInTheirLines) {
+  TestSheet sheet(1600, 620);
+  std::vector<std::string> lines = kProse;
+  lines[1] = "every morning a boy drove them";
+  lines[3] = "at the gate; perhaps it was";
+  lines[5] = "quite content, and the boy went";
+  sheet.Set(lines, 300, 120, 52);
+  sheet.Set({"Nobody", "Nobody", "Nobody"}, 100, 120, 104, {.em = 29});
+  EXPECT_EQ(LayOut(sheet.Scanned()).regions.size(), 1U);
+}
+
 TEST(Layout, DividesLettersThatTouchTheNextLine) {
   TestSheet sheet(1400, 420);
   sheet.Set(kProse, 100, 120, 34);

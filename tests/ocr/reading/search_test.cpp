@@ -26,6 +26,14 @@ TEST(Search, DoubtsTheLetterAfterAGapThatMayOrMayNotBeASpace) {
   EXPECT_GT(1 - least, 5 * (1 - most));
 }
 
+TEST(Search, ReadsTheSmallNumberOfAVerseAtItsOwnSize) {
+  TestSheet sheet = ProseSheet();
+  sheet.Set("25", 1300, 328, {.em = 27});
+  std::vector<std::string> lines = kProse;
+  lines[4] += " 25";
+  EXPECT_EQ(ProseLibrary().Read(sheet).Text(), Joined(lines));
+}
+
 TEST(Search, ReadsBrokenAndTouchingLetters) {
   TestSheet sheet = ProseSheet();
   const int m = sheet.Set("the ", 100, 432);
