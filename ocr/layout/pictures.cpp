@@ -9,8 +9,7 @@ namespace {
 constexpr double kDarkShare = 0.08;  // Of its area, in ink
 constexpr int kFewestDarkSquares = 24;
 constexpr double kLeastDarkPart = 1 / 6.0;  // Of a picture's squares
-constexpr double kSolidPart = 0.75;
-constexpr int kReachInSolid = 10;
+constexpr double kSolidPart = 0.85;         // It leaves no room for text within its box
 constexpr int kNarrowestPicture = 5;
 constexpr int kLargestInitial = 9;
 constexpr int kMostPiecesOfInitial = 8;
@@ -69,14 +68,12 @@ void TakePicture(const Components& components, const Words& words, Squares<Squar
     const Box& box = components.All()[at].box;
     const Box under = squares.Under(box);
     if (2 * extent.OverlapX(under) <= under.Width() || 2 * extent.OverlapY(under) <= under.Height()) continue;
-    const auto is_amid = [&](int reach) {
-      const Box around = under.Grown(reach, reach);
-      int amid = 0;
-      squares.ForEach(around, [&](const Square& square, int, int) { amid += square.in_picture ? 1 : 0; });
-      return 2 * amid >= around.Width() * around.Height();
-    };
+    const Box around = under.Grown(2, 2);
+    int amid = 0;
+    squares.ForEach(around, [&](const Square& square, int, int) { amid += square.in_picture ? 1 : 0; });
+    const bool is_amid = 2 * amid >= around.Width() * around.Height() || (solid && extent.Holds(under.Grown(1, 1)));
     const bool text_sized = box.Height() < kTallestLine * labels.text_size || words.in_word[at];
-    if (text_sized && !labels.loose[at] && !is_amid(2) && !(solid && is_amid(kReachInSolid))) continue;
+    if (text_sized && !labels.loose[at] && !is_amid) continue;
     picture = picture.value_or(box).Union(box);
     labels.of[at] = InkLabel::kPicture;
   }

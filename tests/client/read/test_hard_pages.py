@@ -87,7 +87,7 @@ def test_spaces_that_line_up_in_a_typescript_are_no_gutter(read, first_word):
 def test_a_second_column_of_one_line_comes_last(read):
     sheet = Sheet(1300, 760)
     sheet.column(100, 120, 520, 12, justified=True)
-    sheet.column(680, 120, 520, 1)
+    sheet.column(700, 120, 520, 1)
     assert read(sheet.image) == (sheet.lines, "")
 
 

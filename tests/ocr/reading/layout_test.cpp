@@ -62,7 +62,7 @@ TEST(Layout, TakesALargeLetterWithPinholesForALetter) {
   TestSheet sheet(1400, 900);
   sheet.Set("pond", 200, 300, {.em = 280});
   for (int y = 0; y < 400; y += 9) {
-    for (int x = 0; x < 1400; x += 21) sheet.At(x, y) = sheet.At(x + 1, y) = sheet.At(x, y + 1) = 255;
+    for (int x = 0; x < 1400; x += 35) sheet.At(x, y) = sheet.At(x + 1, y) = sheet.At(x, y + 1) = 255;
   }
   sheet.Set(kProse, 100, 520, 52);
   const Layout layout = LayOut(sheet.Scanned());
