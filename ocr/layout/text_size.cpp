@@ -52,6 +52,7 @@ double TextSize(const Components& components, std::span<const int> chosen) {
   if (pieces.empty()) return least;
 
   std::vector<int> heights;
+  heights.reserve(pieces.size());
   for (const Component& piece : pieces) heights.push_back(piece.box.Height());
   // Among few letters, those of a title may have most of the ink.
   double rough = HeightOfMostInk(pieces);
