@@ -1,6 +1,9 @@
 """A real glyphd on loopback."""
 
+import errno
+import itertools
 import os
+import random
 import socket
 import subprocess
 import time
@@ -13,12 +16,26 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("GLYPHD_BIN", ROOT / "build" / "bin"))
 
 
+def _own_ports():
+    """They lie below those that Linux gives to connections, and no two of pytest's workers share one."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = list(range(20000 + worker, 32768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
+    random.SystemRandom().shuffle(ports)  # Another run may be going on
+    for port in itertools.cycle(ports):
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            yield port
+
+
+_PORTS = _own_ports()
+
+
 def free_ports(count):
-    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [probe.getsockname()[1] for probe in probes]
-    for probe in probes:
-        probe.close()
-    return ports
+    return list(itertools.islice(_PORTS, count))
 
 
 def wait_until(condition, what, seconds=120):
