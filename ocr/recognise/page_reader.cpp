@@ -92,7 +92,7 @@ Page ReadByMatching(const Scan& scan, const Typeface& typeface, const MatchRecor
   Page page = EmptyPageOf(searched.layout);
   const Junk junk = scan.layout.empty() ? TakeOutJunk(searched.layout, searched.search) : Junk();
   page.set_aside.specks += junk.characters;
-  if (junk.amid_text && page.set_aside.oversize == 0) {  // Or else it is the fringe of a picture
+  if (junk.amid_text) {
     page.warnings.push_back({Notice::Kind::kLeftOut,
                              "left out ink that is like no text in the library: if it is text, type it in the proof",
                              searched.layout.frame.ToScan(*junk.amid_text)});
