@@ -103,8 +103,8 @@ class Division {
     const int side = sides_[0].width < sides_[1].width ? 0 : 1;
     const Side& notes = sides_[side];
     const Side& body = sides_[1 - side];
-    if (SidesBetween(-kFarOff, kFarOff)[1 - side].lines < kFewestBodyLines || body.width < kNarrowestColumn * size_ ||
-        notes.width > kWidestNotes * body.width)
+    if (body.width < kNarrowestColumn * size_ || notes.width > kWidestNotes * body.width ||
+        SidesBetween(-kFarOff, kFarOff)[1 - side].lines < kFewestBodyLines)
       return std::nullopt;
     std::array parts{PageColumn{{}, whole_.slope}, PageColumn{{}, whole_.slope, 0, RegionType::kMarginalNote}};
     std::size_t letters = 0;
