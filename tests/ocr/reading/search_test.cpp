@@ -23,7 +23,7 @@ TEST(Search, DoubtsTheLetterAfterAGapThatMayOrMayNotBeASpace) {
     most = std::max(most, characters[characters.size() - 7]->confidence);
     EXPECT_GT(characters[characters.size() - 6]->confidence, 0.99);
   }
-  EXPECT_GT(1 - least, 5 * (1 - most));
+  EXPECT_GT(1 - least, 8 * (1 - most));
 }
 
 TEST(Search, ReadsTheSmallNumberOfAVerseAtItsOwnSize) {
